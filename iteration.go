@@ -1,0 +1,115 @@
+package boucle
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+)
+
+// An Iteration is one pass of the loop, as its parts see it.
+//
+// Its methods may be called from any goroutine. Hooks and pushers, which run
+// one at a time, may also use its fields. Sources and tools run concurrently:
+// they change no field, and read Problems and Usage only through Snapshot.
+type Iteration struct {
+	Record
+
+	// Dir is the agent folder, as an absolute path.
+	Dir string
+	// WorkTrees lists what the model may edit, the agent folder first.
+	WorkTrees []WorkTree
+	// DryRun means that the prompt is only being previewed: nothing may be
+	// spent, sent or saved.
+	DryRun bool
+	// Previous is the last recorded iteration, or nil.
+	Previous *Record
+	// State keeps values between iterations.
+	State *State
+	// Memory is the agent's memory, or nil.
+	Memory MemoryStore
+	// Log is never nil in an Iteration that the loop made.
+	Log *slog.Logger
+
+	// Sections is what the sources returned, from [StagePostContext] on.
+	Sections []Section
+	// Prompt is what the model will be sent, from [StagePostContext] on.
+	Prompt string
+	// Tools are what the model will be offered. Hooks may add to them.
+	Tools []Tool
+	// ModelErr is the runner's error, from [StagePostLLM] on.
+	ModelErr error
+	// Pending is the commit about to be made, during [StagePreCommit].
+	Pending *PendingCommit
+	// Receipts is where hooks at [StageAct] list the files that they wrote or
+	// removed, relative to Dir. The loop commits and pushes them, and does not
+	// count them among the iteration's Changes.
+	Receipts []string
+
+	mu      sync.Mutex
+	secrets []string
+}
+
+// A PendingCommit is a commit that the loop is about to make.
+type PendingCommit struct {
+	// Tree is where.
+	Tree WorkTree
+	// Paths are the added, changed and removed files, relative to Tree.Dir.
+	// A hook removes a path to leave that file out; the file is not touched.
+	Paths []string
+}
+
+// AddProblem records p, unless an equal problem is already recorded.
+func (it *Iteration) AddProblem(p Problem) {
+	it.mu.Lock()
+	defer it.mu.Unlock()
+	if !slices.Contains(it.Problems, p) {
+		it.Problems = append(it.Problems, p)
+	}
+}
+
+// AddUsage counts a model call made beside the main one.
+func (it *Iteration) AddUsage(u Usage) {
+	it.mu.Lock()
+	defer it.mu.Unlock()
+	it.Usage = it.Plus(u)
+}
+
+// Snapshot returns a copy of the record so far.
+func (it *Iteration) Snapshot() Record {
+	it.mu.Lock()
+	defer it.mu.Unlock()
+	r := it.Record
+	r.Problems = slices.Clone(r.Problems)
+	return r
+}
+
+// AddSecret names a value to be kept out of the prompt, the logs and git.
+func (it *Iteration) AddSecret(value string) {
+	it.mu.Lock()
+	defer it.mu.Unlock()
+	if value != "" && !slices.Contains(it.secrets, value) {
+		it.secrets = append(it.secrets, value)
+	}
+}
+
+// Secrets returns the values given to [Iteration.AddSecret].
+func (it *Iteration) Secrets() []string {
+	it.mu.Lock()
+	defer it.mu.Unlock()
+	return slices.Clone(it.secrets)
+}
+
+type contextKey struct{}
+
+// NewContext returns a context that carries it. The loop passes such a
+// context to every part, and so to runners, tools and memory stores.
+func NewContext(ctx context.Context, it *Iteration) context.Context {
+	return context.WithValue(ctx, contextKey{}, it)
+}
+
+// FromContext returns the iteration that ctx carries, or nil.
+func FromContext(ctx context.Context) *Iteration {
+	it, _ := ctx.Value(contextKey{}).(*Iteration)
+	return it
+}

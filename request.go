@@ -1,0 +1,92 @@
+package boucle
+
+import "io"
+
+// A Request is one call of a model. Only Prompt is required.
+type Request struct {
+	// Prompt is the assembled context, or the question.
+	Prompt string
+	// System is the agent's identity.
+	System string
+	// Dir is the folder to work in.
+	Dir string
+	// WorkTrees are further folders that the model may edit.
+	WorkTrees []WorkTree
+	// Tools are offered to the model, beside any that the runner has itself.
+	Tools []Tool
+	// AnswerOnly asks for a plain answer: the model must not change anything.
+	AnswerOnly bool
+	// MaxCostUSD stops the call once it has cost this much, if the runner can
+	// tell. Zero means no limit.
+	MaxCostUSD float64
+	// Transcript, if not nil, takes the raw exchange for the log.
+	Transcript io.Writer
+	// OnEvent, if not nil, is told of progress: use [Request.Report].
+	OnEvent func(Event)
+}
+
+// Report passes e to r.OnEvent, if there is one.
+func (r Request) Report(e Event) {
+	if r.OnEvent != nil {
+		r.OnEvent(e)
+	}
+}
+
+// An Event is a step in a model call that is still running.
+type Event struct {
+	// Tool names the tool that the model called, if it called one.
+	Tool string
+	// Text is what the model said, or what it gave the tool.
+	Text string
+	// Usage is the call's total so far. It is what gets counted if the
+	// process is killed before the call returns.
+	Usage Usage
+}
+
+// A Response is what a model call came to.
+type Response struct {
+	// Text is the model's closing words.
+	Text string
+	// Model names who answered.
+	Model string
+	// Usage is what the call consumed.
+	Usage Usage
+	// DeniedTools names the tools that the model tried and was refused.
+	DeniedTools []string
+	// Warnings are things that the operator should know about the call.
+	Warnings []string
+}
+
+// Usage is what one or more model calls consumed.
+type Usage struct {
+	// InputTokens includes those read from or written to a cache.
+	InputTokens int64 `json:"input_tokens"`
+	// OutputTokens is what the model wrote.
+	OutputTokens int64 `json:"output_tokens"`
+	// CostUSD is the known price. It is a lower bound if Unpriced is set.
+	CostUSD float64 `json:"cost_usd"`
+	// Unpriced says that a call was made whose price is not known.
+	Unpriced bool `json:"unpriced,omitempty"`
+}
+
+// Plus returns the sum of u and v.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{
+		InputTokens:  u.InputTokens + v.InputTokens,
+		OutputTokens: u.OutputTokens + v.OutputTokens,
+		CostUSD:      u.CostUSD + v.CostUSD,
+		Unpriced:     u.Unpriced || v.Unpriced,
+	}
+}
+
+// A WorkTree is a folder, usually in a git repository, that the model may
+// edit. The loop guards and commits each of them as it does the agent folder.
+type WorkTree struct {
+	// Name identifies it in records. The agent folder's is [AgentTree].
+	Name string
+	// Dir is its path.
+	Dir string
+}
+
+// AgentTree is the [WorkTree] name of the agent folder.
+const AgentTree = "agent"

@@ -1,0 +1,150 @@
+package boucle
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// State keeps named JSON values between iterations, one file each. A save is
+// atomic and durable, and several goroutines and processes may share a State.
+//
+// Choose names under a prefix of your own, such as "myhook.seen". Keep no
+// secrets here: a fleet copies State from machine to machine.
+type State struct{ dir string }
+
+// NewState returns the State kept in dir, which is created at the first save.
+func NewState(dir string) *State { return &State{dir} }
+
+func (s *State) path(name string) string {
+	return filepath.Join(s.dir, url.PathEscape(name)+".json")
+}
+
+// Load decodes the named value into v, and leaves v alone if there is none.
+func (s *State) Load(name string, v any) error {
+	data, err := os.ReadFile(s.path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, v); err != nil {
+		return fmt.Errorf("%s is damaged (mend or delete it): %w", s.path(name), err)
+	}
+	return nil
+}
+
+// Save stores v under name.
+func (s *State) Save(name string, v any) error {
+	return s.locked(func() error { return s.write(name, v) })
+}
+
+// Update loads the named value into v, calls change, and saves v unless change
+// fails. No other writer comes in between. Since they all wait, change should
+// be quick, and must not itself write to s.
+func (s *State) Update(name string, v any, change func() error) error {
+	return s.locked(func() error {
+		if err := s.Load(name, v); err != nil {
+			return err
+		}
+		if err := change(); err != nil {
+			return err
+		}
+		return s.write(name, v)
+	})
+}
+
+// Delete removes the named value, if there is one.
+func (s *State) Delete(name string) error {
+	if err := os.Remove(s.path(name)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Export returns every value, by name.
+func (s *State) Export() (map[string]json.RawMessage, error) {
+	values := map[string]json.RawMessage{}
+	return values, s.locked(func() error {
+		names, err := s.names()
+		for _, name := range names {
+			var v json.RawMessage
+			err = errors.Join(err, s.Load(name, &v))
+			values[name] = v
+		}
+		return err
+	})
+}
+
+// Import makes s hold exactly the given values, as returned by [State.Export].
+func (s *State) Import(values map[string]json.RawMessage) error {
+	return s.locked(func() error {
+		names, err := s.names()
+		for name, v := range values {
+			err = errors.Join(err, s.write(name, v))
+		}
+		for _, name := range names {
+			if _, keep := values[name]; !keep {
+				err = errors.Join(err, s.Delete(name))
+			}
+		}
+		return err
+	})
+}
+
+func (s *State) names() ([]string, error) {
+	files, err := os.ReadDir(s.dir)
+	var names []string
+	for _, f := range files {
+		stem, ok := strings.CutSuffix(f.Name(), ".json")
+		if name, err := url.PathUnescape(stem); ok && err == nil {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+func (s *State) locked(f func() error) error {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
+	}
+	dir, err := os.Open(s.dir)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
+		return fmt.Errorf("lock %s: %w", s.dir, err)
+	}
+	// Closing alone would leave the lock with a child that is being forked.
+	defer func() { _ = syscall.Flock(int(dir.Fd()), syscall.LOCK_UN) }()
+	return f()
+}
+
+// write runs under the lock, so one temporary name serves and none pile up.
+func (s *State) write(name string, v any) error {
+	data, err := json.Marshal(v)
+	if err != nil {
+		return fmt.Errorf("state %q: %w", name, err)
+	}
+	if old, err := os.ReadFile(s.path(name)); err == nil && bytes.Equal(old, data) {
+		return nil
+	}
+	f, err := os.OpenFile(filepath.Join(s.dir, "new.tmp"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return fmt.Errorf("save state %q: %w", name, err)
+	}
+	return os.Rename(f.Name(), s.path(name))
+}

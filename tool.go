@@ -1,0 +1,56 @@
+package boucle
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+)
+
+// A Tool is a Go function that the model may call. The CLI runners serve
+// tools over MCP; a runner of your own calls them directly.
+type Tool struct {
+	// Name holds only ASCII letters, digits, "_" and "-".
+	Name string
+	// Description tells the model when and how to use the tool.
+	Description string
+	// Schema is the JSON Schema of the arguments, which are an object.
+	Schema json.RawMessage
+	// Call runs the tool, possibly from several goroutines at once. An error
+	// is shown to the model, and ends nothing.
+	Call func(ctx context.Context, args json.RawMessage) (ToolResult, error)
+}
+
+// A ToolResult is what a [Tool] returns to the model.
+type ToolResult struct {
+	// Text is the readable result.
+	Text string
+	// Data, if set, is the same result as a JSON object.
+	Data json.RawMessage
+}
+
+// NewTool returns a [Tool] whose arguments are decoded into an Args, which is
+// usually a struct. An argument that Args has no field for is refused.
+func NewTool[Args any](name, description, schema string, call func(ctx context.Context, args Args) (ToolResult, error)) Tool {
+	return Tool{
+		Name:        name,
+		Description: description,
+		Schema:      json.RawMessage(schema),
+		Call: func(ctx context.Context, raw json.RawMessage) (ToolResult, error) {
+			var args Args
+			if len(raw) > 0 {
+				dec := json.NewDecoder(bytes.NewReader(raw))
+				dec.DisallowUnknownFields()
+				if err := dec.Decode(&args); err != nil {
+					return ToolResult{}, fmt.Errorf("arguments of %s: %w", name, err)
+				}
+			}
+			return call(ctx, args)
+		},
+	}
+}
+
+// A ToolProvider is a [MemoryStore] that brings its own tools.
+type ToolProvider interface {
+	Tools() []Tool
+}
