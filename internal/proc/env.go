@@ -1,0 +1,32 @@
+package proc
+
+import (
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+// basics is what programs need to run: login, locale, proxy and toolchains.
+var basics = strings.Fields(`
+	PATH HOME USER LOGNAME SHELL TMPDIR TERM TZ LANG LANGUAGE LC_* XDG_* __CF_USER_TEXT_ENCODING
+	HTTP_PROXY HTTPS_PROXY NO_PROXY ALL_PROXY http_proxy https_proxy no_proxy all_proxy
+	SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS CURL_CA_BUNDLE REQUESTS_CA_BUNDLE
+	GOROOT GOPATH GOBIN GOCACHE GOMODCACHE GOFLAGS GOPROXY GOPRIVATE GOTOOLCHAIN GOENV
+	CARGO_HOME RUSTUP_HOME JAVA_HOME NVM_DIR VOLTA_HOME PYENV_ROOT VIRTUAL_ENV DEVELOPER_DIR SDKROOT`)
+
+// Env returns the part of this process's environment that holds no secrets,
+// plus the variables named in pass, in which * is a wildcard.
+func Env(pass ...string) []string {
+	patterns := slices.Concat(basics, pass)
+	return slices.DeleteFunc(os.Environ(), func(kv string) bool {
+		name, _, _ := strings.Cut(kv, "=")
+		return !slices.ContainsFunc(patterns, func(pattern string) bool {
+			if !strings.Contains(pattern, "*") {
+				return pattern == name
+			}
+			ok, _ := path.Match(pattern, name)
+			return ok
+		})
+	})
+}
