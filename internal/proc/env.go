@@ -30,3 +30,12 @@ func Env(pass ...string) []string {
 		})
 	})
 }
+
+// Wrap returns args behind wrapper, in which "{dir}" stands for dir.
+func Wrap(wrapper []string, dir string, args ...string) []string {
+	var all []string
+	for _, word := range wrapper {
+		all = append(all, strings.ReplaceAll(word, "{dir}", dir))
+	}
+	return append(all, args...)
+}

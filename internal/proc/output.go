@@ -62,6 +62,10 @@ func (l *Lines) Write(p []byte) (int, error) {
 	for chunk := range bytes.Lines(p) {
 		chunk, ended := bytes.CutSuffix(chunk, []byte("\n"))
 		n := min(len(chunk), l.Max-len(l.buf))
+		if need := len(l.buf) + n; need > cap(l.buf) && need > 1<<20 {
+			// One allocation, where growing step by step would take five times the memory.
+			l.buf = append(make([]byte, 0, l.Max), l.buf...)
+		}
 		l.buf = append(l.buf, chunk[:n]...)
 		l.cut = l.cut || n < len(chunk)
 		if ended {
