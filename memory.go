@@ -25,6 +25,19 @@ type Entry struct {
 	Confidence float64 `json:"confidence"`
 	// Created defaults to the time of storing.
 	Created time.Time `json:"created"`
+	// Iteration is the id of the iteration that wrote the entry, if one did.
+	Iteration string `json:"iteration,omitempty"`
+	// TTLDays, if not zero, is for how many whole days the entry stays fresh.
+	TTLDays int `json:"ttl_days,omitempty"`
+	// ValidUntil, if not zero, names the last day (UTC) on which it is fresh.
+	ValidUntil time.Time `json:"valid_until,omitzero"`
+
+	// Stale says that the entry is no longer fresh. The store sets it.
+	Stale bool `json:"stale,omitempty"`
+	// SupersededBy is the ID of the entry that replaced it. The store sets it.
+	SupersededBy string `json:"superseded_by,omitempty"`
+	// Archived says that recall no longer finds it. The store sets it.
+	Archived bool `json:"archived,omitempty"`
 }
 
 // A Query asks a [MemoryStore] for entries.
@@ -33,6 +46,16 @@ type Query struct {
 	Text string
 	// Limit is the most hits to return. Zero means the store's default.
 	Limit int
+	// Type, if set, keeps only entries of that type, in any letter case.
+	Type string
+	// Tags keeps only entries that have all of them, in any letter case.
+	Tags []string
+	// Since, if set, keeps only entries created at or after it.
+	Since time.Time
+	// Before, if set, keeps only entries created before it.
+	Before time.Time
+	// Explain asks for [Hit.Why]. A store need not be able to say.
+	Explain bool
 }
 
 // A Hit is an entry that matched a [Query].
@@ -40,6 +63,8 @@ type Hit struct {
 	Entry
 	// Score orders the hits of one query, highest first.
 	Score float64 `json:"score"`
+	// Why gives the reasons for the match in words, if the query asked.
+	Why []string `json:"why,omitempty"`
 }
 
 // MemoryTools returns the tools through which a model uses store: its own if

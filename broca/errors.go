@@ -1,0 +1,59 @@
+package broca
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/boucle-go/boucle/internal/text"
+)
+
+// Errors that callers branch on, with [errors.Is].
+var (
+	// ErrNotFound means that no entry has the given id or name.
+	ErrNotFound = errors.New("no entry")
+	// ErrExists means that an id or a file name is taken.
+	ErrExists = errors.New("there is already an entry")
+)
+
+// An AmbiguousError says that a reference fits several entries.
+type AmbiguousError struct {
+	// Ref is what was asked for.
+	Ref string
+	// Files are the candidates.
+	Files []string
+}
+
+// Error lists the first candidates.
+func (e *AmbiguousError) Error() string {
+	const most = 20
+	list := strings.Join(e.Files[:min(len(e.Files), most)], "\n  ")
+	if len(e.Files) > most {
+		list += "\n  …"
+	}
+	return fmt.Sprintf("%q fits %d entries; name one of them:\n  %s", e.Ref, len(e.Files), text.Plain(list))
+}
+
+// A MarkerError refuses text that looks like a prompt injection.
+type MarkerError struct {
+	// Marker names what was found, and is safe to print.
+	Marker string
+}
+
+// Error names the marker.
+func (e *MarkerError) Error() string {
+	return "not stored, because the text has a prompt-injection marker: " + e.Marker + "; say it in your own words"
+}
+
+// A Problem is something wrong with one file.
+type Problem struct {
+	// File is relative to the store's folder.
+	File string `json:"file"`
+	// Message says what is wrong, and what to do.
+	Message string `json:"message"`
+	// Unreadable says that the file is left out of every result.
+	Unreadable bool `json:"unreadable"`
+}
+
+// String returns the file and the message as one printable line.
+func (p Problem) String() string { return text.Line(p.File+": "+p.Message, 1000) }
