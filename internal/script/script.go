@@ -144,3 +144,21 @@ func Vars(it *boucle.Iteration) []string {
 	}
 	return vars
 }
+
+// Pick returns the script called name, in any letter case. Of several, it
+// prefers the one with no extension, then the extensions in the order given.
+func Pick(scripts []Script, name string, extensions ...string) (Script, bool) {
+	order := append([]string{""}, extensions...)
+	var best Script
+	bestRank := len(order) + 1
+	for _, s := range scripts {
+		rank := slices.Index(order, filepath.Ext(s.Path))
+		if rank < 0 {
+			rank = len(order)
+		}
+		if strings.EqualFold(s.Name, name) && rank < bestRank {
+			best, bestRank = s, rank
+		}
+	}
+	return best, best.Path != ""
+}

@@ -156,7 +156,7 @@ func (c *CLI) Run(ctx context.Context, req boucle.Request) (boucle.Response, err
 		call.resp.Usage.Unpriced = call.resp.Usage.CostUSD == 0
 		err = fmt.Errorf("%s was stopped: %w", c.Program(), err)
 	case failed != nil:
-		err = c.explain(*failed, time.Now())
+		err = exited{c.explain(*failed, time.Now()), max(code, 1)}
 	case strings.TrimSpace(call.resp.Text) == "":
 		err = fmt.Errorf("%s gave an empty answer", c.Program())
 	}
@@ -170,3 +170,11 @@ func (t tolerant) Write(p []byte) (int, error) {
 	_, _ = t.w.Write(p)
 	return len(p), nil
 }
+
+// exited carries the exit code, for the post-llm script.
+type exited struct {
+	error
+	code int
+}
+
+func (e exited) Unwrap() []error { return []error{e.error, &proc.ExitError{Code: e.code}} }

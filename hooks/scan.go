@@ -1,0 +1,108 @@
+package hooks
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// maxGuarded is the size of the largest file that can be protected.
+const maxGuarded = 64 << 20
+
+// A version is a file's content and kind. The zero value is no file.
+type version struct {
+	Hash string      `json:"hash"`
+	Mode fs.FileMode `json:"mode"`
+}
+
+// A snapshot maps paths, relative to some folder, to what was there.
+type snapshot map[string]version
+
+func (s snapshot) diff(other snapshot) []string {
+	all := maps.Clone(other)
+	maps.Copy(all, s)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(p string) bool {
+		// Like git, mind the kind of file and its execute bit, and not the umask.
+		const kind = fs.ModeType | 0o100
+		return s[p].Hash == other[p].Hash && s[p].Mode&kind == other[p].Mode&kind
+	})
+}
+
+// matches reports whether a pattern names the file p or a folder above it.
+func matches(patterns []string, p string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		pattern = path.Clean(pattern)
+		return doublestar.MatchUnvalidated(pattern, p) || doublestar.MatchUnvalidated(pattern+"/**", p)
+	})
+}
+
+// scan takes a snapshot of what patterns match under root, and gives each
+// content to keep, if that is not nil. A symbolic link counts as a file that
+// holds its target, and is not followed.
+func scan(root string, patterns []string, keep func(v version, data []byte) error) (snapshot, error) {
+	snap := snapshot{}
+	visit := func(file string, d fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		rel, err := filepath.Rel(root, file)
+		if d.IsDir() && d.Name() == ".git" {
+			return fs.SkipDir
+		}
+		// Editors and the Finder drop these in at any time, and nothing loads them.
+		if name := d.Name(); err != nil || d.IsDir() || name == ".DS_Store" || strings.HasPrefix(name, ".") && strings.HasSuffix(name, ".swp") || !matches(patterns, rel) {
+			return err
+		}
+		v, data, err := readVersion(file)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if snap[rel] = v; err == nil && keep != nil {
+			err = keep(v, data)
+		}
+		return err
+	}
+	for _, pattern := range patterns {
+		start := path.Clean(pattern)
+		if strings.ContainsAny(start, "*?[{") {
+			start, _ = doublestar.SplitPattern(start)
+		}
+		if err := filepath.WalkDir(filepath.Join(root, start), visit); err != nil {
+			return nil, err
+		}
+	}
+	return snap, nil
+}
+
+func readVersion(file string) (v version, data []byte, err error) {
+	info, err := os.Lstat(file)
+	switch {
+	case err != nil:
+		return v, nil, err
+	case info.Mode()&fs.ModeSymlink != 0:
+		var target string
+		target, err = os.Readlink(file)
+		data = []byte(target)
+	case info.Size() > maxGuarded:
+		return v, nil, fmt.Errorf("%s is over the %d MiB that can be protected: move it, or narrow [security] protected", file, maxGuarded>>20)
+	case info.Mode().IsRegular():
+		data, err = os.ReadFile(file)
+	}
+	return newVersion(data, info.Mode()), data, err
+}
+
+func newVersion(data []byte, mode fs.FileMode) version {
+	return version{fmt.Sprintf("%x", sha256.Sum256(data)), mode}
+}

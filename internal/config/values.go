@@ -1,0 +1,112 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/boucle-go/boucle/internal/paths"
+)
+
+// Seconds is a number of seconds.
+type Seconds float64
+
+// Duration converts s.
+func (s Seconds) Duration() time.Duration { return time.Duration(float64(s) * float64(time.Second)) }
+
+// Duration is a length of time as ParseDuration reads it.
+type Duration time.Duration
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(b []byte) error {
+	v, err := ParseDuration(string(b))
+	*d = Duration(v)
+	return err
+}
+
+// ParseDuration reads a positive length of time, such as "15m", "1h30m",
+// "2d" or "90 minutes".
+func ParseDuration(s string) (time.Duration, error) {
+	if d, err := time.ParseDuration(s); err == nil && d > 0 {
+		return d, nil
+	}
+	units := map[byte]time.Duration{'s': time.Second, 'm': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour, 'w': 7 * 24 * time.Hour}
+	var total float64
+	part := regexp.MustCompile(`(\d+(?:\.\d+)?)\s*(seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?|[smhdw])\s*`)
+	rest := part.ReplaceAllStringFunc(strings.ToLower(strings.TrimSpace(s)), func(match string) string {
+		m := part.FindStringSubmatch(match)
+		n, _ := strconv.ParseFloat(m[1], 64)
+		total += n * float64(units[m[2][0]])
+		return ""
+	})
+	if rest != "" || total <= 0 || total >= math.MaxInt64 {
+		return 0, fmt.Errorf(`%q is not a length of time: give a number and a unit, such as "15m", "2h" or "1d"`, s)
+	}
+	return time.Duration(total), nil
+}
+
+// Lines is a list of strings, or one string.
+type Lines []string
+
+// UnmarshalTOML implements toml.Unmarshaler.
+func (l *Lines) UnmarshalTOML(v any) error {
+	items, ok := v.([]any)
+	if !ok {
+		items = []any{v}
+	}
+	*l = Lines{}
+	for _, item := range items {
+		s, ok := item.(string)
+		if !ok {
+			return errors.New(`expected a list of strings, such as ["a", "b"]`)
+		}
+		*l = append(*l, s)
+	}
+	return nil
+}
+
+// List is a list of strings, or one string of them with commas between.
+type List []string
+
+// UnmarshalTOML implements toml.Unmarshaler.
+func (l *List) UnmarshalTOML(v any) error {
+	if s, ok := v.(string); ok {
+		*l = Split(s)
+		return nil
+	}
+	return (*Lines)(l).UnmarshalTOML(v)
+}
+
+// Split splits s at the commas that are outside brackets. It never returns nil.
+func Split(s string) []string {
+	items := []string{}
+	depth := 0
+	for item := range strings.FieldsFuncSeq(s, func(r rune) bool {
+		depth += map[rune]int{'(': 1, '{': 1, ')': -1, '}': -1}[r]
+		return r == ',' && depth == 0
+	}) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// Command is a program and its arguments, each of which may start with "~/".
+type Command []string
+
+// UnmarshalTOML implements toml.Unmarshaler.
+func (c *Command) UnmarshalTOML(v any) error {
+	if s, ok := v.(string); ok && strings.Contains(s, " ") {
+		return errors.New(`no shell is involved, so give the program and its arguments as a list, such as ["program", "--flag"]`)
+	}
+	err := (*Lines)(c).UnmarshalTOML(v)
+	for i, word := range *c {
+		(*c)[i] = paths.Expand(word)
+	}
+	return err
+}
