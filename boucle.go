@@ -18,7 +18,8 @@ type ContextSource interface {
 type Hook interface {
 	// Handle returns nil to go on. Before the model is called, a [*SkipError]
 	// skips the call and any other error fails the iteration there. Afterwards
-	// an error fails the iteration, but its work is still committed.
+	// an error fails the iteration, but its work is still committed, and also
+	// pushed unless the error is one that [NeedsPerson].
 	Handle(ctx context.Context, stage Stage, it *Iteration) error
 }
 
@@ -101,7 +102,8 @@ const (
 	// StageAct follows the push, and is the place for outward actions.
 	StageAct Stage = "act"
 	// StageDone comes once for every recorded iteration. For one that was
-	// killed, it comes during the next run. The outcome can no longer change.
+	// killed, it comes during the next run, even if it had already begun. The
+	// outcome can no longer change.
 	StageDone Stage = "done"
 )
 
@@ -116,6 +118,9 @@ type Section struct {
 	Trusted bool
 	// Priority says what is cut first when the prompt is over its budget.
 	Priority Priority
+	// Volatile marks text that changes with the clock or by the agent's own
+	// doing, and so is no reason to wake an agent that has stalled.
+	Volatile bool
 }
 
 // A Priority ranks a [Section]. Lower ones are cut first, and among equals

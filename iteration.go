@@ -100,6 +100,33 @@ func (it *Iteration) Secrets() []string {
 	return slices.Clone(it.secrets)
 }
 
+// A Pull is a move of a work tree to commits that came from elsewhere.
+type Pull struct {
+	// Iteration is the id of the iteration that made it.
+	Iteration string `json:"iteration"`
+	// From and To are the commits before and after. From is empty on an unborn branch.
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+const pullsKey = "boucle.pulls"
+
+// NotePull tells guards that what differs between two commits is not the
+// model's doing. A [Pusher] calls it just before it moves a work tree.
+func (it *Iteration) NotePull(from, to string) error {
+	var pulls []Pull
+	return it.State.Update(pullsKey, &pulls, func() error {
+		pulls = append(pulls[max(0, len(pulls)-50):], Pull{it.ID, from, to})
+		return nil
+	})
+}
+
+// Pulls returns the latest pulls, of earlier iterations too.
+func (it *Iteration) Pulls() (pulls []Pull, err error) {
+	err = it.State.Load(pullsKey, &pulls)
+	return pulls, err
+}
+
 type contextKey struct{}
 
 // NewContext returns a context that carries it. The loop passes such a

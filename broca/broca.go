@@ -1,29 +1,31 @@
-// Package broca is a memory kept as Markdown files.
 package broca
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/boucle-go/boucle"
 )
 
-// A Store is a folder of entries.
+// A Store is a folder of entries. Any number of goroutines and processes may
+// use one folder at once, while people and git edit its files.
 type Store struct {
-	dir string
+	dir   string
+	cache cache
 
 	skippedMu sync.Mutex
 	skipped   map[string][]Problem // by top folder
 }
 
-// Open returns the store in dir.
+var (
+	_ boucle.MemoryStore  = (*Store)(nil)
+	_ boucle.ToolProvider = (*Store)(nil)
+)
+
+// Open returns the store in dir, which is created at the first write.
 func Open(dir string) (*Store, error) {
 	if dir == "" {
 		return nil, errors.New("no memory folder was named")
@@ -38,23 +40,15 @@ func Open(dir string) (*Store, error) {
 	return &Store{dir: dir, skipped: map[string][]Problem{}}, nil
 }
 
-// Recall returns the entries that hold the most words of the query.
-func (s *Store) Recall(ctx context.Context, q boucle.Query) (hits []boucle.Hit, err error) {
-	err = s.view(ctx, func(d folder) error {
-		notes, err := s.readAll(ctx, d, knowledgeDir)
-		for _, n := range notes {
-			h := boucle.Hit{Entry: n.Entry}
-			for word := range strings.FieldsSeq(strings.ToLower(q.Text)) {
-				if strings.Contains(strings.ToLower(n.Title+" "+n.Content), word) {
-					h.Score += n.Confidence
-				}
-			}
-			if h.Score > 0 {
-				hits = append(hits, h)
-			}
-		}
-		return err
-	})
-	slices.SortStableFunc(hits, func(a, b boucle.Hit) int { return cmp.Compare(b.Score, a.Score) })
-	return hits[:min(len(hits), cmp.Or(max(q.Limit, 0), 5))], err
+// Dir returns the store's folder, as an absolute path.
+func (s *Store) Dir() string { return s.dir }
+
+// Close frees the index in memory. Calling it is optional, since every write
+// is on disk when it returns, and the Store can still be used afterwards.
+func (s *Store) Close() error {
+	s.cache.mu.Lock()
+	defer s.cache.mu.Unlock()
+	s.cache.watcher.Close()
+	s.cache.index, s.cache.watcher = nil, nil
+	return nil
 }

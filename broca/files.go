@@ -69,6 +69,13 @@ func (s *Store) change(ctx context.Context, f func(folder) error) error {
 	return f(folder{root})
 }
 
+func (s *Store) viewOrChange(ctx context.Context, change bool, f func(folder) error) error {
+	if change {
+		return s.change(ctx, f)
+	}
+	return s.view(ctx, f)
+}
+
 // makePrivate makes the folder that git ignores.
 func (d folder) makePrivate(ctx context.Context) error {
 	const ignore, all = privateDir + "/.gitignore", "*\n"

@@ -68,7 +68,7 @@ func (s *Store) readAll(ctx context.Context, d folder, top string) ([]note.Note,
 	var skipped []Problem
 	for i, err := range errs {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			skipped = append(skipped, Problem{File: top + "/" + files[i].Name, Message: reason(err), Unreadable: true})
+			skipped = append(skipped, unreadable(top+"/"+files[i].Name, err))
 		}
 	}
 	s.setSkipped(top, skipped)
@@ -77,12 +77,11 @@ func (s *Store) readAll(ctx context.Context, d folder, top string) ([]note.Note,
 	return notes, nil
 }
 
-// reason returns the text of err without the file's name.
-func reason(err error) string {
+func unreadable(file string, err error) Problem {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
+		err = pathErr.Err // without the file's name
 	}
-	return err.Error()
+	return Problem{File: file, Message: err.Error(), Unreadable: true}
 }
 
 // maxWorkers bounds the memory that reading a large store takes.

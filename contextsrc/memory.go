@@ -15,6 +15,8 @@ import (
 // hotLimit is the size past which the state file draws a warning.
 const hotLimit = 8 << 10
 
+const stateGuide = "Keep this file short and current: it is all that you will remember unprompted."
+
 // Memory sends the agent's state file, and points to COLD.md beside it.
 type Memory struct {
 	// Dir is the memory folder. The default is "memory".
@@ -64,9 +66,9 @@ func (m Memory) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Sectio
 	if err != nil {
 		return nil, err
 	}
-	guide := "Keep this file short and current: it is all that you will remember unprompted."
+	guide := stateGuide
 	if cold, ok := find(it.Dir, filepath.Join(filepath.Dir(path), "COLD.md")); ok {
 		guide += " More is in " + cold + ", to read when you need it."
 	}
-	return []boucle.Section{{Title: "Memory state: " + path, Text: guide + "\n\n" + state, Trusted: true, Priority: boucle.PriorityHigh}}, nil
+	return []boucle.Section{{Title: "Memory state: " + path, Text: guide + "\n\n" + state, Trusted: true, Priority: boucle.PriorityHigh, Volatile: true}}, nil
 }

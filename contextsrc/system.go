@@ -34,5 +34,5 @@ func (s System) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Sectio
 	if warning := s.Memory.Warning(it.Dir); warning != "" {
 		fmt.Fprintf(&b, "- Warning: %s\n", warning)
 	}
-	return []boucle.Section{{Title: "System status", Text: b.String(), Trusted: true, Priority: boucle.PriorityNormal + 5}}, nil
+	return []boucle.Section{{Title: "System status", Text: b.String(), Trusted: true, Priority: boucle.PriorityNormal + 5, Volatile: true}}, nil
 }

@@ -14,6 +14,8 @@ import (
 	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/boucle-go/boucle/internal/paths"
 )
 
 // maxGuarded is the size of the largest file that can be protected.
@@ -29,20 +31,13 @@ type version struct {
 type snapshot map[string]version
 
 func (s snapshot) diff(other snapshot) []string {
-	all := maps.Clone(other)
+	all := snapshot{}
+	maps.Copy(all, other)
 	maps.Copy(all, s)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(p string) bool {
 		// Like git, mind the kind of file and its execute bit, and not the umask.
 		const kind = fs.ModeType | 0o100
 		return s[p].Hash == other[p].Hash && s[p].Mode&kind == other[p].Mode&kind
-	})
-}
-
-// matches reports whether a pattern names the file p or a folder above it.
-func matches(patterns []string, p string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		pattern = path.Clean(pattern)
-		return doublestar.MatchUnvalidated(pattern, p) || doublestar.MatchUnvalidated(pattern+"/**", p)
 	})
 }
 
@@ -62,7 +57,7 @@ func scan(root string, patterns []string, keep func(v version, data []byte) erro
 			return fs.SkipDir
 		}
 		// Editors and the Finder drop these in at any time, and nothing loads them.
-		if name := d.Name(); err != nil || d.IsDir() || name == ".DS_Store" || strings.HasPrefix(name, ".") && strings.HasSuffix(name, ".swp") || !matches(patterns, rel) {
+		if name := d.Name(); err != nil || d.IsDir() || name == ".DS_Store" || strings.HasPrefix(name, ".") && strings.HasSuffix(name, ".swp") || !paths.Match(patterns, rel) {
 			return err
 		}
 		v, data, err := readVersion(file)

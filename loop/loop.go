@@ -32,7 +32,7 @@ func (l *Loop) RunOnce(ctx context.Context) (*boucle.Iteration, error) {
 			if len(r.it.Changes) > 0 {
 				r.steps(ctx, r.stage(boucle.StagePostCommit))
 			}
-			r.send = true
+			r.send = !r.held
 		}
 		if r.send && ctx.Err() == nil {
 			r.push(ctx)

@@ -50,11 +50,11 @@ func (p *past) section() boucle.Section {
 		}
 		b.WriteString("\n")
 	}
-	return boucle.Section{Title: "Last iteration", Text: b.String(), Priority: boucle.PriorityHigh}
+	return boucle.Section{Title: "Last iteration", Text: b.String(), Priority: boucle.PriorityHigh, Volatile: true}
 }
 
 func problemsSection(problems []boucle.Problem) boucle.Section {
-	return boucle.Section{Title: "Notices", Text: problemLines(problems), Priority: boucle.PriorityHigh}
+	return boucle.Section{Title: "Notices", Text: problemLines(problems), Priority: boucle.PriorityHigh, Volatile: true}
 }
 
 func problemLines(problems []boucle.Problem) string {

@@ -23,6 +23,7 @@ type run struct {
 	dead  *boucle.Record // a run that was killed, if this one found any
 	trees []*tree
 	send  bool  // go on to the push
+	held  bool  // a hook wants a person to look before anything is sent
 	heard bool  // the model has read this prompt
 	err   error // the first failure
 }
@@ -72,6 +73,7 @@ func (r *run) stage(stage boucle.Stage) step {
 	return func(ctx context.Context) error {
 		for _, h := range r.hooks(stage) {
 			if err := safely(func() error { return h.Handle(ctx, stage, r.it) }); err != nil {
+				r.held = r.held || boucle.NeedsPerson(err)
 				return because(boucle.ReasonHook, err)
 			}
 		}

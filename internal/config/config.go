@@ -125,6 +125,7 @@ type Repo struct {
 	Credential    string  `toml:"credential"`
 	Verify        Lines   `toml:"verify"`
 	VerifyTimeout Seconds `toml:"verify_timeout_seconds"`
+	Protected     List    `toml:"protected"`
 	RefuseMoved   bool    `toml:"refuse_moved"`
 	APIURL        string  `toml:"api_url"`
 }

@@ -185,3 +185,16 @@ const (
 	DefaultName  = "Boucle"
 	DefaultEmail = "boucle@agent"
 )
+
+// Holds reports whether commit is tip or one of its ancestors. An empty commit
+// is in every history.
+func (r *Repo) Holds(ctx context.Context, tip, commit string) (bool, error) {
+	if commit == "" || tip == "" || commit == tip {
+		return commit == "" || commit == tip, nil
+	}
+	_, err := r.Run(ctx, "merge-base", "--is-ancestor", commit, tip)
+	if ExitCode(err) == 1 {
+		return false, nil
+	}
+	return err == nil, err
+}

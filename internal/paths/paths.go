@@ -3,8 +3,12 @@ package paths
 
 import (
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // In returns path, taken as relative to root unless it is absolute or starts with "~/".
@@ -21,4 +25,12 @@ func Expand(path string) string {
 		return home + path[1:]
 	}
 	return path
+}
+
+// Match reports whether a pattern names the file p or a folder above it.
+func Match(patterns []string, p string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		pattern = path.Clean(pattern)
+		return doublestar.MatchUnvalidated(pattern, p) || doublestar.MatchUnvalidated(pattern+"/**", p)
+	})
 }

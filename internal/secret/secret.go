@@ -62,9 +62,19 @@ func spellings(known []string) []string {
 
 // Find says what kind of secret s holds, or "" if none: one of the known
 // values, or a well-known form.
-func Find(s string, known []string) string {
+func Find(s string, known []string) string { return FindIn("", s, known, false) }
+
+// FindIn is like Find for what is being added to a file. In one that is allowed
+// to hold fixtures, only the known values count.
+func FindIn(file, s string, known []string, allowed bool) string {
 	if slices.ContainsFunc(spellings(known), func(v string) bool { return strings.Contains(s, v) }) {
 		return "one of the agent's credentials"
+	}
+	if allowed {
+		return ""
+	}
+	if envFile(file) && strings.TrimSpace(s) != "" {
+		return "the settings of a .env file"
 	}
 	for _, f := range forms {
 		if strings.Contains(s, f.hint) && f.pattern().MatchString(s) {
@@ -87,9 +97,9 @@ func Redact(s string, known []string) string {
 	return s
 }
 
-// EnvFile reports whether the file at p is, by its name, a .env file and not
+// envFile reports whether the file at p is, by its name, a .env file and not
 // a template for one.
-func EnvFile(p string) bool {
+func envFile(p string) bool {
 	name := strings.ToLower(path.Base(p))
 	return (name == ".env" || strings.HasPrefix(name, ".env.")) &&
 		!slices.Contains([]string{".example", ".sample", ".template", ".dist"}, path.Ext(name))

@@ -3,6 +3,7 @@ package testenv
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -34,11 +35,19 @@ func Main(m interface{ Run() int }) int {
 			}
 		}
 	}
-	if err = errors.Join(err, os.Setenv("HOME", home), os.Setenv("GIT_CONFIG_NOSYSTEM", "1")); err != nil {
+	if err = errors.Join(err, os.Setenv("HOME", home), os.Setenv("GIT_CONFIG_NOSYSTEM", "1"), seed()); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
 	return m.Run()
+}
+
+// seed makes property tests repeatable, unless -rapid.seed says otherwise.
+func seed() error {
+	if f := flag.Lookup("rapid.seed"); f != nil {
+		return f.Value.Set("1")
+	}
+	return nil
 }
 
 // Root returns the root of this repository.
@@ -100,6 +109,14 @@ func Dir(t testing.TB, files ...string) string {
 	return dir
 }
 
+// Agent returns a copy of one of the agent folders in testdata.
+func Agent(t testing.TB, name string) string {
+	t.Helper()
+	dir := Dir(t)
+	Must(t, os.CopyFS(dir, os.DirFS(filepath.Join(Root(), "internal/testenv/testdata/agents", name))))
+	return dir
+}
+
 // Repo is like Dir, and makes the folder a repository with one commit.
 func Repo(t testing.TB, files ...string) string {
 	t.Helper()
@@ -148,6 +165,15 @@ func Must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// Fails ends the test if err is nil, and otherwise checks its text as Contains does.
+func Fails(t testing.TB, err error, parts ...string) {
+	t.Helper()
+	if err == nil {
+		t.Fatalf("no error, want %q", parts)
+	}
+	Contains(t, err.Error(), parts...)
 }
 
 // Equal fails the test unless got is want.

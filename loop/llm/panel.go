@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/inject"
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/text"
 )
@@ -126,6 +127,9 @@ func (p Panel) ask(ctx context.Context, m boucle.LLMRunner, name, system, prompt
 	}
 	if err == nil && strings.TrimSpace(resp.Text) == "" {
 		err = errors.New("the answer was empty")
+	}
+	if marker, found := inject.Find(resp.Text); err == nil && found {
+		err = errors.New("the answer was withheld: it holds " + marker)
 	}
 	if err != nil {
 		return Answer{Model: name, Error: text.Line(err.Error(), 500), Usage: resp.Usage}

@@ -78,7 +78,7 @@ var aliases = [][2]string{{"tags", "tag"}, {"ttl", "ttl_days"}, {"valid_until", 
 // only the lines of the values that differ.
 func Edit(data []byte, old, e boucle.Entry) ([]byte, error) {
 	src := string(data)
-	if strings.ContainsRune(src, 0) { // UTF-16 has no lines to edit
+	if strings.HasPrefix(src, "\xff\xfe") || strings.HasPrefix(src, "\xfe\xff") { // UTF-16 has no lines to edit
 		src = text.Decode(data)
 	}
 	src, marked := strings.CutPrefix(src, bom)

@@ -1,0 +1,16 @@
+// Package brocamcp adds a memory's tools to an MCP server of your own.
+package brocamcp
+
+import (
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/mcpserve"
+)
+
+// AddTools registers store's tools on server: every broca_* tool for a
+// [github.com/boucle-go/boucle/broca.Store], and broca_remember, broca_recall
+// and broca_journal for any other.
+func AddTools(server *mcp.Server, store boucle.MemoryStore) {
+	mcpserve.Add(server, boucle.MemoryTools(store))
+}
