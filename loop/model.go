@@ -45,8 +45,8 @@ func (r *run) callModel(ctx context.Context) {
 				known = e.Usage
 				keep()
 			}
-			if r.cfg.OnEvent != nil {
-				e.Text = r.redact(e.Text)
+			e.Text = r.redact(e.Text)
+			if transcript.note(e); r.cfg.OnEvent != nil {
 				r.cfg.OnEvent(e)
 			}
 		},

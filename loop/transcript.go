@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/text"
 )
@@ -75,6 +76,16 @@ func (t *transcript) Write(p []byte) (int, error) {
 		return len(p), nil
 	}
 	return t.lines.Write(p)
+}
+
+// note adds a readable line, for someone who follows the run.
+func (t *transcript) note(e boucle.Event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if line := text.Line(e.Tool+" "+e.Text, 300); t.room > 0 && line != "" {
+		n, _ := fmt.Fprintln(t.file, "»", line)
+		t.room -= n
+	}
 }
 
 func (t *transcript) close() {

@@ -100,3 +100,17 @@ func number(s string) int {
 	n, _ := strconv.Atoi(s)
 	return n
 }
+
+// DescendsFrom reports whether the process pid is an ancestor of this one.
+func DescendsFrom(pid int) bool {
+	parents := map[int]int{}
+	for _, p := range list("", true) {
+		parents[p.pid] = p.parent
+	}
+	for at, steps := os.Getppid(), 0; at > 0 && steps <= len(parents); at, steps = parents[at], steps+1 {
+		if at == pid {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,163 @@
+package alert
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/text"
+)
+
+const (
+	streakKey    = "alert.streak"
+	failuresFile = ".boucle-failures.json"
+)
+
+// Failures is the present run of failed iterations, as .boucle-failures.json has it.
+type Failures struct {
+	// Count is how many in a row.
+	Count int `json:"consecutive_failures"`
+	// First and Last are when the first and the last of them started.
+	First time.Time `json:"first_failure,omitzero"`
+	Last  time.Time `json:"last_failure,omitzero"`
+	// Reason and Error are the last one's.
+	Reason boucle.Reason `json:"last_reason,omitempty"`
+	Error  string        `json:"last_error,omitempty"`
+	// AlertSent says that a channel has taken an alert about them.
+	AlertSent bool `json:"alert_sent"`
+}
+
+type streak struct {
+	Failures
+	// Counted is the last failure's id, since a killed run may be done twice.
+	Counted string `json:"counted,omitempty"`
+	// InModel says that only a call of the model can show the trouble to be over.
+	InModel    bool      `json:"in_model,omitempty"`
+	QuotaSince time.Time `json:"quota_since,omitzero"`
+}
+
+// ReadFailures returns the run of failures of the agent in dir.
+func ReadFailures(state *boucle.State, dir string) (Failures, error) {
+	s, err := load(state, dir)
+	return s.Failures, err
+}
+
+// load falls back on the file, which is all that an older folder has.
+func load(state *boucle.State, dir string) (streak, error) {
+	var s *streak
+	err := state.Load(streakKey, &s)
+	if s == nil || err != nil {
+		s = &streak{InModel: true}
+		if old, err := text.ReadFile(filepath.Join(dir, failuresFile)); err == nil {
+			_ = json.Unmarshal([]byte(old), &s.Failures) // what cannot be read counts as nothing
+		}
+	}
+	return *s, err
+}
+
+func (s *streak) add(rec boucle.Record) {
+	switch {
+	case rec.Outcome == boucle.OutcomeFailed && s.Counted != rec.ID:
+		s.Count, s.Counted, s.Reason, s.Error = s.Count+1, rec.ID, rec.Reason, rec.Detail
+		s.First, s.Last = cmp.Or(s.First, rec.Started), rec.Started
+		s.InModel = rec.Model != "" && !slices.ContainsFunc(rec.Pushes, func(p boucle.PushResult) bool { return p.Error == rec.Detail })
+	case rec.Outcome == boucle.OutcomeOK:
+		*s = streak{}
+	case rec.Outcome == boucle.OutcomeSkipped && rec.Reason != boucle.ReasonPaused && !s.InModel:
+		*s = streak{QuotaSince: s.QuotaSince}
+	}
+	if rec.Reason == boucle.ReasonQuota {
+		s.QuotaSince = cmp.Or(s.QuotaSince, rec.Started)
+	}
+}
+
+// Handle implements [boucle.Hook].
+func (a Alerter) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {
+	if stage != boucle.StageDone {
+		return nil
+	}
+	rec := it.Snapshot()
+	s, damaged := load(it.State, it.Dir)
+	before := s
+	s.add(rec)
+	alarming := s.Count >= cmp.Or(a.AfterFailures, DefaultAfterFailures)
+	failing := Message{rec.Agent, fmt.Sprintf("failing (%s)", s.Reason), fmt.Sprintf(
+		"What broke: %s\nSince: %s (%d in a row)\nWhere: %s\nTry: boucle doctor, and boucle log %s", s.Error, stamp(s.First), s.Count, it.Dir, rec.ID)}
+
+	failureKey := "failure"
+	err := a.change(ctx, it.State, func(b book) {
+		if rec.NeedsPerson {
+			failureKey += " " + string(rec.Reason)
+		}
+		if rec.Outcome == boucle.OutcomeFailed && (alarming || rec.NeedsPerson) {
+			b.raise(failureKey, failing)
+		} else if s.Count == 0 {
+			b.resolve("failure", Message{rec.Agent, "recovered", fmt.Sprintf("It works again, after %d failures since %s. The last was: %s", before.Count, stamp(before.First), before.Error)})
+		}
+		if rec.Reason == boucle.ReasonQuota && rec.Started.Sub(s.QuotaSince) > day {
+			b.raise("quota", Message{rec.Agent, "waiting on a usage limit for over a day", fmt.Sprintf(
+				"What: %s\nSince: %s\nTry: raising the limit and then boucle resume, or a model in [llm] fallback", rec.Detail, stamp(s.QuotaSince))})
+		} else if s.QuotaSince.IsZero() {
+			b.resolve("quota", Message{rec.Agent, "recovered", "The usage limit has lifted."})
+		}
+		for _, p := range rec.Problems {
+			if p.NeedsPerson {
+				b.raise(fmt.Sprintf("problem %.8x", sha256.Sum256([]byte(p.Text))), Message{rec.Agent, "needs you (" + p.Source + ")", fmt.Sprintf("%s\nSeen: %s\nWhere: %s", p.Text, stamp(rec.Started), it.Dir)})
+			}
+		}
+	})
+	if s.Count > 0 && !s.AlertSent {
+		var b book
+		s.AlertSent = it.State.Load(bookKey, &b) == nil && b[failureKey] != nil && !b[failureKey].Sent.IsZero()
+	}
+	saveErr := it.State.Save(streakKey, s)
+	if errors.Is(err, errState) || saveErr != nil {
+		err = errors.Join(err, saveErr, a.lastResort(ctx, it, cmp.Or(saveErr, err)))
+	} else {
+		err = errors.Join(err, mirror(it.Dir, s.Failures))
+	}
+	return errors.Join(damaged, err, a.ping(ctx, alarming || rec.NeedsPerson))
+}
+
+func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+
+// mirror keeps the count where people and their scripts can see it.
+func mirror(dir string, f Failures) error {
+	path := filepath.Join(dir, failuresFile)
+	_ = os.Remove(path + ".tmp") // it might be a link to somewhere else
+	if f.Count == 0 {
+		return os.RemoveAll(path)
+	}
+	data, err := json.MarshalIndent(f, "", "  ")
+	if err == nil {
+		err = os.WriteFile(path+".tmp", append(data, '\n'), 0o644)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(path+".tmp", path)
+}
+
+// lastResort alerts at once when nothing can be counted, as on a full disk.
+// An empty file, which even a full disk has room for, says that it has.
+func (a Alerter) lastResort(ctx context.Context, it *boucle.Iteration, cause error) error {
+	mark := filepath.Join(it.Dir, failuresFile+".tmp")
+	if info, err := os.Lstat(mark); err == nil && info.Size() == 0 && time.Since(info.ModTime()) < day {
+		return nil
+	}
+	delivered, err := a.send(ctx, Message{it.Agent, "failing (state)", fmt.Sprintf(
+		"What broke: %v\nSince: %s\nWhere: %s\nTry: freeing disk space", cause, stamp(it.Started), it.Dir)})
+	if delivered {
+		_ = os.Remove(mark)
+		_ = os.WriteFile(mark, nil, 0o644) // without it, the alert is repeated
+	}
+	return err
+}

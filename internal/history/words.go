@@ -1,0 +1,37 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/text"
+)
+
+// Outcome words an outcome and its reason.
+func Outcome(rec boucle.Record) string {
+	if rec.Reason == "" {
+		return string(rec.Outcome)
+	}
+	return fmt.Sprintf("%s (%s)", rec.Outcome, rec.Reason)
+}
+
+// Cost words a cost, and does not pretend that an unknown one is nothing.
+func Cost(u boucle.Usage) string {
+	switch {
+	case u.Unpriced && u.CostUSD == 0:
+		return "unknown"
+	case u.Unpriced:
+		return fmt.Sprintf("$%.2f or more", u.CostUSD)
+	case u.CostUSD > 0 && u.CostUSD < 0.01:
+		return fmt.Sprintf("$%.4f", u.CostUSD)
+	}
+	return fmt.Sprintf("$%.2f", u.CostUSD)
+}
+
+// Gist returns a line of at most about n bytes on what happened.
+func Gist(rec boucle.Record, n int) string {
+	first, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(rec.Detail, rec.Answer)), "\n")
+	return text.Line(first, n)
+}
