@@ -148,3 +148,12 @@ func run(ctx context.Context, input string, args ...string) (string, error) {
 	}
 	return out.String(), nil
 }
+
+// IfHere returns name if this machine has that scheduler, and otherwise "": a
+// configuration travels between machines.
+func IfHere(name string) string {
+	if _, err := exec.LookPath(map[string]string{"launchd": "launchctl", "systemd": "systemctl", "cron": "crontab"}[name]); err != nil {
+		return ""
+	}
+	return name
+}

@@ -12,7 +12,9 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"time"
 
@@ -24,6 +26,7 @@ import (
 	"github.com/boucle-go/boucle/hooks/alert"
 	"github.com/boucle-go/boucle/hooks/outbox"
 	"github.com/boucle-go/boucle/internal/config"
+	"github.com/boucle-go/boucle/internal/secret"
 	"github.com/boucle-go/boucle/loop"
 	"github.com/boucle-go/boucle/loop/gitpush"
 	"github.com/boucle-go/boucle/loop/llm"
@@ -114,6 +117,15 @@ func Open(dir string) (*Agent, error) {
 	w.alerts()
 	w.hooks()
 	return a, w.sources()
+}
+
+// Iteration returns a stand-in for an iteration, with which to use the parts
+// outside a run: to push by hand, say, or to approve an action.
+func (a *Agent) Iteration(ctx context.Context) *boucle.Iteration {
+	it := &boucle.Iteration{Dir: a.Config.Dir, State: loop.OpenState(a.Config.StateDir), Memory: a.Config.Memory}
+	it.Agent, it.Log = a.Config.Name, secret.Logger(cmp.Or(a.Config.Logger, slog.Default()), it.Secrets)
+	a.noteSecrets(ctx, it)
+	return it
 }
 
 // wiring makes an Agent's parts. It is the one place where defaults are chosen.

@@ -12,6 +12,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca"
 	"github.com/boucle-go/boucle/contextsrc"
+	"github.com/boucle-go/boucle/credentials"
 	"github.com/boucle-go/boucle/hooks"
 	"github.com/boucle-go/boucle/internal/config"
 	"github.com/boucle-go/boucle/internal/paths"
@@ -147,18 +148,7 @@ func (w wiring) prepare(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 	if stage != boucle.StageStart {
 		return nil
 	}
-	for _, kv := range os.Environ() {
-		name, value, _ := strings.Cut(kv, "=")
-		last := name[strings.LastIndexByte(name, '_')+1:]
-		if slices.Contains([]string{"KEY", "TOKEN", "SECRET", "PASSWORD"}, last) && len(value) >= 12 && !strings.ContainsAny(value[:1], "/~.") {
-			it.AddSecret(value)
-		}
-	}
-	for name, c := range w.c.Credentials {
-		if c.Type == "env" || c.Type == "file" {
-			_, _ = w.Credentials[name].Credential(ctx) // this tells it the value; a failure is for whoever needs it
-		}
-	}
+	w.noteSecrets(ctx, it)
 	for _, warning := range w.Warnings {
 		it.Log.Warn(warning)
 	}
@@ -169,4 +159,22 @@ func (w wiring) prepare(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 		return &boucle.Failure{Reason: boucle.ReasonState, Err: err}
 	}
 	return nil
+}
+
+// noteSecrets tells it of the secrets that are at hand without asking anyone.
+func (a *Agent) noteSecrets(ctx context.Context, it *boucle.Iteration) {
+	for _, kv := range os.Environ() {
+		name, value, _ := strings.Cut(kv, "=")
+		last := name[strings.LastIndexByte(name, '_')+1:]
+		if slices.Contains([]string{"KEY", "TOKEN", "SECRET", "PASSWORD"}, last) && len(value) >= 12 && !strings.ContainsAny(value[:1], "/~.") {
+			it.AddSecret(value)
+		}
+	}
+	for _, p := range a.Credentials {
+		switch p.(type) {
+		case credentials.Env, credentials.File:
+			c, _ := p.Credential(ctx) // a failure is for whoever needs it
+			it.AddSecret(c.Secret())
+		}
+	}
 }

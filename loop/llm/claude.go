@@ -25,6 +25,7 @@ func Claude(opts Options) *CLI {
 		keys:    []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"},
 		login:   `run "claude auth login" or, for a scheduled agent, "claude setup-token" and set CLAUDE_CODE_OAUTH_TOKEN`,
 		install: "npm install -g @anthropic-ai/claude-code",
+		status:  []string{"auth", "status"},
 		prepare: prepareClaude,
 	}}
 }

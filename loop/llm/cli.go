@@ -72,6 +72,8 @@ type dialect struct {
 	keys []string
 	// login and install tell a person how to do those.
 	login, install string
+	// status holds the arguments that make it fail, at no cost, if it has no login.
+	status []string
 	// prepare fills in the call's arguments, and returns the reader of its output.
 	prepare func(*call) (reader, error)
 }

@@ -22,6 +22,7 @@ func Codex(opts Options) *CLI {
 		keys:    []string{"CODEX_API_KEY", "OPENAI_API_KEY"},
 		login:   `run "codex login"`,
 		install: "npm install -g @openai/codex",
+		status:  []string{"login", "status"},
 		prepare: prepareCodex,
 	}}
 }

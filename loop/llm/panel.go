@@ -3,6 +3,7 @@ package llm
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -143,6 +144,7 @@ func (p Panel) Tool() boucle.Tool {
 		`{"type":"object","required":["question"],"properties":{"question":{"type":"string"},"synthesize":{"type":"boolean","description":"also compare the answers"}}}`,
 		func(ctx context.Context, q Question) (boucle.ToolResult, error) {
 			advice, err := p.Ask(ctx, q)
-			return boucle.ToolResult{Text: advice.String()}, err
+			data, _ := json.Marshal(advice) // strings and numbers
+			return boucle.ToolResult{Text: advice.String(), Data: data}, err
 		})
 }
