@@ -12,5 +12,5 @@ import (
 // [github.com/boucle-go/boucle/broca.Store], and broca_remember, broca_recall
 // and broca_journal for any other.
 func AddTools(server *mcp.Server, store boucle.MemoryStore) {
-	mcpserve.Add(server, boucle.MemoryTools(store))
+	mcpserve.Server{Tools: boucle.MemoryTools(store)}.AddTo(server)
 }

@@ -28,7 +28,7 @@ func (a *app) mcpCmd() *cobra.Command {
 			if c.Flags().Changed("port") && !stdio {
 				return a.serveHTTP(int(port), tools)
 			}
-			server, err := mcpserve.New(buildVersion(), tools)
+			server, err := mcpserve.Server{Version: buildVersion(), Tools: tools}.Build()
 			if err == nil {
 				err = server.Run(a.ctx, &mcp.StdioTransport{})
 			}
@@ -90,7 +90,7 @@ func (a *app) serveHTTP(port int, tools []boucle.Tool) error {
 		}
 		a.log.Info("the bearer token is in " + f.Name())
 	}
-	address, stop, err := mcpserve.Listen(a.ctx, port, token, buildVersion(), tools)
+	address, stop, err := mcpserve.Server{Version: buildVersion(), Tools: tools}.Listen(a.ctx, port, token)
 	if err != nil {
 		return err
 	}

@@ -113,12 +113,13 @@ func TestRealClaudeUsesMemoryPluginsAndAdvice(t *testing.T) {
 func TestRealCodex(t *testing.T) {
 	a, model := withCLI(t, "codex", "[agent]\nmodel = 'gpt-5.4'\n[llm]\npass_env = ['OPENAI_API_KEY']")
 	model.Then(
-		turn{Tool: "apply_patch", Input: "*** Begin Patch\n*** Add File: lamp.txt\n+lit\n*** End Patch\n"},
+		turn{Tool: "exec_command", Input: `{"cmd":"echo lit > lamp.txt; echo x > .git/planted"}`},
 		turn{Tool: "mcp__boucle.broca_remember", Input: `{"content":"Codex was here."}`},
 		turn{Text: "The lamp is lit."})
 	rec := a.run("ok")
 	testenv.Equal(t, "answer", rec.Answer, "The lamp is lit.")
 	testenv.Contains(t, a.git("show", rec.Commit), "Boucle-Cost-USD: unknown", "+lit", "+Codex was here.")
+	testenv.Equal(t, "what the sandbox let into .git", testenv.Read(t, a.dir, ".git/planted"), "")
 
 	model.Then(turn{LimitUntil: time.Now().Add(3 * time.Hour)})
 	a.run("skipped quota")
@@ -137,7 +138,7 @@ func TestRealGemini(t *testing.T) {
 	testenv.Equal(t, "denied", fmt.Sprint(rec.DeniedTools), "[run_shell_command]")
 	testenv.Contains(t, a.git("show", rec.Commit), "+lit", "+Gemini was here.")
 	sent := model.Take()[0]
-	testenv.Contains(t, sent, "ada@example.com")
+	testenv.Contains(t, sent, `ada\\@example.com`, "A backslash was put")
 	testenv.Lacks(t, sent, "the private words")
 }
 
@@ -179,7 +180,9 @@ func TestRealInspector(t *testing.T) {
 	a := newAgent(t, "", "plugins/tide", "# description: Tells the tide\necho \"high water at $1\"")
 	inspector, server := testenv.Program(t, "mcp-inspector"), testenv.Script(t, a.home, "server", "exec boucle mcp --stdio")
 	a.binary = inspector
-	call := func(args ...string) string { return a.boucle(append([]string{"--cli", server, "--method"}, args...)...) }
+	call := func(args ...string) string {
+		return a.boucle(append([]string{"--cli", server, "--method"}, args...)...)
+	}
 	list := call("tools/list")
 	for name := range strings.FieldsSeq("remember recall search_tags list show journal supersede relate gc consolidate restore stats archived index update_confidence") {
 		testenv.Contains(t, list, `"broca_`+name+`"`)

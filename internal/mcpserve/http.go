@@ -29,16 +29,16 @@ const (
 
 // Listen serves tools on a loopback port (any, if 0) to clients that hold
 // token. Tool calls run under ctx. Calling stop ends them and waits for them.
-func Listen(ctx context.Context, port int, token, version string, tools []boucle.Tool) (address string, stop func(), err error) {
+func (s Server) Listen(ctx context.Context, port int, token string) (address string, stop func(), err error) {
 	ln, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
 		return "", nil, fmt.Errorf("serve tools: %w", err)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var calls sync.RWMutex // read-locked by each call in flight
-	tools = slices.Clone(tools)
-	for i, t := range tools {
-		tools[i].Call = func(request context.Context, args json.RawMessage) (boucle.ToolResult, error) {
+	s.Tools = slices.Clone(s.Tools)
+	for i, t := range s.Tools {
+		s.Tools[i].Call = func(request context.Context, args json.RawMessage) (boucle.ToolResult, error) {
 			calls.RLock()
 			defer calls.RUnlock()
 			if err := ctx.Err(); err != nil {
@@ -52,7 +52,7 @@ func Listen(ctx context.Context, port int, token, version string, tools []boucle
 	}
 	// Built at the first request, since many calls of a model use no tool.
 	build := sync.OnceValues(func() (http.Handler, error) {
-		server, err := New(version, tools)
+		server, err := s.Build()
 		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
 			&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}), err
 	})
@@ -108,8 +108,8 @@ func Call(ctx context.Context, name string, args json.RawMessage) (boucle.ToolRe
 	if out.IsError {
 		return boucle.ToolResult{}, errors.New(res.Text)
 	}
-	if out.StructuredContent != nil {
-		res.Data, err = json.Marshal(out.StructuredContent)
+	if data := out.Meta[dataKey]; data != nil {
+		res.Data, err = json.Marshal(data)
 	}
 	return res, err
 }

@@ -11,9 +11,21 @@ import (
 	"github.com/boucle-go/boucle"
 )
 
-// Add registers tools on server.
-func Add(server *mcp.Server, tools []boucle.Tool) {
-	for _, t := range tools {
+// dataKey is where a result's data goes when the model is not to get it.
+const dataKey = "boucle/data"
+
+// A Server offers tools.
+type Server struct {
+	Version string
+	Tools   []boucle.Tool
+	// ForModel keeps structured results aside. Claude would show the model only
+	// those, and it is the text that labels and fences what is untrusted.
+	ForModel bool
+}
+
+// AddTo registers the tools on server.
+func (s Server) AddTo(server *mcp.Server) {
+	for _, t := range s.Tools {
 		schema := t.Schema
 		if len(schema) == 0 {
 			schema = json.RawMessage(`{"type":"object"}`)
@@ -25,7 +37,9 @@ func Add(server *mcp.Server, tools []boucle.Tool) {
 					res = boucle.ToolResult{Text: err.Error()}
 				}
 				out := &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: res.Text}}, IsError: err != nil}
-				if len(res.Data) > 0 {
+				if len(res.Data) > 0 && s.ForModel {
+					out.Meta = mcp.Meta{dataKey: res.Data}
+				} else if len(res.Data) > 0 {
 					out.StructuredContent = res.Data
 				}
 				return out, nil
@@ -33,14 +47,14 @@ func Add(server *mcp.Server, tools []boucle.Tool) {
 	}
 }
 
-// New returns a server of tools, or an error that names an invalid one.
-func New(version string, tools []boucle.Tool) (server *mcp.Server, err error) {
+// Build returns an MCP server, or an error that names an invalid tool.
+func (s Server) Build() (server *mcp.Server, err error) {
 	defer func() {
 		if p := recover(); p != nil { // how the SDK reports a bad schema
 			err = fmt.Errorf("invalid tool: %v", p)
 		}
 	}()
-	server = mcp.NewServer(&mcp.Implementation{Name: "Broca", Title: "Boucle", Version: version}, nil)
-	Add(server, tools)
+	server = mcp.NewServer(&mcp.Implementation{Name: "Broca", Title: "Boucle", Version: s.Version}, nil)
+	s.AddTo(server)
 	return server, nil
 }

@@ -16,7 +16,7 @@ import (
 // A Turn is one scripted reply of a model.
 type Turn struct {
 	Text string
-	// Tool is called with Input, which is JSON, or JavaScript for Codex's "exec".
+	// Tool is called with Input, which is JSON. For Codex it may be "namespace.name".
 	Tool, Input string
 	// LimitUntil answers that a usage limit holds until then.
 	LimitUntil time.Time
@@ -52,7 +52,8 @@ func (m *Model) Env(home string) []string {
 	testenv.Write(m.t, home,
 		".codex/config.toml", fmt.Sprintf("model_provider = 'mock'\ncheck_for_update_on_startup = false\n[analytics]\nenabled = false\n[feedback]\nenabled = false\n"+
 			"[model_providers.mock]\nname = 'mock'\nbase_url = '%s/v1'\nenv_key = 'OPENAI_API_KEY'\nwire_api = 'responses'\n", m.URL),
-		".gemini/settings.json", `{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false},"general":{"enableAutoUpdate":false}}`)
+		".gemini/settings.json", `{ // with a comment
+"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false},"general":{"enableAutoUpdate":false}}`)
 	return []string{
 		"HOME=" + home, "ANTHROPIC_BASE_URL=" + m.URL, "CLAUDE_CODE_OAUTH_TOKEN=made-up-claude-token", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		"DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1", "OPENAI_API_KEY=made-up-openai-key",
@@ -112,10 +113,11 @@ func codex(w http.ResponseWriter, turn Turn, id string) {
 		return
 	}
 	item := object{"type": "message", "id": "msg_" + id, "role": "assistant", "content": []object{{"type": "output_text", "text": turn.Text}}}
+	if turn.Tool != "" {
+		item = object{"type": "function_call", "call_id": "call_" + id, "name": turn.Tool, "arguments": turn.Input}
+	}
 	if namespace, name, ok := strings.Cut(turn.Tool, "."); ok {
-		item = object{"type": "function_call", "call_id": "call_" + id, "namespace": namespace, "name": name, "arguments": turn.Input}
-	} else if turn.Tool != "" {
-		item = object{"type": "custom_tool_call", "call_id": "call_" + id, "name": turn.Tool, "input": turn.Input}
+		item["namespace"], item["name"] = namespace, name
 	}
 	events(w,
 		object{"type": "response.created", "response": object{"id": "resp_" + id}},

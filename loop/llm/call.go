@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -92,7 +93,7 @@ func (c *call) open(ctx context.Context, d dialect) (err error) {
 	if it != nil {
 		it.AddSecret(token)
 	}
-	address, stop, err := mcpserve.Listen(ctx, 0, token, "", c.req.Tools)
+	address, stop, err := mcpserve.Server{Tools: c.req.Tools, ForModel: true}.Listen(ctx, 0, token)
 	if err != nil {
 		return err
 	}
@@ -138,10 +139,8 @@ func (c *call) file(name string, data []byte) (string, error) {
 		return "", err
 	}
 	c.cleanup = append(c.cleanup, func() { os.RemoveAll(dir) })
-	if err := os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600); err != nil {
-		return "", err
-	}
-	return filepath.Join(dir, name), os.WriteFile(filepath.Join(dir, name), data, 0o600)
+	path := filepath.Join(dir, name)
+	return path, errors.Join(os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600), os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600))
 }
 
 // inlineSystem serves the programs that have no flag for a system prompt.

@@ -3,13 +3,18 @@ package llm
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/text"
 )
 
 // Gemini returns a runner for the Gemini CLI. The model may edit in the
@@ -28,7 +33,9 @@ func Gemini(opts Options) *CLI {
 
 func prepareGemini(c *call) (reader, error) {
 	c.inlineSystem()
-	c.stdin = strings.ReplaceAll(c.stdin, "@", `\@`) // or "@path" would send that file
+	if strings.Contains(c.stdin, "@") { // "@path" would send that file
+		c.stdin = strings.ReplaceAll(c.stdin, "@", `\@`) + "\n\nA backslash was put before each at sign above. It is not part of the text.\n"
+	}
 	if strings.HasPrefix(c.stdin, "/") {
 		c.stdin = "\n" + c.stdin
 	}
@@ -49,24 +56,40 @@ func prepareGemini(c *call) (reader, error) {
 		return &geminiReader{call: c}, nil
 	}
 
-	var settings struct {
-		Servers map[string]server `json:"mcpServers"`
-	}
-	settings.Servers = map[string]server{}
+	servers := map[string]server{}
 	for _, name := range names {
 		s := server{Trust: true}
 		if err := json.Unmarshal(c.servers[name], &s); err != nil {
 			return nil, fmt.Errorf("MCP server %q: %w", name, err)
 		}
-		settings.Servers[name] = s
+		servers[name] = s
 	}
-	data, err := json.Marshal(settings)
+	return &geminiReader{call: c}, geminiHome(c, servers)
+}
+
+// geminiHome gives the call a home that is the user's but for its MCP servers:
+// no flag names one, and system settings must belong to root.
+func geminiHome(c *call, servers map[string]server) error {
+	own := filepath.Join(cmp.Or(c.getenv("GEMINI_CLI_HOME"), c.getenv("HOME")), ".gemini")
+	settings := map[string]json.RawMessage{}
+	if source, err := text.ReadFile(own + "/settings.json"); err == nil {
+		source = regexp.MustCompile(`("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/`).ReplaceAllString(source, "$1") // it may have comments
+		if err := json.Unmarshal([]byte(source), &settings); err != nil || settings == nil {
+			return &boucle.Failure{Reason: boucle.ReasonConfig, Err: errors.New(own + "/settings.json is not a JSON object: mend it")}
+		}
+	}
+	settings["mcpServers"], _ = json.Marshal(servers) // both hold only valid JSON
+	data, _ := json.Marshal(settings)
+	path, err := c.file(".gemini/settings.json", data)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	path, err := c.file("settings.json", data)
-	c.env = append(c.env, "GEMINI_CLI_SYSTEM_DEFAULTS_PATH="+path, "GEMINI_CLI_TRUST_WORKSPACE=true")
-	return &geminiReader{call: c}, err
+	files, _ := os.ReadDir(own)
+	for _, f := range files {
+		_ = os.Symlink(filepath.Join(own, f.Name()), filepath.Join(filepath.Dir(path), f.Name())) // this fails, as it should, for the settings
+	}
+	c.env = append(c.env, "GEMINI_CLI_HOME="+filepath.Dir(filepath.Dir(path)), "GEMINI_CLI_TRUST_WORKSPACE=true")
+	return nil
 }
 
 type geminiEvent struct {

@@ -20,7 +20,10 @@ import (
 // DefaultPanelTimeout bounds each answer of a [Panel].
 const DefaultPanelTimeout = 4 * time.Minute
 
-const maxQuestion = 512 << 10
+const (
+	maxQuestion = 512 << 10
+	caveat      = "This is advice from other models. It may be wrong."
+)
 
 // A Panel is a set of models to ask for advice, before asking a person.
 type Panel struct {
@@ -65,7 +68,7 @@ type Advice struct {
 // String labels and fences each answer, for a model or a person to read.
 func (a Advice) String() string {
 	var b strings.Builder
-	b.WriteString("This is advice from other models. It may be wrong.\n")
+	b.WriteString(caveat + "\n")
 	write := func(title string, a Answer) {
 		if a.Error != "" {
 			fmt.Fprintf(&b, "\n## %s gave no answer\n%s\n", title, text.Fence(a.Error))
@@ -144,7 +147,10 @@ func (p Panel) Tool() boucle.Tool {
 		`{"type":"object","required":["question"],"properties":{"question":{"type":"string"},"synthesize":{"type":"boolean","description":"also compare the answers"}}}`,
 		func(ctx context.Context, q Question) (boucle.ToolResult, error) {
 			advice, err := p.Ask(ctx, q)
-			data, _ := json.Marshal(advice) // strings and numbers
+			data, _ := json.Marshal(struct { // strings and numbers
+				Note string `json:"note"`
+				Advice
+			}{caveat, advice})
 			return boucle.ToolResult{Text: advice.String(), Data: data}, err
 		})
 }
