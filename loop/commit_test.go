@@ -1,0 +1,105 @@
+package loop_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/testenv"
+)
+
+func TestACommitHasAnIdentityAndTrailers(t *testing.T) {
+	r := newRig(t, step{Files: files{"a b*.txt": "1", "-é\n": "2"}, Text: "# Did it\nMore.", Usage: boucle.Usage{CostUSD: 0.25}})
+	r.CommitName, r.CommitEmail = "Keeper", "keeper@example.com"
+	testenv.Script(t, r.Dir, ".git/hooks/pre-commit", "exit 1")
+	it := r.run("ok")
+	testenv.Equal(t, "commit", r.git("log", "-1", "--format=%H %an %ce %s%n%(trailers)"),
+		it.Commit+" Keeper keeper@example.com Loop iteration: Did it\nBoucle-Iteration: "+it.ID+"\nBoucle-Outcome: ok\nBoucle-Cost-USD: 0.2500")
+	testenv.Equal(t, "files", r.git("ls-files", "-z"), "-é\n\x00a b*.txt\x00")
+	testenv.Equal(t, "a commit of only the loop's own files", r.run("ok").Commit, "")
+}
+
+func TestOnlyWorkTreesAreCommitted(t *testing.T) {
+	r := newRig(t, step{Files: files{"a": "1", "../stray": "1", "../lib/b": "1"}})
+	top, other := r.Dir, testenv.Repo(t)
+	testenv.Write(t, top, "agent/goal", "1", "lib/old", "1", "staged", "1")
+	testenv.Write(t, other, "c", "1")
+	r.git("add", "staged")
+	r.Dir, r.WorkTrees = top+"/agent", []boucle.WorkTree{{Dir: top + "/lib"}, {Name: "other", Dir: other}}
+	it := r.run("ok")
+	testenv.Equal(t, "status", testenv.Git(t, top, "status", "--short"), "A  staged\n?? stray")
+	testenv.Equal(t, "the other repository", testenv.Git(t, other, "ls-tree", "--name-only", "HEAD"), "c")
+	testenv.Contains(t, fmt.Sprint(it.Changes), "agent", "[a goal]", "lib", "[b old]", "other", "[c]")
+}
+
+func TestTheModelsOwnCommitsCount(t *testing.T) {
+	r := newRig(t)
+	r.model.Then(step{Files: files{"a": "1"}, Do: func(context.Context, boucle.Request) error {
+		r.git("add", "-A")
+		r.git("commit", "-m", "Mine")
+		return nil
+	}})
+	it := r.run("ok")
+	testenv.Equal(t, "commit", it.Commit+" Mine", r.git("log", "-1", "--format=%H %s"))
+	testenv.Equal(t, "files", r.git("ls-files"), "a")
+}
+
+func TestAHookMayLeaveAPathOut(t *testing.T) {
+	r := newRig(t)
+	r.model.Then(step{Files: files{"in": "1", "out": "1"}, Do: func(context.Context, boucle.Request) error {
+		r.git("add", "out")
+		return nil
+	}})
+	r.Hooks = []boucle.Hook{boucle.On(boucle.StagePreCommit, func(_ context.Context, it *boucle.Iteration) error {
+		it.Pending.Paths = slices.DeleteFunc(it.Pending.Paths, func(p string) bool { return p == "out" })
+		return nil
+	})}
+	r.run("ok")
+	testenv.Equal(t, "committed", r.git("ls-tree", "--name-only", "HEAD"), "in")
+	testenv.Equal(t, "left", testenv.Read(t, r.Dir, "out"), "1")
+}
+
+func TestUnusualRepositories(t *testing.T) {
+	t.Run("stale index.lock", func(t *testing.T) {
+		r := newRig(t, step{Files: files{"a": "1"}})
+		testenv.Write(t, r.Dir, ".git/index.lock", "")
+		testenv.Must(t, os.Chtimes(r.Dir+"/.git/index.lock", time.Time{}, time.Now().Add(-time.Hour)))
+		testenv.Equal(t, "commit", r.run("ok").Commit, r.git("rev-parse", "HEAD"))
+	})
+	t.Run("unborn branch", func(t *testing.T) {
+		r := newRig(t, step{Files: files{"a": "1"}})
+		r.Dir = testenv.Dir(t)
+		r.git("init")
+		testenv.Equal(t, "commit", r.run("ok").Commit, r.git("rev-parse", "HEAD"))
+	})
+	t.Run("no repository", func(t *testing.T) {
+		r := newRig(t, step{Files: files{"a": "1"}})
+		r.Dir = testenv.Dir(t)
+		testenv.Contains(t, fmt.Sprint(r.run("ok").Problems), "run git init")
+	})
+	for _, op := range []string{"merge", "rebase"} {
+		t.Run("mid-"+op, func(t *testing.T) {
+			r := newRig(t)
+			for _, branch := range []string{"left", "right"} {
+				r.git("checkout", "-b", branch, "main")
+				testenv.Write(t, r.Dir, "a", branch)
+				r.git("add", "a")
+				r.git("commit", "-m", branch)
+			}
+			r.model.Then(step{Do: func(context.Context, boucle.Request) error {
+				testenv.Fails(t, exec.Command("git", "-C", r.Dir, op, "left").Run())
+				return nil
+			}})
+			for range 2 {
+				testenv.Contains(t, r.run("failed commit").Detail, "in the middle of a "+op, "--abort")
+			}
+			testenv.Equal(t, "calls", len(r.model.Requests()), 1)
+			testenv.Lacks(t, r.git("log", "--all", "-p"), "<<<<")
+		})
+	}
+}

@@ -1,0 +1,37 @@
+package loop_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/loop"
+)
+
+func Example() {
+	dir, _ := os.MkdirTemp("", "agent")
+	defer os.RemoveAll(dir)
+	if err := exec.Command("git", "init", dir).Run(); err != nil {
+		log.Fatal(err)
+	}
+
+	l, err := loop.New(loop.Config{
+		Dir: dir,
+		// For a real model, use llm.Claude(llm.Options{}).
+		Runner: boucle.RunnerFunc(func(_ context.Context, req boucle.Request) (boucle.Response, error) {
+			return boucle.Response{Text: "Wrote a note."}, os.WriteFile(req.Dir+"/note.md", []byte("Hello.\n"), 0o666)
+		}),
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	it, err := l.RunOnce(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(it.Outcome, it.Answer, it.Changes[0].Paths)
+	// Output: ok Wrote a note. [note.md]
+}
