@@ -16,7 +16,7 @@ import (
 // runs what it deems read-only, such as ls and cat, without a rule.
 func Claude(opts Options) *CLI {
 	opts.Model = cmp.Or(opts.Model, "sonnet")
-	return &CLI{opts, dialect{
+	return newCLI(opts, dialect{
 		program: "claude",
 		env: []string{
 			"CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR", "ANTHROPIC_BASE_URL", "CLAUDE_CODE_MAX_RETRIES",
@@ -27,7 +27,7 @@ func Claude(opts Options) *CLI {
 		install: "npm install -g @anthropic-ai/claude-code",
 		status:  []string{"auth", "status"},
 		prepare: prepareClaude,
-	}}
+	})
 }
 
 func prepareClaude(c *call) (reader, error) {

@@ -25,9 +25,6 @@ const (
 	maxAnswer = 1 << 20
 )
 
-// linger is how long a program that has given its result may take to exit.
-var linger = 30 * time.Second
-
 // Options configure a [CLI]. The zero value is a safe default.
 type Options struct {
 	// Model is passed to the program. For Claude the default is "sonnet".
@@ -61,7 +58,12 @@ type Options struct {
 type CLI struct {
 	opts    Options
 	dialect dialect
+	// linger is how long a program that has given its result may take to exit.
+	linger time.Duration
+	now    func() time.Time
 }
+
+func newCLI(opts Options, d dialect) *CLI { return &CLI{opts, d, 30 * time.Second, time.Now} }
 
 // A dialect is all that differs between the programs.
 type dialect struct {
@@ -119,12 +121,12 @@ func (c *CLI) Run(ctx context.Context, req boucle.Request) (boucle.Response, err
 	run, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	errLingered := errors.New("did not exit after its result")
-	lingering := time.AfterFunc(linger, func() { stop(errLingered) })
+	lingering := time.AfterFunc(c.linger, func() { stop(errLingered) })
 	lingering.Stop()
 	defer lingering.Stop()
 	lines := &proc.Lines{Max: maxEvent, Each: func(line []byte, _ bool) {
 		if lingering.Stop(); out.line(line) {
-			lingering.Reset(linger)
+			lingering.Reset(c.linger)
 		}
 	}}
 	stderr := &proc.Tail{Max: 4000}
@@ -158,7 +160,7 @@ func (c *CLI) Run(ctx context.Context, req boucle.Request) (boucle.Response, err
 		call.resp.Usage.Unpriced = call.resp.Usage.CostUSD == 0
 		err = fmt.Errorf("%s was stopped: %w", c.Program(), err)
 	case failed != nil:
-		err = exited{c.explain(*failed, time.Now()), max(code, 1)}
+		err = exited{c.explain(*failed, c.now()), max(code, 1)}
 	case strings.TrimSpace(call.resp.Text) == "":
 		err = fmt.Errorf("%s gave an empty answer", c.Program())
 	}

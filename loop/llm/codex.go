@@ -16,7 +16,7 @@ import (
 // model has a shell, which writes only in the folders to work in and has no
 // network. Codex reports tokens and no price.
 func Codex(opts Options) *CLI {
-	return &CLI{opts, dialect{
+	return newCLI(opts, dialect{
 		program: "codex",
 		env:     []string{"CODEX_HOME"},
 		keys:    []string{"CODEX_API_KEY", "OPENAI_API_KEY"},
@@ -24,7 +24,7 @@ func Codex(opts Options) *CLI {
 		install: "npm install -g @openai/codex",
 		status:  []string{"login", "status"},
 		prepare: prepareCodex,
-	}}
+	})
 }
 
 func prepareCodex(c *call) (reader, error) {

@@ -28,7 +28,7 @@ func Command(argv []string, opts Options) *CLI {
 		c.mayWrite("only [llm] wrapper restricts it")
 		return &commandReader{call: c}, nil
 	}
-	return &CLI{opts, d}
+	return newCLI(opts, d)
 }
 
 type commandReader struct {

@@ -21,14 +21,14 @@ import (
 // folders to work in and fetch web pages, and has no shell. Gemini reports
 // tokens and no price.
 func Gemini(opts Options) *CLI {
-	return &CLI{opts, dialect{
+	return newCLI(opts, dialect{
 		program: "gemini",
 		env:     []string{"GOOGLE_GEMINI_BASE_URL", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION", "GEMINI_CLI_HOME", "GEMINI_TELEMETRY_ENABLED"},
 		keys:    []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
 		login:   "set GEMINI_API_KEY and name it in [llm] pass_env",
 		install: "npm install -g @google/gemini-cli",
 		prepare: prepareGemini,
-	}}
+	})
 }
 
 func prepareGemini(c *call) (reader, error) {
