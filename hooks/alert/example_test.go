@@ -1,0 +1,37 @@
+package alert_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/hooks/alert"
+	"github.com/boucle-go/boucle/loop"
+	"github.com/boucle-go/boucle/loop/looptest"
+)
+
+func Example() {
+	dir, _ := os.MkdirTemp("", "agent")
+	defer os.RemoveAll(dir)
+	pager := alert.ChannelFunc(func(_ context.Context, m alert.Message) error {
+		fmt.Println(m.Title())
+		return nil
+	})
+	l, err := loop.New(loop.Config{
+		Name:   "keeper",
+		Dir:    dir,
+		Runner: looptest.Script(looptest.Step{Err: boucle.ErrAuth}, looptest.Step{Err: boucle.ErrAuth}),
+		Hooks:  []boucle.Hook{alert.Alerter{Channels: []alert.Channel{pager}}},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for range 3 {
+		_, _ = l.RunOnce(context.Background())
+	}
+	// Output:
+	// [boucle] keeper: failing (auth)
+	// [boucle] keeper: recovered
+}

@@ -1,0 +1,10 @@
+package alert_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/boucle-go/boucle/internal/testenv"
+)
+
+func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
