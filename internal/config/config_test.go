@@ -1,0 +1,82 @@
+package config_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/boucle-go/boucle/internal/config"
+	"github.com/boucle-go/boucle/internal/testenv"
+)
+
+func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
+
+func TestEveryFormLoads(t *testing.T) {
+	for source, want := range map[string]string{
+		"": "  1h0m0s memory ",
+		"[agent]\nmodel = 'opus'\n[memory]\nstate_file = 'NOW.md'\n[schedule]\ninterval = '90 Minutes'":                                                                            "opus NOW.md 1h30m0s memory ",
+		"[loop]\nmodel = 'opus'\nstate_file = 'HOT.md'\ncadence_minutes = 15":                                                                                                      "opus HOT.md 15m0s memory ",
+		"[agent]\ncommit_name = 'Keeper'\n[memory]\npath = 'mind/'\n[schedule]\ninterval = '1d'\nmethod = 'launchd'\n[llm]\nprovider = 'claude'\n[boundaries]\nautonomous = ['x']": "  24h0m0s mind Keeper",
+	} {
+		c, warnings, err := config.Parse(source)
+		testenv.Must(t, err)
+		testenv.Equal(t, source, fmt.Sprintf("%s %s %v %s %s", c.Agent.Model, c.Memory.StateFile, time.Duration(c.Schedule.Interval), c.Memory.Dir, c.Git.CommitName), want)
+		testenv.Equal(t, "warnings", fmt.Sprint(warnings), "[]")
+	}
+}
+
+func TestWarningsNameTheNearestKey(t *testing.T) {
+	for source, want := range map[string]string{
+		"[agent]\nmodle = 'x'": "agent.model", "[agent]\ndaily_usd = 1": "budget.daily_usd", "[budgett]\ndaily_usd = 1": "budget.daily_usd",
+		"[credentials.a]\ntype = 'env'\nname = 'A'\napp-id = 1": "credentials.NAME.app_id", "[agent]\nmodel = 'claude-sonnet-4-20250514'": "retired",
+	} {
+		_, warnings, err := config.Parse(source)
+		testenv.Must(t, err)
+		testenv.Contains(t, fmt.Sprint(len(warnings), warnings), "1 ", want)
+	}
+}
+
+func TestErrorsNameTheKey(t *testing.T) {
+	const password = "a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1"
+	for source, want := range map[string]string{
+		"[loop]\nmax_tokens = 'many'":                       "loop.max_tokens",
+		"[budget]\ndaily_usd = -1":                          "budget.daily_usd",
+		"[budget]\ndaily_usd = nan":                         "budget.daily_usd",
+		"[schedule]\ninterval = '15'":                       `such as "15m"`,
+		"[llm]\ncommand = 'model --flag'":                   "as a list",
+		"[[repos]]\nstrategy = 'force'":                     "direct, pull-request",
+		"[security]\nprotected = ['../x']":                  "relative",
+		"[linear]\ncredential = '" + password + "'":         "never the secret itself",
+		"[[repos]]\nurl = 'https://u:" + password + "@h/r'": "holds a password",
+		"# ghp_" + password:                                 "a GitHub token",
+	} {
+		_, _, err := config.Parse(source)
+		testenv.Fails(t, err, want)
+		testenv.Lacks(t, err.Error(), password)
+	}
+}
+
+func TestAnyValueForAnyKeyLoadsOrFails(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		source := ""
+		for _, key := range rapid.SliceOfNDistinct(rapid.SampledFrom(config.Keys()), 1, 3, rapid.ID).Draw(rt, "keys") {
+			source += key + " = " + rapid.SampledFrom([]string{"0", "-1", "1e99", "''", "'a'", "[]", "['a']", "[1]", "true", "{}", "{a = 1}"}).Draw(rt, "value") + "\n"
+		}
+		if c, _, err := config.Parse(source); err == nil && (c.Schedule.Interval <= 0 || c.Memory.Dir == "" || c.Loop.LLMTimeout.Duration() < 0) {
+			rt.Fatalf("unusable: %+v", c)
+		}
+	})
+}
+
+func TestTheManualHasEveryKey(t *testing.T) {
+	manual := testenv.Read(t, testenv.Root(), "docs/configuration.md")
+	for _, key := range config.Keys() {
+		if !strings.Contains(manual, "`"+key+"`") {
+			t.Errorf("docs/configuration.md lacks %s", key)
+		}
+	}
+}

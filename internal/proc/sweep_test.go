@@ -1,0 +1,27 @@
+package proc
+
+import (
+	"os/exec"
+	"slices"
+	"syscall"
+	"testing"
+
+	"github.com/boucle-go/boucle/internal/testenv"
+)
+
+// This is how macOS finds leftovers, so it is tested wherever there is a ps.
+func TestPSFindsAMarkedProcessAndItsKin(t *testing.T) {
+	testenv.Program(t, "/bin/ps")
+	dir := t.TempDir()
+	cmd := exec.Command("sh", "-c", "env -i sleep 60 & echo $! > child; wait")
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = dir, marked(t.Context(), nil, dir), &syscall.SysProcAttr{Setsid: true}
+	testenv.Must(t, cmd.Start())
+	testenv.Eventually(t, "the child", func() bool { return testenv.Read(t, dir, "child") != "" })
+
+	found := family(listPS(","+dir+","), nil)
+	testenv.Equal(t, "found", len(found) == 2 && slices.Contains(found, cmd.Process.Pid), true)
+	testenv.Equal(t, "found under another mark", len(family(listPS(",other,"), nil)), 0)
+	testenv.Equal(t, "ended", Sweep(dir), 2)
+	testenv.Equal(t, "the child is alive", testenv.Alive(t, dir+"/child"), false)
+	testenv.Fails(t, cmd.Wait())
+}
