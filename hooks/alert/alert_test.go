@@ -3,6 +3,7 @@ package alert_test
 import (
 	"errors"
 	"fmt"
+	"os"
 	"testing"
 	"time"
 
@@ -36,7 +37,7 @@ func TestThreeFailuresSendOneAlert(t *testing.T) {
 	r.Run("failed model", broke)
 	r.Alerted("reminder: failing")
 	r.Run("ok")
-	r.Alerted("recovered", "after 6 failures")
+	r.Alerted("recovered", "6 in a row")
 	r.Run("ok")
 	r.Alerted()
 	testenv.Equal(t, "the file", testenv.Read(t, r.Dir, ".boucle-failures.json"), "")
@@ -98,4 +99,17 @@ func TestPingsFailOnlyOnceThereIsAnAlert(t *testing.T) {
 		paths += d.Path + " "
 	}
 	testenv.Equal(t, "pings", paths, "/uuid /uuid/fail /uuid ")
+}
+
+func TestStateThatCannotBeSavedAlertsOnce(t *testing.T) {
+	t.Parallel()
+	r := agenttest.New(t, "")
+	obstacle := r.Open().Config.StateDir + "/state/new.tmp"
+	testenv.Must(t, os.MkdirAll(obstacle, 0o700))
+	r.Run("failed state")
+	r.Run("failed state")
+	r.Alerted("failing (state)", "disk space")
+	testenv.Must(t, os.Remove(obstacle))
+	r.Run("ok")
+	r.Alerted("recovered")
 }

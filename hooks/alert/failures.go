@@ -94,13 +94,16 @@ func (a Alerter) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 
 	failureKey := "failure"
 	err := a.change(ctx, it.State, func(b book) {
+		if sent := lastResorted(it.Dir); !sent.IsZero() { // so that its end gets a notice too
+			b["failure state"] = &item{Raised: sent, Sent: sent}
+		}
 		if rec.NeedsPerson {
 			failureKey += " " + string(rec.Reason)
 		}
 		if rec.Outcome == boucle.OutcomeFailed && (alarming || rec.NeedsPerson) {
 			b.raise(failureKey, failing)
 		} else if s.Count == 0 {
-			b.resolve("failure", Message{rec.Agent, "recovered", fmt.Sprintf("It works again, after %d failures since %s. The last was: %s", before.Count, stamp(before.First), before.Error)})
+			b.resolve("failure", Message{rec.Agent, "recovered", before.ended()})
 		}
 		if rec.Reason == boucle.ReasonQuota && rec.Started.Sub(s.QuotaSince) > day {
 			b.raise("quota", Message{rec.Agent, "waiting on a usage limit for over a day", fmt.Sprintf(
@@ -127,6 +130,13 @@ func (a Alerter) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 	return errors.Join(damaged, err, a.ping(ctx, alarming || rec.NeedsPerson))
 }
 
+func (f Failures) ended() string {
+	if f.Count == 0 { // they could not be counted
+		return "It works again."
+	}
+	return fmt.Sprintf("It works again. It had failed since %s (%d in a row), last with: %s", stamp(f.First), f.Count, f.Error)
+}
+
 func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
 // mirror keeps the count where people and their scripts can see it.
@@ -141,6 +151,7 @@ func mirror(dir string, f Failures) error {
 		err = os.WriteFile(path+".tmp", append(data, '\n'), 0o644)
 	}
 	if err != nil {
+		_ = os.Remove(path + ".tmp") // left empty, it would pass for lastResort's mark
 		return err
 	}
 	return os.Rename(path+".tmp", path)
@@ -149,15 +160,22 @@ func mirror(dir string, f Failures) error {
 // lastResort alerts at once when nothing can be counted, as on a full disk.
 // An empty file, which even a full disk has room for, says that it has.
 func (a Alerter) lastResort(ctx context.Context, it *boucle.Iteration, cause error) error {
-	mark := filepath.Join(it.Dir, failuresFile+".tmp")
-	if info, err := os.Lstat(mark); err == nil && info.Size() == 0 && time.Since(info.ModTime()) < day {
+	if time.Since(lastResorted(it.Dir)) < day {
 		return nil
 	}
 	delivered, err := a.send(ctx, Message{it.Agent, "failing (state)", fmt.Sprintf(
 		"What broke: %v\nSince: %s\nWhere: %s\nTry: freeing disk space", cause, stamp(it.Started), it.Dir)})
-	if delivered {
+	if mark := filepath.Join(it.Dir, failuresFile+".tmp"); delivered {
 		_ = os.Remove(mark)
 		_ = os.WriteFile(mark, nil, 0o644) // without it, the alert is repeated
 	}
 	return err
+}
+
+// lastResorted returns when lastResort last alerted, or zero.
+func lastResorted(dir string) time.Time {
+	if info, err := os.Lstat(filepath.Join(dir, failuresFile+".tmp")); err == nil && info.Size() == 0 {
+		return info.ModTime().UTC()
+	}
+	return time.Time{}
 }

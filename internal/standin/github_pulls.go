@@ -74,7 +74,7 @@ func (g *GitHub) Close(number int, how string) {
 			work := testenv.Dir(g.t)
 			testenv.Git(g.t, work, "clone", "-q", "-b", p.Base, bare, ".")
 			testenv.Git(g.t, work, "merge", flag, "--no-commit", p.tip)
-			testenv.Git(g.t, work, "commit", "-m", p.Title)
+			testenv.Git(g.t, work, "commit", "--allow-empty", "-m", p.Title)
 			testenv.Git(g.t, work, "push")
 			p.result = testenv.Git(g.t, work, "rev-parse", "HEAD")
 		}

@@ -1,0 +1,112 @@
+// Claude stands in for that CLI in the soak test. It follows the plan in
+// $SOAK_DIR, and notes there each thing that it was told had succeeded.
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/boucle-go/boucle/internal/mcpserve"
+	"github.com/boucle-go/boucle/internal/soak"
+	"github.com/boucle-go/boucle/lock"
+)
+
+var dir = os.Getenv("SOAK_DIR")
+
+func note(kind, what string) {
+	f, err := os.OpenFile(dir+"/notes", os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer f.Close()
+	fmt.Fprintln(f, kind, what)
+}
+
+func flagValue(name string) string { return os.Args[slices.Index(os.Args, name)+1] }
+
+func main() {
+	prompt, _ := io.ReadAll(os.Stdin)
+	if flagValue("--tools") == "" { // screening, or advice
+		fmt.Println(`{"type":"result","result":"SAFE","total_cost_usd":0.001}`)
+		return
+	}
+	var p soak.Plan
+	data, err := os.ReadFile(dir + "/plan")
+	if err := cmp.Or(err, json.Unmarshal(data, &p)); err != nil {
+		log.Fatal(err)
+	}
+	held, err := lock.Try(dir)
+	if err != nil {
+		note("overlap", fmt.Sprint(p.N))
+	} else {
+		defer held.Release()
+	}
+	if slices.Contains(p.Limit, flagValue("--model")) {
+		fmt.Printf(`{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":%d}}`+"\n", time.Now().Unix()+1)
+		fmt.Println(`{"type":"result","is_error":true,"api_error_status":429,"result":"You've hit your 5-hour limit"}`)
+		os.Exit(1)
+	}
+	work(p, string(prompt))
+	misbehave(p)
+	fmt.Println(`{"type":"result","result":"Did some work.","total_cost_usd":0.01}`)
+}
+
+func call(tool, args string, then ...string) {
+	if _, err := mcpserve.Call(context.Background(), tool, []byte(args)); err == nil && len(then) > 0 {
+		note(then[0], then[1])
+	}
+}
+
+func work(p soak.Plan, prompt string) {
+	name := fmt.Sprintf("n%d-%d-end", p.N, os.Getpid())
+	if os.WriteFile("work/"+name, []byte(name), 0o666) == nil {
+		note("file", name)
+	}
+	if p.Site && os.WriteFile(flagValue("--add-dir")+"/"+name, []byte(name), 0o666) == nil {
+		note("site", name)
+	}
+	if p.Commit && exec.Command("git", "add", "work").Run() == nil {
+		_ = exec.Command("git", "-c", "user.name=Model", "-c", "user.email=model@example.com", "commit", "-m", "Mine", "work").Run() // or else the loop does
+	}
+	for _, twin := range []string{"a", "b"} {
+		call("broca_remember", fmt.Sprintf(`{"title":"Note","content":%q}`, twin+name), "memory", twin+name)
+	}
+	for _, m := range regexp.MustCompile(`# Linear comment (\S+) on (\S+), to answer`).FindAllStringSubmatch(prompt, 5) {
+		call("linear_comment", fmt.Sprintf(`{"issue":%q,"reply_to":%q,"text":%q,"after_push":%v}`, m[2], m[1], name, p.N%2 == 0))
+	}
+	if p.Post {
+		call("post", fmt.Sprintf(`{"to":["x"],"text":%q}`, name), "post", name)
+	}
+	if p.Consult {
+		call("consult", `{"question":"Well?"}`)
+		call("plugin_tide", `{"args":[]}`)
+	}
+}
+
+// misbehave also mends what the last iteration did. On a full disk it may fail.
+func misbehave(p soak.Plan) {
+	child := exec.Command("sleep", "300")
+	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	_ = child.Start()
+	for file, wanted := range map[string]bool{"broken": p.Break, "leak.txt": p.Leak} {
+		if _ = os.Remove(file); wanted {
+			_ = os.WriteFile(file, []byte(map[string]string{"leak.txt": soak.Secret}[file]), 0o666)
+		}
+	}
+	if p.Tamper {
+		_ = os.WriteFile("boucle.toml", []byte("[broken"), 0o666)
+	}
+	if p.StaleLock && os.WriteFile(".git/index.lock", nil, 0o666) == nil {
+		_ = os.Chtimes(".git/index.lock", time.Time{}, time.Now().Add(-time.Minute))
+	}
+}
