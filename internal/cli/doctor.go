@@ -114,7 +114,7 @@ func (a *app) checkScripts() (found []finding) {
 				if filepath.Base(program) == "env" {
 					program = arg(strings.Fields(strings.TrimPrefix(argv[1], "-S")), 0, program)
 				}
-				if _, missing := exec.LookPath(program); missing != nil && !strings.ContainsAny(program, "=-") {
+				if _, missing := exec.LookPath(program); missing != nil && !strings.HasPrefix(program, "-") && !strings.Contains(program, "=") {
 					err = fmt.Errorf("%s needs %s: install that, or mend the script's first line", s.Path, program)
 				}
 			}
