@@ -78,3 +78,11 @@ func FreePort(t testing.TB) string {
 	defer ln.Close()
 	return ln.Addr().String()
 }
+
+// GoEnv returns the variables with which a child's go command finds the user's
+// own caches, and needs no network.
+func GoEnv(t testing.TB) []string {
+	t.Helper()
+	dirs := strings.Split(Go(t, Root(), "env", "GOCACHE", "GOMODCACHE"), "\n")
+	return []string{"GOCACHE=" + dirs[0], "GOMODCACHE=" + dirs[1], "GOPROXY=off"}
+}
