@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -157,16 +158,18 @@ func TestBubblewrapRecipe(t *testing.T) {
 	testenv.Program(t, "bwrap")
 	_, recipe, _ := strings.Cut(testenv.Read(t, testenv.Root(), "docs/security.md"), "```toml\n[llm]\nwrapper")
 	recipe, _, _ = strings.Cut(recipe, "```")
-	a, model := withCLI(t, "claude", "[llm]\nwrapper"+recipe+"\n[[repos]]\nurl = '"+testenv.Dir(t)+"'\nverify = ['! test -e ~/private.txt']", "allowed-tools.txt", "Bash\n")
-	testenv.Git(t, strings.Split(strings.SplitAfter(testenv.Read(t, a.dir, "boucle.toml"), "url = '")[1], "'")[0], "init", "-q", "--bare")
+	remote, outside := testenv.Dir(t), testenv.Dir(t)
+	testenv.Git(t, remote, "init", "--bare")
+	a, model := withCLI(t, "claude", "[llm]\nwrapper"+recipe+"[[repos]]\nurl = '"+remote+"'\nverify = ['! test -e ~/private.txt']", "allowed-tools.txt", "Bash\n")
+	state := a.stateDir()
 	testenv.Write(t, a.home, "private.txt", "the private words")
-	state, outside := a.stateDir(), testenv.Dir(t)
+	testenv.Write(t, a.dir, "probe.sh", fmt.Sprintf("echo in > inside.txt; touch %s/a ~/b .git/c /var/tmp/%s; ls %s; cat ~/private.txt", outside, filepath.Base(state), state))
 	model.Then(
-		turn{Tool: "Bash", Input: fmt.Sprintf(`{"command":"echo in > inside.txt; echo x > %s/a; echo x > ~/b; echo x > .git/c; ls %s; cat ~/private.txt"}`, outside, state)},
+		turn{Tool: "Bash", Input: `{"command":"sh probe.sh"}`},
 		turn{Tool: "mcp__boucle__broca_journal", Input: `{"content":"From the sandbox."}`})
 	rec := a.run("ok")
 	testenv.Contains(t, a.git("show", rec.Commit), "+in", "From the sandbox.")
-	for _, path := range []string{outside + "/a", a.home + "/b", a.dir + "/.git/c"} {
+	for _, path := range []string{outside + "/a", a.home + "/b", a.dir + "/.git/c", "/var/tmp/" + filepath.Base(state)} {
 		if _, err := os.Stat(path); err == nil {
 			t.Errorf("the model wrote %s", path)
 		}

@@ -64,6 +64,9 @@ func (r Report) Write(w io.Writer) error {
 	}{r, history.Sum(r.Records), r.days(), r.sections()})
 }
 
+// overlap keeps rounding from drawing a line between two marks.
+const overlap = 0.05
+
 // days has a row for each day up to now, so that a gap shows as one.
 func (r Report) days() (days []day) {
 	rest, most := r.Records, 0.0
@@ -77,7 +80,7 @@ func (r Report) days() (days []day) {
 			rec := rest[0]
 			// A run stands for its interval, so a healthy day is one unbroken band.
 			at, end := percent(rec.Started), rec.Started.Add(max(r.Interval, history.Took(rec)))
-			d.Records, d.Marks = append(d.Records, rec), append(d.Marks, mark{rec, at, max(min(percent(end), percent(r.Now))-at, 0.4)})
+			d.Records, d.Marks = append(d.Records, rec), append(d.Marks, mark{rec, at, max(min(percent(end), percent(r.Now))-at+overlap, 0.4)})
 		}
 		slices.Reverse(d.Marks)
 		d.From, d.Totals = percent(r.Records[len(r.Records)-1].Started), history.Sum(d.Records)
