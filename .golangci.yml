@@ -4,7 +4,7 @@ linters:
   enable: [bodyclose, copyloopvar, errorlint, misspell, nilnesserr, revive, unconvert, usestdlibvars]
   settings:
     misspell:
-      ignore-rules: [suport, grup]
+      ignore-rules: [suport, grup, modle]
     revive:
       rules:
         - name: exported

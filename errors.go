@@ -19,7 +19,7 @@ var (
 	ErrUnavailable = errors.New("model unavailable")
 )
 
-// A SkipError, returned by a [Hook] before the model is called, skips the
+// A SkipError is returned by a [Hook] before the model is called, to skip the
 // call. The iteration goes on at the push and is no failure.
 type SkipError struct {
 	// Reason is recorded.

@@ -96,7 +96,8 @@ func (o Outbox) act(ctx context.Context, it *boucle.Iteration, actions []Action)
 		slices.ContainsFunc(it.Snapshot().Problems, func(p boucle.Problem) bool { return p.Source == string(boucle.ReasonCommit) })
 	attempts := 0
 	for _, a := range actions {
-		if (a.State == Queued || a.State == Approved) && !(unpushed && (a.AfterPush || o.AfterPush)) && attempts < o.limit() && ctx.Err() == nil {
+		early := unpushed && (a.AfterPush || o.AfterPush)
+		if (a.State == Queued || a.State == Approved) && !early && attempts < o.limit() && ctx.Err() == nil {
 			attempts++
 			if err := o.attempt(ctx, it, a); err != nil {
 				return err

@@ -60,11 +60,8 @@ func (r *Rig) Run(want string, steps ...looptest.Step) *boucle.Iteration {
 	l, err := loop.New(r.Open().Config)
 	testenv.Must(r.t, err)
 	it, err := l.RunOnce(r.t.Context())
-	if it == nil {
-		r.t.Fatal(err)
-	}
-	if strings.TrimSpace(string(it.Outcome)+" "+string(it.Reason)) != want {
-		r.t.Fatalf("want %s, got %+v", want, it.Record)
+	if it == nil || strings.TrimSpace(string(it.Outcome)+" "+string(it.Reason)) != want {
+		r.t.Fatalf("want %s, got %v in %+v", want, err, it)
 	}
 	return it
 }

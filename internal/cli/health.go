@@ -68,7 +68,7 @@ type health struct {
 	Detail string `json:"detail"`
 }
 
-func (h health) String() string {
+func (h health) words() string {
 	return map[bool]string{true: "healthy", false: "NOT HEALTHY"}[h.Healthy] + " (" + h.State + "): " + h.Detail
 }
 
@@ -155,7 +155,7 @@ func (a *app) checkCmd() *cobra.Command {
 			err = errors.Join(err, a.Alerts.Resolve(a.ctx, a.it.State, "stopped", alert.Message{Agent: a.it.Agent, Subject: "recovered", Body: "It is running again."}))
 		}
 		if !watchdog || h.stopped() {
-			err = errors.Join(err, say(a, h, "%s", h))
+			err = errors.Join(err, say(a, h, "%s", h.words()))
 		}
 		if err == nil && h.stopped() {
 			return exit(1)

@@ -90,7 +90,7 @@ func (a *app) reportCmd() *cobra.Command {
 	var since moment
 	c := a.onAnyAgent("report", "Write the history as one HTML page", "boucle report -o report.html\nboucle report --since 30d > month.html", cobra.NoArgs, func([]string) error {
 		s, p := a.status(), a.plan()
-		r := report.Report{Agent: s.Agent, Health: s.health.String(), Healthy: s.Healthy, Interval: cmp.Or(p.Interval, a.Interval), Now: time.Now(), Records: a.records(all, since.Time)}
+		r := report.Report{Agent: s.Agent, Health: s.words(), Healthy: s.Healthy, Interval: cmp.Or(p.Interval, a.Interval), Now: time.Now(), Records: a.records(all, since.Time)}
 		var page bytes.Buffer
 		if err := r.Write(&page); err != nil {
 			return err

@@ -96,7 +96,7 @@ func (a *app) statusCmd() *cobra.Command {
 				rows = append(rows, []string{label + ":", fmt.Sprintf(format, args...)})
 			}
 			row("Agent", "%s (%s), in %s", s.Agent, s.Model, s.Dir)
-			row("Health", "%s", s.health.String())
+			row("Health", "%s", s.words())
 			if s.Last != nil {
 				row("Last run", "%s, %s: %s", when(s.Last.Started), history.Outcome(*s.Last), history.Gist(*s.Last, 100))
 			}

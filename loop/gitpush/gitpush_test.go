@@ -19,7 +19,7 @@ func TestVerifySeesExactlyTheCommit(t *testing.T) {
 	r.Verify, r.Wrapper = []string{"! env | grep ghs_", `test "$BOX" -ef .`, "cat a; grep -q good a"}, []string{"env", "BOX={dir}"}
 	r.commit("a", "bad\n")
 	testenv.Write(t, r.Dir, "a", "good, but not committed\n")
-	f, _ := errors.AsType[*boucle.Failure](r.refused("grep -q good a", "The end of its output:\nbad"))
+	f, _ := errors.AsType[*boucle.Failure](r.refused("grep -q good a", "The end of its output:\nbad").err)
 	testenv.Equal(t, "reason", f.Reason, boucle.ReasonVerify)
 	n, err := r.Unpushed(t.Context())
 	testenv.Equal(t, "unpushed", fmt.Sprint(n, err), "1 <nil>")
@@ -63,7 +63,7 @@ func TestAConflictChangesNothing(t *testing.T) {
 	r := newRig(t)
 	r.commit("a", "ours\n")
 	r.personPushes("main", "a", "theirs\n")
-	testenv.Equal(t, "needs a person", boucle.NeedsPerson(r.refused("conflict in a", "git merge refs/boucle/origin/main")), true)
+	testenv.Equal(t, "needs a person", boucle.NeedsPerson(r.refused("conflict in a", "git merge refs/boucle/origin/main").err), true)
 	testenv.Contains(t, r.pull(), "conflict in a")
 }
 
@@ -84,7 +84,7 @@ func TestOutagesLeaveTheCommitsForLater(t *testing.T) {
 	r.commit("b", "1")
 	for fault, advice := range map[standin.Fault]string{standin.Down: "the next run tries again", standin.RateLimit: "rate limit"} {
 		r.hub.Fail(fault)
-		testenv.Equal(t, "needs a person", boucle.NeedsPerson(r.refused(advice)), false)
+		testenv.Equal(t, "needs a person", boucle.NeedsPerson(r.refused(advice).err), false)
 	}
 	r.hub.Fail(standin.None)
 	r.hub.Expire()
@@ -102,7 +102,7 @@ func TestEachRefusalHasItsAdvice(t *testing.T) {
 		"refusing to allow a GitHub App to create or update workflow `.github/workflows/x`": `grant "workflows"`,
 	} {
 		r.hub.Protect("site", said)
-		testenv.Equal(t, "needs a person", boucle.NeedsPerson(r.refused(advice)), true)
+		testenv.Equal(t, "needs a person", boucle.NeedsPerson(r.refused(advice).err), true)
 	}
 }
 
@@ -111,7 +111,7 @@ func TestASecretInAnyOutgoingCommitStopsThePush(t *testing.T) {
 	token := "ghp_" + strings.Repeat("a1", 18)
 	r.commit("fixtures/key", token, ".gitattributes", "* -diff")
 	r.commit("fixtures/key", "taken out again")
-	testenv.Lacks(t, r.refused("a GitHub token in fixtures/key", "git reset --soft", "allow_secrets").Error(), token)
+	testenv.Lacks(t, r.refused("a GitHub token in fixtures/key", "git reset --soft", "allow_secrets").err.Error(), token)
 	r.AllowSecrets = []string{"fixtures"}
 	r.pushed(true)
 

@@ -65,7 +65,7 @@ func (r *rig) pushed(sent bool) boucle.PushResult {
 }
 
 // refused checks that a push fails and changes nothing on either side.
-func (r *rig) refused(parts ...string) error {
+func (r *rig) refused(parts ...string) (why struct{ err error }) {
 	r.t.Helper()
 	state := func() string {
 		return testenv.Git(r.t, r.remote, "for-each-ref") + r.git("rev-parse", "HEAD") + r.git("status", "--short")
@@ -74,7 +74,8 @@ func (r *rig) refused(parts ...string) error {
 	_, err := r.Push(r.t.Context(), r.it)
 	testenv.Fails(r.t, err, parts...)
 	testenv.Equal(r.t, "the repositories", state(), before)
-	return err
+	why.err = err
+	return why
 }
 
 func (r *rig) pull() string {
