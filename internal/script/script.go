@@ -94,7 +94,7 @@ func (s Script) Command(args ...string) (argv []string, cleanup func(), err erro
 		}
 	}
 	path := s.Path
-	if firstRaw, _, _ := bytes.Cut(raw, []byte("\n")); !strings.HasPrefix(head, string(firstRaw)) && len(firstRaw) < len(raw) {
+	if firstRaw, _, _ := bytes.Cut(raw, []byte("\n")); !strings.HasPrefix(head, string(firstRaw)) {
 		// Shells choke on CRLF and on a byte order mark.
 		if path, cleanup, err = cleanCopy(s.Path); err != nil {
 			return nil, cleanup, err

@@ -22,7 +22,7 @@ const MaxFile = 16 << 20
 func Decode(data []byte) string {
 	// The decoder replaces what is invalid, and so cannot fail.
 	data, _, _ = transform.Bytes(xunicode.BOMOverride(xunicode.UTF8.NewDecoder()), data)
-	return strings.ReplaceAll(string(data), "\r\n", "\n")
+	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
 }
 
 // ReadFile returns the decoded text of a regular file.

@@ -80,7 +80,7 @@ func (c *call) open(ctx context.Context, d dialect) (err error) {
 	config := mcpConfig{Servers: map[string]json.RawMessage{}}
 	if len(c.MCPConfig) > 0 && !c.req.AnswerOnly {
 		if err := json.Unmarshal(c.MCPConfig, &config); err != nil {
-			return &boucle.Failure{Reason: boucle.ReasonConfig, Err: fmt.Errorf("the MCP configuration is not valid: %w", err)}
+			return &boucle.Failure{Reason: boucle.ReasonConfig, Err: fmt.Errorf("mcp-config.json is not plain JSON, with no comments or trailing commas: %w", err)}
 		}
 	}
 	if c.servers = config.Servers; c.servers == nil {
