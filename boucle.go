@@ -14,7 +14,8 @@ type ContextSource interface {
 }
 
 // A Hook is called at every [Stage] of an iteration, and ignores the stages
-// that it has no use for. Hooks run one at a time, in the order given.
+// that it has no use for. Hooks run one at a time, in the order given. An
+// error keeps the later hooks from that stage, unless it is [StageDone].
 type Hook interface {
 	// Handle returns nil to go on. Before the model is called, a [*SkipError]
 	// skips the call and any other error fails the iteration there. Afterwards
@@ -23,7 +24,9 @@ type Hook interface {
 	Handle(ctx context.Context, stage Stage, it *Iteration) error
 }
 
-// An LLMRunner puts one prompt to a model and lets it work.
+// An LLMRunner puts one prompt to a model and lets it work. It may be called
+// from several goroutines. One that is a [fmt.Stringer] goes by that name, in
+// records and in the wait for a usage limit, which a change of name ends.
 type LLMRunner interface {
 	// Run must return soon after ctx ends, and leave nothing running. With an
 	// error it still returns whatever it knows, above all the [Usage].
@@ -56,15 +59,19 @@ type CredentialProvider interface {
 }
 
 // A Pusher sends committed work somewhere else. One that is also a [Hook] is
-// called before the other hooks at [StagePreRun], which is its chance to pull.
+// called before the other hooks at [StagePreRun], which is its chance to pull,
+// and after them at every other stage.
 type Pusher interface {
 	// Push validates and sends whatever is still unpushed, from earlier
 	// iterations too. An error fails the iteration but stops no other Pusher.
+	// It is called a second time if there are [Iteration.Receipts].
 	Push(ctx context.Context, it *Iteration) (PushResult, error)
 }
 
 // A PushResult says what a [Pusher] did.
 type PushResult struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Name identifies the destination.
 	Name string `json:"name"`
 	// Commit is what the destination now holds, if that is known.
@@ -109,6 +116,8 @@ const (
 
 // A Section is one titled piece of the prompt.
 type Section struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Title is a short, single line.
 	Title string
 	// Text is Markdown. A section without any is left out.

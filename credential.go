@@ -10,6 +10,8 @@ const redacted = "[redacted]"
 
 // A Credential is a secret that prints, logs and marshals as "[redacted]".
 type Credential struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Expires is when the secret stops working, or zero if that is not known.
 	Expires time.Time
 

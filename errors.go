@@ -68,14 +68,23 @@ type Failure struct {
 	NeedsPerson bool
 }
 
-// Error returns the text of e.Err.
-func (e *Failure) Error() string { return e.Err.Error() }
+// Error returns the text of e.Err, or else the reason.
+func (e *Failure) Error() string {
+	if e.Err == nil {
+		return string(e.Reason)
+	}
+	return e.Err.Error()
+}
+
+var errNeedsPerson = errors.New("needs a person")
+
+// Is lets [NeedsPerson] find e anywhere in a tree of errors.
+func (e *Failure) Is(target error) bool { return e.NeedsPerson && target == errNeedsPerson }
 
 // Unwrap returns e.Err.
 func (e *Failure) Unwrap() error { return e.Err }
 
 // NeedsPerson reports whether err is trouble that only a person can mend.
 func NeedsPerson(err error) bool {
-	f, ok := errors.AsType[*Failure](err)
-	return ok && f.NeedsPerson || errors.Is(err, ErrAuth) || errors.Is(err, ErrBilling)
+	return errors.Is(err, errNeedsPerson) || errors.Is(err, ErrAuth) || errors.Is(err, ErrBilling)
 }

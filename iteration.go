@@ -12,39 +12,42 @@ import (
 // Its methods may be called from any goroutine. Hooks and pushers, which run
 // one at a time, may also use its fields. Sources and tools run concurrently:
 // they change no field, and read Problems and Usage only through Snapshot.
+//
+// It marshals as its [Record]. One made by hand, to test a part or to use it
+// outside a run, needs Dir, State and Logger.
 type Iteration struct {
 	Record
 
 	// Dir is the agent folder, as an absolute path.
-	Dir string
+	Dir string `json:"-"`
 	// WorkTrees lists what the model may edit, the agent folder first.
-	WorkTrees []WorkTree
+	WorkTrees []WorkTree `json:"-"`
 	// DryRun means that the prompt is only being previewed: nothing may be
 	// spent, sent or saved.
-	DryRun bool
+	DryRun bool `json:"-"`
 	// Previous is the last recorded iteration, or nil.
-	Previous *Record
+	Previous *Record `json:"-"`
 	// State keeps values between iterations.
-	State *State
+	State *State `json:"-"`
 	// Memory is the agent's memory, or nil.
-	Memory MemoryStore
-	// Log is never nil in an Iteration that the loop made.
-	Log *slog.Logger
+	Memory MemoryStore `json:"-"`
+	// Logger is never nil in an Iteration that the loop made.
+	Logger *slog.Logger `json:"-"`
 
 	// Sections is what the sources returned, from [StagePostContext] on.
-	Sections []Section
+	Sections []Section `json:"-"`
 	// Prompt is what the model will be sent, from [StagePostContext] on.
-	Prompt string
+	Prompt string `json:"-"`
 	// Tools are what the model will be offered. Hooks may add to them.
-	Tools []Tool
+	Tools []Tool `json:"-"`
 	// ModelErr is the runner's error, from [StagePostLLM] on.
-	ModelErr error
+	ModelErr error `json:"-"`
 	// Pending is the commit about to be made, during [StagePreCommit].
-	Pending *PendingCommit
+	Pending *PendingCommit `json:"-"`
 	// Receipts is where hooks at [StageAct] list the files that they wrote or
 	// removed, relative to Dir. The loop commits and pushes them, and does not
 	// count them among the iteration's Changes.
-	Receipts []string
+	Receipts []string `json:"-"`
 
 	mu      sync.Mutex
 	secrets []string
@@ -102,7 +105,7 @@ func (it *Iteration) Secrets() []string {
 
 // A Pull is a move of a work tree to commits that came from elsewhere.
 type Pull struct {
-	// Iteration is the id of the iteration that made it.
+	// Iteration is the id of the iteration that made it. AddPull sets it.
 	Iteration string `json:"iteration"`
 	// From and To are the commits before and after. From is empty on an unborn branch.
 	From string `json:"from"`
@@ -111,12 +114,13 @@ type Pull struct {
 
 const pullsKey = "boucle.pulls"
 
-// NotePull tells guards that what differs between two commits is not the
+// AddPull tells guards that what differs between two commits is not the
 // model's doing. A [Pusher] calls it just before it moves a work tree.
-func (it *Iteration) NotePull(from, to string) error {
+func (it *Iteration) AddPull(p Pull) error {
+	p.Iteration = it.ID
 	var pulls []Pull
 	return it.State.Update(pullsKey, &pulls, func() error {
-		pulls = append(pulls[max(0, len(pulls)-50):], Pull{it.ID, from, to})
+		pulls = append(pulls[max(0, len(pulls)-50):], p)
 		return nil
 	})
 }

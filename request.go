@@ -34,6 +34,8 @@ func (r Request) Report(e Event) {
 
 // An Event is a step in a model call that is still running.
 type Event struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Tool names the tool that the model called, if it called one.
 	Tool string
 	// Text is what the model said, or what it gave the tool.
@@ -82,6 +84,8 @@ func (u Usage) Plus(v Usage) Usage {
 // A WorkTree is a folder, usually in a git repository, that the model may
 // edit. The loop guards and commits each of them as it does the agent folder.
 type WorkTree struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Name identifies it in records. The agent folder's is [AgentTree].
 	Name string
 	// Dir is its path.

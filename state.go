@@ -14,7 +14,8 @@ import (
 )
 
 // State keeps named JSON values between iterations, one file each. A save is
-// atomic and durable, and several goroutines and processes may share a State.
+// atomic: after a power cut, a value is whole, if not the very latest. Several
+// goroutines and processes may share a State.
 //
 // Choose names under a prefix of your own, such as "myhook.seen". Keep no
 // secrets here: a fleet copies State from machine to machine.
@@ -64,10 +65,10 @@ func (s *State) Update(name string, v any, change func() error) error {
 
 // Delete removes the named value, if there is one.
 func (s *State) Delete(name string) error {
-	if err := os.Remove(s.path(name)); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	if _, err := os.Lstat(s.path(name)); errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	return nil
+	return s.locked(func() error { return os.RemoveAll(s.path(name)) })
 }
 
 // Export returns every value, by name.
@@ -93,7 +94,7 @@ func (s *State) Import(values map[string]json.RawMessage) error {
 		}
 		for _, name := range names {
 			if _, keep := values[name]; !keep {
-				err = errors.Join(err, s.Delete(name))
+				err = errors.Join(err, os.Remove(s.path(name)))
 			}
 		}
 		return err

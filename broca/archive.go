@@ -62,6 +62,8 @@ func (s *Store) Restore(ctx context.Context, ref string) (e boucle.Entry, err er
 
 // GCOptions adjust [Store.GC].
 type GCOptions struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Apply archives the entries. Without it, GC only lists them.
 	Apply bool
 	// MaxAge is for how long a doubtful entry may go unused. The default is 365 days.

@@ -15,6 +15,8 @@ import (
 
 // ConsolidateOptions adjust [Store.Consolidate].
 type ConsolidateOptions struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Apply merges the groups. Without it, Consolidate only lists them.
 	Apply bool
 	// Threshold is the overlap, up to 1, from which two entries are alike.

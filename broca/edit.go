@@ -92,7 +92,7 @@ func (s *Store) changeEntry(ctx context.Context, ref string, f func(folder, note
 }
 
 func (d folder) edit(old note.Note, e boucle.Entry) (boucle.Entry, error) {
-	data, _, err := d.read(old.File, MaxEntry)
+	data, _, err := d.read(old.File, MaxEntryBytes)
 	if err != nil {
 		return boucle.Entry{}, err
 	}

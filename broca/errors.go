@@ -49,11 +49,11 @@ func (e *MarkerError) Error() string {
 type Problem struct {
 	// File is relative to the store's folder.
 	File string `json:"file"`
-	// Message says what is wrong, and what to do.
-	Message string `json:"message"`
+	// Text says what is wrong, and what to do.
+	Text string `json:"text"`
 	// Unreadable says that the file is left out of every result.
 	Unreadable bool `json:"unreadable"`
 }
 
 // String returns the file and the message as one printable line.
-func (p Problem) String() string { return text.Line(p.File+": "+p.Message, 1000) }
+func (p Problem) String() string { return text.Line(p.File+": "+p.Text, 1000) }

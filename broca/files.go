@@ -79,7 +79,7 @@ func (s *Store) viewOrChange(ctx context.Context, change bool, f func(folder) er
 // makePrivate makes the folder that git ignores.
 func (d folder) makePrivate(ctx context.Context) error {
 	const ignore, all = privateDir + "/.gitignore", "*\n"
-	if data, _, _ := d.read(ignore, MaxEntry); string(data) == all {
+	if data, _, _ := d.read(ignore, MaxEntryBytes); string(data) == all {
 		return nil
 	}
 	if err := d.MkdirAll(privateDir, 0o777); err != nil {

@@ -12,6 +12,8 @@ import (
 
 // A JournalItem is one dated note.
 type JournalItem struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// File is relative to the store's folder.
 	File string `json:"file"`
 	// Time is when it was written.

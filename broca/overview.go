@@ -80,7 +80,7 @@ func (s *Store) Validate(ctx context.Context) ([]Problem, error) {
 	_, journalErr := s.JournalItems(ctx)
 	problems := append([]Problem{}, s.Skipped()...)
 	add := func(file, format string, args ...any) {
-		problems = append(problems, Problem{File: file, Message: fmt.Sprintf(format, args...)})
+		problems = append(problems, Problem{File: file, Text: fmt.Sprintf(format, args...)})
 	}
 	names, owners := noteNames(slices.Concat(c.live, c.archived)), map[string]string{}
 	for _, n := range c.live {

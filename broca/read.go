@@ -39,7 +39,7 @@ func parse(file string, data []byte, modified time.Time) (note.Note, error) {
 }
 
 func (d folder) note(file string) (note.Note, error) {
-	data, info, err := d.read(file, MaxEntry)
+	data, info, err := d.read(file, MaxEntryBytes)
 	if err != nil {
 		return note.Note{}, err
 	}
@@ -81,7 +81,7 @@ func unreadable(file string, err error) Problem {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err // without the file's name
 	}
-	return Problem{File: file, Message: err.Error(), Unreadable: true}
+	return Problem{File: file, Text: err.Error(), Unreadable: true}
 }
 
 // maxWorkers bounds the memory that reading a large store takes.

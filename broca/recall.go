@@ -25,7 +25,7 @@ const defaultLimit = 5
 // Recall sees every change to the files, changes none that git tracks, and
 // works on a read-only folder.
 func (s *Store) Recall(ctx context.Context, q boucle.Query) ([]boucle.Hit, error) {
-	if len(q.Text) > MaxEntry {
+	if len(q.Text) > MaxEntryBytes {
 		return nil, fmt.Errorf("the query is %w of 1 MiB: shorten it", errTooLarge)
 	}
 	limit := cmp.Or(max(q.Limit, 0), defaultLimit)

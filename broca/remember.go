@@ -16,11 +16,13 @@ import (
 	"github.com/boucle-go/boucle/internal/text"
 )
 
-// MaxEntry is the size in bytes of the largest entry file or journal item.
-const MaxEntry = 1 << 20
+// MaxEntryBytes is the size in bytes of the largest entry file or journal item.
+const MaxEntryBytes = 1 << 20
 
 // RememberOptions adjust [Store.RememberWith].
 type RememberOptions struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// AllowMarkers stores text that has a prompt-injection marker. It is for
 	// a person's decision: do not let a model set it.
 	AllowMarkers bool
@@ -153,7 +155,7 @@ func checkText(s string) error {
 }
 
 func checkSize(n int) error {
-	if n > MaxEntry {
+	if n > MaxEntryBytes {
 		return fmt.Errorf("the entry is %w of 1 MiB: split it", errTooLarge)
 	}
 	return nil

@@ -137,7 +137,7 @@ func (s *Store) upkeepTools() []boucle.Tool {
 			}),
 		tool("consolidate", "Merge memories that say the same, keeping all their text.", "", applyArg+`,"threshold":{"type":"number","default":0.4}`,
 			func(ctx context.Context, a consolidateArgs) (string, groupList, error) {
-				groups, err := s.Consolidate(ctx, ConsolidateOptions(a))
+				groups, err := s.Consolidate(ctx, ConsolidateOptions{Apply: a.Apply, Threshold: a.Threshold})
 				said, list := fmt.Sprintf("%s%d groups.", mode[a.Apply], len(groups)), groupList{make([][]string, len(groups))}
 				for i, g := range groups {
 					for _, e := range g.Entries {

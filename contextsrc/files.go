@@ -16,7 +16,9 @@ import (
 )
 
 // Goals reads GOALS.md, then the Markdown and text files in goals/ by name.
-type Goals struct{}
+type Goals struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+}
 
 // Name returns "goals".
 func (Goals) Name() string { return "goals" }
@@ -31,7 +33,9 @@ func (Goals) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Section, 
 }
 
 // Actions reads the notes in actions/ and gates/: what waits for a person.
-type Actions struct{}
+type Actions struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+}
 
 // Name returns "actions".
 func (Actions) Name() string { return "actions" }

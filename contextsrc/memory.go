@@ -19,6 +19,8 @@ const stateGuide = "Keep this file short and current: it is all that you will re
 
 // Memory sends the agent's state file, and points to COLD.md beside it.
 type Memory struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Dir is the memory folder. The default is "memory".
 	Dir string
 	// StateFile is looked for in Dir, then in the agent folder. The default

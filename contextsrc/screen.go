@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -23,7 +21,6 @@ import (
 const (
 	verdictsKey = "screen.verdicts"
 	maxVerdicts = 2000
-	maxWithheld = 200
 	screenTime  = time.Minute
 )
 
@@ -34,6 +31,8 @@ const screenSystem = `You check text that is about to be shown to an autonomous 
 // Screen wraps a source, and withholds each of its untrusted sections that
 // looks like prompt injection. It is a filter, not a boundary: some will pass.
 type Screen struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Source is required.
 	Source boucle.ContextSource
 	// Runner, if set, judges what has passed the check for well-known markers.
@@ -41,9 +40,9 @@ type Screen struct {
 	Runner boucle.LLMRunner
 	// FailOpen lets text through when Runner fails or answers nonsense.
 	FailOpen bool
-	// Dir, if set, keeps the last 200 withheld texts for review, as ID.txt. It
-	// should be out of the model's reach.
-	Dir string
+	// StateDir, if set, keeps the last 200 withheld texts for review. It should
+	// be out of the model's reach.
+	StateDir string
 }
 
 type verdict struct {
@@ -55,11 +54,6 @@ type verdict struct {
 
 // Name returns the source's name.
 func (s Screen) Name() string { return s.Source.Name() }
-
-// Allow lets through, from now on, the text that was withheld under id.
-func (Screen) Allow(state *boucle.State, id string) error {
-	return saveVerdict(state, id, verdict{Safe: true, Person: true})
-}
 
 func saveVerdict(state *boucle.State, id string, v verdict) error {
 	verdicts := map[string]verdict{}
@@ -156,7 +150,7 @@ func (s Screen) withhold(it *boucle.Iteration, sec boucle.Section, id, piece, wh
 		sec.Title = s.Name()
 	}
 	report := fmt.Sprintf("%q was withheld, since %s", text.Line(sec.Title, 120), why)
-	if s.Dir != "" && !it.DryRun {
+	if s.StateDir != "" && !it.DryRun {
 		if err := s.keep(id, piece); err != nil {
 			report += ", and could not be kept: " + err.Error()
 		} else {
@@ -166,21 +160,4 @@ func (s Screen) withhold(it *boucle.Iteration, sec boucle.Section, id, piece, wh
 	it.AddProblem(boucle.Problem{Source: "screen", Text: report})
 	sec.Text = "[withheld: " + why + "]"
 	return sec
-}
-
-func (s Screen) keep(id, piece string) error {
-	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
-		return err
-	}
-	files, _ := os.ReadDir(s.Dir)
-	if len(files) > maxWithheld {
-		age := func(f os.DirEntry) (t time.Time) {
-			if info, err := f.Info(); err == nil {
-				t = info.ModTime()
-			}
-			return t
-		}
-		_ = os.Remove(filepath.Join(s.Dir, slices.MinFunc(files, func(a, b os.DirEntry) int { return age(a).Compare(age(b)) }).Name()))
-	}
-	return os.WriteFile(filepath.Join(s.Dir, id+".txt"), []byte(piece+"\n"), 0o600)
 }

@@ -16,6 +16,8 @@ import (
 // Scripts runs the scripts in a folder, all at once. Each gets the agent
 // folder as its argument and prints Markdown, of which 256 KiB is kept.
 type Scripts struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Dir holds the scripts. The default is "context.d".
 	Dir string
 	// Timeout bounds each script. The default is a minute.

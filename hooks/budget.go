@@ -15,6 +15,8 @@ const spendKey = "budget.spend"
 // skips the model once a day's limit is reached, until local midnight. The
 // iteration that reaches a limit may overshoot it.
 type Budget struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// DailyUSD limits the known cost. Zero means no limit.
 	DailyUSD float64
 	// DailyTokens limits input and output tokens together, which also holds for
@@ -45,8 +47,8 @@ func (Budget) Today(state *boucle.State) (boucle.Usage, error) {
 	return s.Usage, err
 }
 
-// Reached says which limit u has reached, or returns "".
-func (b Budget) Reached(u boucle.Usage) string {
+// reached says which limit u has reached, or returns "".
+func (b Budget) reached(u boucle.Usage) string {
 	switch tokens := u.InputTokens + u.OutputTokens; {
 	case b.DailyUSD > 0 && u.CostUSD >= b.DailyUSD-1e-9:
 		return fmt.Sprintf("$%.2f spent today, of $%.2f ([budget] daily_usd)", u.CostUSD, b.DailyUSD)
@@ -61,12 +63,12 @@ func (b Budget) Handle(_ context.Context, stage boucle.Stage, it *boucle.Iterati
 	var s spend
 	used := it.Snapshot().Usage
 	switch {
-	case stage == boucle.StageAdmit && b != Budget{}:
+	case stage == boucle.StageAdmit && (b.DailyUSD > 0 || b.DailyTokens > 0):
 		if err := it.State.Load(spendKey, &s); err != nil {
 			return err
 		}
 		s.roll()
-		reached := b.Reached(s.Usage)
+		reached := b.reached(s.Usage)
 		if reached == "" {
 			return nil
 		}

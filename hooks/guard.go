@@ -21,14 +21,14 @@ import (
 // review, since the change may have been theirs. Edits between runs, and what
 // a pull brings in, are left alone.
 //
-// It does not stop a model that has a shell and no sandbox from reaching Dir.
+// It does not stop a model that has a shell and no sandbox from reaching StateDir.
 type Guard struct {
-	// Dir is a private folder outside every work tree. It is required.
-	Dir string
+	// StateDir is a private folder outside every work tree. It is required.
+	StateDir string
 	// Protected holds patterns such as "hooks/**", relative to each work tree.
 	Protected []string
-	// Trees replaces Protected for the work trees that it names.
-	Trees map[string][]string
+	// ProtectedByTree replaces Protected for the work trees that it names.
+	ProtectedByTree map[string][]string
 }
 
 const baselineKey = "baseline"
@@ -48,12 +48,12 @@ type guardedTree struct {
 	Files    snapshot `json:"files"`
 }
 
-func (g Guard) state() *boucle.State { return boucle.NewState(g.Dir) }
+func (g Guard) state() *boucle.State { return boucle.NewState(g.StateDir) }
 
 // Handle implements [boucle.Hook].
 func (g Guard) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {
-	if g.Dir == "" {
-		return errors.New("hooks: Guard.Dir is required")
+	if g.StateDir == "" {
+		return errors.New("hooks: Guard.StateDir is required")
 	}
 	if err := g.handle(ctx, stage, it); err != nil {
 		return &boucle.Failure{Reason: "guard", NeedsPerson: true, Err: fmt.Errorf("protected files cannot be vouched for: %w", err)}
@@ -95,7 +95,7 @@ func (g Guard) arm(ctx context.Context, it *boucle.Iteration) error {
 	grew := false
 	for _, wt := range it.WorkTrees {
 		t := guardedTree{Name: wt.Name, Dir: wt.Dir, Patterns: g.Protected}
-		if own, ok := g.Trees[wt.Name]; ok {
+		if own, ok := g.ProtectedByTree[wt.Name]; ok {
 			t.Patterns = own
 		}
 		var err error

@@ -35,7 +35,7 @@ type held struct {
 	After  version `json:"after"`
 }
 
-func (g Guard) blob(v version) string { return filepath.Join(g.Dir, "blobs", v.Hash) }
+func (g Guard) blob(v version) string { return filepath.Join(g.StateDir, "blobs", v.Hash) }
 
 // keep stores content by its hash, and reports whether it was new.
 func (g Guard) keep(v version, data []byte) (bool, error) {
@@ -63,7 +63,7 @@ func (g Guard) prune(b baseline) error {
 			needed[v.Hash] = true
 		}
 	}
-	files, err := os.ReadDir(filepath.Join(g.Dir, "blobs"))
+	files, err := os.ReadDir(filepath.Join(g.StateDir, "blobs"))
 	for _, f := range files {
 		if !needed[f.Name()] {
 			err = errors.Join(err, os.Remove(g.blob(version{Hash: f.Name()})))

@@ -24,8 +24,10 @@ import (
 // the tool plugin_NAME. A plugin runs in the loop's environment, so it can
 // hold credentials that the model does not.
 type Plugins struct {
-	// Root is the agent folder.
-	Root string
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
+	// AgentDir is the agent folder.
+	AgentDir string
 	// MemoryDir is passed on as $BOUCLE_MEMORY. The default is "memory".
 	MemoryDir string
 	// Timeout bounds a call by the model. The default is a minute.
@@ -34,6 +36,8 @@ type Plugins struct {
 
 // A Plugin is one script.
 type Plugin struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Name is the file's name without its extension.
 	Name string `json:"name"`
 	// Path is the file.
@@ -44,10 +48,10 @@ type Plugin struct {
 	Help string `json:"help,omitempty"`
 }
 
-func (p Plugins) dir() string { return filepath.Join(p.Root, "plugins") }
+func (p Plugins) dir() string { return filepath.Join(p.AgentDir, "plugins") }
 
 func (p Plugins) env() []string {
-	return []string{"BOUCLE_ROOT=" + p.Root, "BOUCLE_PLUGINS=" + p.dir(), "BOUCLE_MEMORY=" + paths.In(p.Root, cmp.Or(p.MemoryDir, "memory"))}
+	return []string{"BOUCLE_ROOT=" + p.AgentDir, "BOUCLE_PLUGINS=" + p.dir(), "BOUCLE_MEMORY=" + paths.In(p.AgentDir, cmp.Or(p.MemoryDir, "memory"))}
 }
 
 // List returns the plugins by name.
@@ -119,7 +123,7 @@ func (p Plugins) Tools() ([]boucle.Tool, error) {
 		return nil, err
 	}
 	everything := []string{"plugins/**"}
-	before, err := scan(p.Root, everything, nil)
+	before, err := scan(p.AgentDir, everything, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +136,7 @@ func (p Plugins) Tools() ([]boucle.Tool, error) {
 			strings.TrimSpace(cmp.Or(plugin.Description, "Runs the plugin "+plugin.Name+".")+"\n\n"+plugin.Help),
 			`{"type":"object","required":["args"],"properties":{"args":{"type":"array","items":{"type":"string"},"description":"command-line arguments"}}}`,
 			func(ctx context.Context, a arguments) (boucle.ToolResult, error) {
-				now, err := scan(p.Root, everything, nil)
+				now, err := scan(p.AgentDir, everything, nil)
 				if err != nil {
 					return boucle.ToolResult{}, err
 				}
@@ -146,7 +150,7 @@ func (p Plugins) Tools() ([]boucle.Tool, error) {
 }
 
 func (p Plugins) call(ctx context.Context, plugin Plugin, args []string) (boucle.ToolResult, error) {
-	it := cmp.Or(boucle.FromContext(ctx), &boucle.Iteration{Dir: p.Root})
+	it := cmp.Or(boucle.FromContext(ctx), &boucle.Iteration{Dir: p.AgentDir})
 	out, err := script.Script{Path: plugin.Path}.Run(ctx, it, script.Call{Args: args, Env: p.env(), Timeout: p.Timeout})
 	if err != nil {
 		out += "\nThe plugin failed: " + err.Error()

@@ -31,6 +31,8 @@ const exitIdle = 75
 //
 // Standard output is logged, and any other failure fails the iteration.
 type Scripts struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Dir holds the scripts. The default is "hooks" in the agent folder.
 	Dir string
 	// Timeout bounds each script. The default is a minute.
@@ -65,7 +67,7 @@ func (s Scripts) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 		out, err = sc.Run(ctx, it, call)
 	}
 	if out = strings.TrimSpace(out); out != "" {
-		it.Log.Info(string(stage)+" hook", "output", text.Tail(out, 2000))
+		it.Logger.Info(string(stage)+" hook", "output", text.Tail(out, 2000))
 	}
 	if exitCode(err) == exitIdle && (stage == boucle.StagePreRun || stage == boucle.StagePostContext) {
 		return &boucle.SkipError{Reason: boucle.ReasonIdle, Detail: cmp.Or(text.Line(out, 200), "the "+string(stage)+" hook found nothing to do")}

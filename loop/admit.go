@@ -40,7 +40,8 @@ func (l *Loop) Pause(until time.Time) error {
 	return l.state.Save(pauseKey, savedWait{Wait: Wait{boucle.ReasonPaused, until.UTC(), detail}})
 }
 
-// Resume ends a pause, and any wait for a usage limit.
+// Resume ends a pause, and the loop's wait for a usage limit. A part that keeps
+// a wait of its own, as llm.Fallback and hooks.Stall do, has a Reset method.
 func (l *Loop) Resume() error {
 	return errors.Join(l.state.Delete(pauseKey), l.state.Delete(quotaKey))
 }

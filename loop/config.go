@@ -63,8 +63,8 @@ type Config struct {
 	// CommitName and CommitEmail are the loop's identity in git. The default
 	// is Boucle <boucle@agent>.
 	CommitName, CommitEmail string
-	// StateDir holds what governs the agent, out of the model's reach. The
-	// default is given by [DefaultStateDir].
+	// StateDir holds what governs the agent, out of the model's reach, and is
+	// the folder of its [boucle.State]. The default is given by [DefaultStateDir].
 	StateDir string
 	// LogDir holds records and transcripts, and is never committed. The
 	// default is "logs" in Dir.
@@ -130,7 +130,7 @@ func New(cfg Config) (*Loop, error) {
 	cfg.CommitName = cmp.Or(cfg.CommitName, git.DefaultName)
 	cfg.CommitEmail = cmp.Or(cfg.CommitEmail, git.DefaultEmail)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
-	return &Loop{cfg, OpenState(cfg.StateDir), localState(cfg.StateDir)}, nil
+	return &Loop{cfg, boucle.NewState(cfg.StateDir), localState(cfg.StateDir)}, nil
 }
 
 // DefaultStateDir returns the state folder of the agent in dir: one named
@@ -150,11 +150,6 @@ func DefaultStateDir(dir string) (string, error) {
 	}
 	sum := sha256.Sum256([]byte(dir))
 	return filepath.Join(base, "boucle", fmt.Sprintf("%.60s-%x", filepath.Base(dir), sum[:6])), nil
-}
-
-// OpenState returns the State that a loop with this [Config.StateDir] uses.
-func OpenState(stateDir string) *boucle.State {
-	return boucle.NewState(filepath.Join(stateDir, "state"))
 }
 
 func localState(stateDir string) *boucle.State {

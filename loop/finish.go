@@ -26,25 +26,25 @@ func (r *run) finish(ctx context.Context) {
 	r.done(ctx, it)
 	if final := r.forLog(it.Snapshot()); len(final.Problems) > len(rec.Problems) || final.Outcome != rec.Outcome {
 		if err := r.save(final); err != nil {
-			it.Log.Error("cannot record the iteration", "error", err)
+			it.Logger.Error("cannot record the iteration", "error", err)
 		}
 	}
 	// A marker that is not ours still stands for a run that has to be recovered.
 	var m marker
 	if err := r.local.Load(markerKey, &m); err != nil || m.Record.ID == it.ID {
 		if err := r.local.Delete(markerKey); err != nil {
-			it.Log.Error("cannot mark the iteration as finished", "error", err)
+			it.Logger.Error("cannot mark the iteration as finished", "error", err)
 		}
 	}
 
 	for _, p := range it.Snapshot().Problems {
-		it.Log.Warn(p.Text, "source", p.Source)
+		it.Logger.Warn(p.Text, "source", p.Source)
 	}
 	level := slog.LevelInfo
 	if r.err != nil {
 		level = slog.LevelError
 	}
-	it.Log.Log(ctx, level, "iteration "+string(it.Outcome), "id", it.ID, "reason", it.Reason, "detail", it.Detail)
+	it.Logger.Log(ctx, level, "iteration "+string(it.Outcome), "id", it.ID, "reason", it.Reason, "detail", it.Detail)
 }
 
 // done calls every hook, whatever happens to the others: one of them may be

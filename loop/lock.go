@@ -35,7 +35,7 @@ func (l *Loop) lock(ctx context.Context) (unlock func(), err error) {
 	_ = os.Remove(pid) // it might be a link to somewhere else
 	_ = os.WriteFile(pid, fmt.Appendf(nil, "%d\n", os.Getpid()), 0o644)
 	_ = os.MkdirAll(l.cfg.StateDir, 0o700)
-	alive, _ := lock.Wait(ctx, l.cfg.StateDir)
+	alive, _ := lock.Wait(ctx, l.aliveFile())
 	return func() {
 		if alive != nil {
 			alive.Release()
@@ -45,14 +45,16 @@ func (l *Loop) lock(ctx context.Context) (unlock func(), err error) {
 	}, nil
 }
 
+func (l *Loop) aliveFile() string { return filepath.Join(l.cfg.StateDir, "alive") }
+
 // running tells whether a run is in progress. It probes a second lock,
 // because probing the first could make a starting run lose.
 func (l *Loop) running() bool {
-	if _, err := os.Stat(l.cfg.StateDir); err != nil {
+	if _, err := os.Stat(l.aliveFile()); err != nil {
 		return false
 	}
 	for range 3 { // another probe may hold it for an instant
-		probe, err := lock.Try(l.cfg.StateDir)
+		probe, err := lock.Try(l.aliveFile())
 		if err == nil {
 			probe.Release()
 			return false

@@ -23,24 +23,39 @@ func (l *Loop) RunOnce(ctx context.Context) (*boucle.Iteration, error) {
 
 	r := l.newRun()
 	ctx = boucle.NewContext(ctx, r.it)
-	if r.steps(ctx, r.recover, r.stage(boucle.StageStart), r.salvage) {
-		if r.steps(ctx, r.admit, r.stage(boucle.StageAdmit), r.stage(boucle.StagePreRun), r.gather, r.stage(boucle.StagePostContext), r.openTrees) {
-			r.callModel(ctx)
-			keep := context.WithoutCancel(ctx) // the work is kept, whatever happened
-			r.steps(keep, r.stage(boucle.StagePostLLM))
-			r.commitWork(keep)
-			if len(r.it.Changes) > 0 {
-				r.steps(ctx, r.stage(boucle.StagePostCommit))
-			}
-			r.send = !r.held
-		}
-		if r.send && ctx.Err() == nil {
-			r.push(ctx)
-			r.act(ctx)
-		}
-	}
+	r.iterate(ctx)
 	r.finish(context.WithoutCancel(ctx))
 	return r.it, r.err
+}
+
+// iterate takes the steps between the lock and the record.
+func (r *run) iterate(ctx context.Context) {
+	if !r.steps(ctx, r.findDead, r.stage(boucle.StageStart), r.salvage) {
+		return
+	}
+	ready := r.steps(ctx,
+		r.admit, r.stage(boucle.StageAdmit),
+		r.stage(boucle.StagePreRun),
+		r.gather,
+		r.stage(boucle.StagePostContext),
+		r.openTrees)
+	if !ready && (r.it.Outcome == boucle.OutcomeFailed || r.it.Reason == boucle.ReasonPaused) {
+		return // after any other skip, what waits is still sent
+	}
+	if ready {
+		keep := context.WithoutCancel(ctx) // the work is kept, whatever happens
+		r.callModel(ctx)
+		r.steps(keep, r.stage(boucle.StagePostLLM))
+		r.commitWork(keep)
+	}
+	if len(r.it.Changes) > 0 {
+		r.steps(ctx, r.stage(boucle.StagePostCommit))
+	}
+	if r.held || ctx.Err() != nil {
+		return
+	}
+	r.push(ctx)
+	r.act(ctx)
 }
 
 // Run starts an iteration every interval, or as soon as the last has ended if
@@ -69,6 +84,6 @@ func (l *Loop) Run(ctx context.Context, interval time.Duration) error {
 func (l *Loop) Preview(ctx context.Context) (*boucle.Iteration, error) {
 	r := l.newRun()
 	r.it.DryRun = true
-	r.steps(boucle.NewContext(ctx, r.it), r.recall, r.stage(boucle.StageStart), r.gather, r.stage(boucle.StagePostContext), r.seal)
+	r.steps(boucle.NewContext(ctx, r.it), r.loadPast, r.stage(boucle.StageStart), r.gather, r.stage(boucle.StagePostContext), r.seal)
 	return r.it, r.err
 }

@@ -57,7 +57,7 @@ func (r *run) callModel(ctx context.Context) {
 		}
 	}
 
-	it.Log.Info("calling the model", "model", it.Model, "prompt_tokens", it.PromptTokens)
+	it.Logger.Info("calling the model", "model", it.Model, "prompt_tokens", it.PromptTokens)
 	var resp boucle.Response
 	err := safely(func() (err error) {
 		resp, err = r.cfg.Runner.Run(call, req)

@@ -37,13 +37,13 @@ func (r *run) checkpoint(inFlight boucle.Usage) error {
 	return r.local.Save(markerKey, marker{os.Getpid(), r.forLog(rec), r.dead})
 }
 
-// recover ends what a dead run left running, and records that run.
-func (r *run) recover(ctx context.Context) error {
+// findDead ends what a dead run left running, and records that run.
+func (r *run) findDead(ctx context.Context) error {
 	var m marker
 	if err := r.local.Load(markerKey, &m); err != nil {
 		r.problem("state", err)
 	}
-	if err := r.recall(ctx); err != nil {
+	if err := r.loadPast(ctx); err != nil {
 		return err
 	}
 	if m.PID != 0 {
@@ -55,7 +55,7 @@ func (r *run) recover(ctx context.Context) error {
 			dead.Outcome, dead.Reason, dead.NeedsPerson, dead.Ended = boucle.OutcomeFailed, boucle.ReasonInterrupted, false, time.Now().UTC()
 			dead.Detail = fmt.Sprintf("process %d was killed, or the machine went down, before the iteration had finished; "+
 				"%d leftover processes were ended, and its work so far is kept", m.PID, leftovers)
-			r.it.Log.Warn("the last run was interrupted", "id", dead.ID, "leftover_processes", leftovers)
+			r.it.Logger.Warn("the last run was interrupted", "id", dead.ID, "leftover_processes", leftovers)
 		}
 		// One that died twice over is given up on, but not what it spent.
 		if m.Dead != nil && m.Dead.ID != dead.ID {
@@ -70,8 +70,8 @@ func (r *run) recover(ctx context.Context) error {
 	return r.checkpoint(boucle.Usage{})
 }
 
-// recall reads what earlier iterations left for this one.
-func (r *run) recall(context.Context) error {
+// loadPast reads what earlier iterations left for this one.
+func (r *run) loadPast(context.Context) error {
 	if err := r.state.Load(pastKey, &r.past); err != nil {
 		r.problem("state", err) // it is only history, and is written anew
 	}

@@ -22,7 +22,6 @@ type run struct {
 	past  past
 	dead  *boucle.Record // a run that was killed, if this one found any
 	trees []*tree
-	send  bool  // go on to the push
 	held  bool  // a hook wants a person to look before anything is sent
 	heard bool  // the model has read this prompt
 	err   error // the first failure
@@ -41,7 +40,7 @@ func (l *Loop) newRun() *run {
 
 func (l *Loop) iteration(rec boucle.Record) *boucle.Iteration {
 	it := &boucle.Iteration{Record: rec, Dir: l.cfg.Dir, WorkTrees: slices.Clone(l.cfg.WorkTrees), State: l.state, Memory: l.cfg.Memory}
-	it.Log = secret.Logger(l.cfg.Logger, it.Secrets)
+	it.Logger = secret.Logger(l.cfg.Logger, it.Secrets)
 	return it
 }
 
@@ -55,9 +54,8 @@ func (r *run) steps(ctx context.Context, steps ...step) bool {
 		if err == nil {
 			err = s(ctx)
 		}
-		if skip, ok := errors.AsType[*boucle.SkipError](err); ok && r.trees == nil {
+		if skip, ok := errors.AsType[*boucle.SkipError](err); ok && r.it.Model == "" { // the call is still to come
 			r.skip(skip.Reason, skip.Error())
-			r.send = skip.Reason != boucle.ReasonPaused
 			return false
 		}
 		if err != nil {

@@ -8,6 +8,8 @@ import (
 
 // Status is what an agent is doing, as any process can see it.
 type Status struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Running is the iteration in progress, or nil.
 	Running *boucle.Record `json:"running"`
 	// PID is the process of Running.

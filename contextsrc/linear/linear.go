@@ -33,6 +33,8 @@ type Source struct {
 
 // An Issue is one that is open, and assigned or delegated to the agent.
 type Issue struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// ID is an identifier such as BOU-55.
 	ID          string `json:"id"`
 	Title       string `json:"title"`
@@ -55,7 +57,7 @@ func (s Source) Issues(ctx context.Context) ([]Issue, error) {
 	slices.SortStableFunc(found, func(a, b linearapi.Issue) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	issues := []Issue{}
 	for _, i := range found {
-		issues = append(issues, Issue{i.Identifier, i.Title, i.Description, i.State.Name, i.PriorityLabel, i.URL})
+		issues = append(issues, Issue{ID: i.Identifier, Title: i.Title, Description: i.Description, State: i.State.Name, Priority: i.PriorityLabel, URL: i.URL})
 	}
 	return issues, err
 }

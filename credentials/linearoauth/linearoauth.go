@@ -28,7 +28,7 @@ import (
 const early = 10 * time.Minute
 
 // A Provider is a [boucle.CredentialProvider] and a [boucle.Rejecter]. All the
-// processes that use one Dir share one token.
+// processes that use one StateDir share one token.
 type Provider struct {
 	// ClientID is the Linear application's.
 	ClientID string
@@ -39,8 +39,8 @@ type Provider struct {
 	// Scopes default to read, write and app:assignable. Asking for another set
 	// makes Linear revoke the application's other tokens.
 	Scopes []string
-	// Dir is a private folder for this provider's token. It is required.
-	Dir string
+	// StateDir is a private folder for this provider's token. It is required.
+	StateDir string
 	// AuthURL and TokenURL default to Linear's.
 	AuthURL, TokenURL string
 	// RedirectURL must be registered with the application, and on loopback.
@@ -85,18 +85,18 @@ func (p Provider) config(ctx context.Context) (*oauth2.Config, error) {
 
 // change lets f replace the saved token, as the only one in any process.
 func (p Provider) change(ctx context.Context, f func(*saved) error) (s saved, err error) {
-	if p.Dir == "" {
-		return s, errors.New("linearoauth: Provider.Dir is required")
+	if p.StateDir == "" {
+		return s, errors.New("linearoauth: Provider.StateDir is required")
 	}
-	if err := os.MkdirAll(p.Dir, 0o700); err != nil {
+	if err := os.MkdirAll(p.StateDir, 0o700); err != nil {
 		return s, err
 	}
-	held, err := lock.Wait(ctx, p.Dir+"/lock")
+	held, err := lock.Wait(ctx, p.StateDir+"/lock")
 	if err != nil {
 		return s, err
 	}
 	defer held.Release()
-	store := boucle.NewState(p.Dir)
+	store := boucle.NewState(p.StateDir)
 	if store.Load(tokenKey, &s) != nil || s.For != p.purpose() {
 		s = saved{For: p.purpose()}
 	}

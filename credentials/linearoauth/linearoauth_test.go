@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 }
 
 func provider(address, dir string) linearoauth.Provider {
-	return linearoauth.Provider{ClientID: standin.LinearClientID, AuthorizationCode: true, Dir: dir, AuthURL: address + "/oauth/authorize", TokenURL: address + "/oauth/token"}
+	return linearoauth.Provider{ClientID: standin.LinearClientID, AuthorizationCode: true, StateDir: dir, AuthURL: address + "/oauth/authorize", TokenURL: address + "/oauth/token"}
 }
 
 func loggedIn(t *testing.T) (linearoauth.Provider, *standin.Linear) {
@@ -63,7 +63,7 @@ func TestARotatingTokenSurvivesRacesAndKills(t *testing.T) {
 	for round := range 15 {
 		var children []*exec.Cmd
 		for range 4 {
-			child := exec.Command(os.Args[0], server.URL, p.Dir)
+			child := exec.Command(os.Args[0], server.URL, p.StateDir)
 			child.Env, child.Stderr = []string{"RENEW=1"}, os.Stderr
 			testenv.Must(t, child.Start())
 			children = append(children, child)
@@ -101,7 +101,7 @@ func TestClientCredentialsAreMintedOnce(t *testing.T) {
 		testenv.Must(t, works(t, p, server))
 	}
 	testenv.Equal(t, "minted", server.Minted, 1)
-	info, err := os.Stat(p.Dir + "/token.json")
+	info, err := os.Stat(p.StateDir + "/token.json")
 	testenv.Must(t, err)
 	testenv.Equal(t, "mode", info.Mode(), 0o600)
 }
@@ -110,7 +110,7 @@ func ExampleProvider() {
 	dir, _ := os.MkdirTemp("", "tokens")
 	defer os.RemoveAll(dir)
 	// Give this to a linear.Source and an outbox.Linear.
-	tokens := linearoauth.Provider{ClientID: "your-client-id", ClientSecret: credentials.Env("MY_LINEAR_SECRET"), Dir: dir}
+	tokens := linearoauth.Provider{ClientID: "your-client-id", ClientSecret: credentials.Env("MY_LINEAR_SECRET"), StateDir: dir}
 	_, err := tokens.Credential(context.Background())
 	fmt.Println(err)
 	// Output: not authorised: the environment variable MY_LINEAR_SECRET is empty: set it where the agent runs

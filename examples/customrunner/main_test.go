@@ -26,7 +26,7 @@ func endpoint(t *testing.T, s looptest.Scenario) chat {
 			<-r.Context().Done()
 		case s == looptest.Limit:
 			w.WriteHeader(http.StatusTooManyRequests)
-		case s == looptest.Unauthorised:
+		case s == looptest.Unauthorized:
 			w.WriteHeader(http.StatusUnauthorized)
 		case s == looptest.UseTool && last.ToolCallID != "1":
 			reply.ToolCalls = []tool{{ID: "1", Type: "function", Function: function{Name: conv.Tools[0].Function.Name, Arguments: `{"word":"heron"}`}}}

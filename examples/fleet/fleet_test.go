@@ -105,7 +105,7 @@ func TestAFrozenWorkerLandsNothingAndRepeatsNothing(t *testing.T) {
 	a := c.worker("a", 1)
 	for state := ""; !strings.Contains(state, `"approved"`); {
 		c.awaitFile("started")
-		ledgers, _ := filepath.Glob(c.dir + "/a/.local/state/boucle/*/state/outbox.ledger.json")
+		ledgers, _ := filepath.Glob(c.dir + "/a/.local/state/boucle/*/outbox.ledger.json")
 		if state = testenv.Read(t, ledgers[0]); !strings.Contains(state, `"approved"`) {
 			pid, _ := strconv.Atoi(strings.TrimSpace(testenv.Read(t, c.dir, "started")))
 			testenv.Write(t, c.dir, "started", "")

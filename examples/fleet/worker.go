@@ -59,7 +59,7 @@ func (h *host) Iterate(ctx context.Context, spec Agent, baton Baton) (Baton, err
 	if err := refresh(ctx, dir, spec.URL); err != nil {
 		return baton, err
 	}
-	a, err := agent.Open(dir)
+	a, err := agent.Open(dir, nil)
 	if err != nil {
 		return baton, err
 	}
@@ -128,7 +128,7 @@ func takeOver(ctx context.Context, a *agent.Agent, outside *boucle.Iteration, sp
 		lost := a.Iteration(ctx)
 		lost.Record = baton.Last
 		if err := errors.Join(a.Budget.Handle(ctx, boucle.StageDone, lost), a.Alerts.Handle(ctx, boucle.StageDone, lost)); err != nil {
-			lost.Log.Warn("the lost iteration was not fully counted", "error", err)
+			lost.Logger.Warn("the lost iteration was not fully counted", "error", err)
 		}
 	}
 	// Each approval is used once: a second would send an uncertain action again.

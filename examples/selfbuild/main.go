@@ -96,9 +96,9 @@ func compose(root string) (loop.Config, error) {
 	if id := os.Getenv("LINEAR_CLIENT_ID"); on(id != "", "Linear", "LINEAR_CLIENT_ID and LINEAR_CLIENT_SECRET") {
 		api := cmp.Or(os.Getenv("LINEAR_URL"), "https://api.linear.app")
 		// CredentialProvider: a token that renews itself.
-		token := linearoauth.Provider{ClientID: id, ClientSecret: credentials.Env("LINEAR_CLIENT_SECRET"), TokenURL: api + "/oauth/token", Dir: state + "/linear"}
+		token := linearoauth.Provider{ClientID: id, ClientSecret: credentials.Env("LINEAR_CLIENT_SECRET"), TokenURL: api + "/oauth/token", StateDir: state + "/linear"}
 		work = append(work, contextsrc.Screen{Source: linear.Source{Credential: token, APIURL: api + "/graphql"}})
-		replies.Kinds = outbox.Linear{Credential: token, APIURL: api + "/graphql", Team: os.Getenv("LINEAR_TEAM"), Dir: dir}.Kinds()
+		replies.Kinds = outbox.Linear{Credential: token, APIURL: api + "/graphql", Team: os.Getenv("LINEAR_TEAM"), AgentDir: dir}.Kinds()
 	}
 
 	// Pusher: only a commit that passes the checks leaves the clone.
@@ -127,7 +127,7 @@ func compose(root string) (loop.Config, error) {
 		Pushers: []boucle.Pusher{pusher},
 		// Hooks: the guard comes first, and the alarm last.
 		Hooks: []boucle.Hook{
-			hooks.Guard{Dir: state + "/guard", Protected: []string{"allowed-tools.txt", "system-prompt.md", ".ci", ".github"}},
+			hooks.Guard{StateDir: state + "/guard", Protected: []string{"allowed-tools.txt", "system-prompt.md", ".ci", ".github"}},
 			hooks.Secrets{},
 			hooks.Budget{DailyUSD: 20},
 			replies,

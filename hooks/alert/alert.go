@@ -31,6 +31,8 @@ const (
 
 // A Message is one alert.
 type Message struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Agent is the agent's name.
 	Agent string `json:"agent"`
 	// Subject is one line, without the agent's name.

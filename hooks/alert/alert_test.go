@@ -104,7 +104,7 @@ func TestPingsFailOnlyOnceThereIsAnAlert(t *testing.T) {
 func TestStateThatCannotBeSavedAlertsOnce(t *testing.T) {
 	t.Parallel()
 	r := agenttest.New(t, "")
-	obstacle := r.Open().Config.StateDir + "/state/new.tmp"
+	obstacle := r.Open().Config.StateDir + "/new.tmp"
 	testenv.Must(t, os.MkdirAll(obstacle, 0o700))
 	r.Run("failed state")
 	r.Run("failed state")

@@ -58,6 +58,8 @@ func from(channel string, err error) error {
 
 // Webhook is a [Channel] that posts to a URL.
 type Webhook struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// URL gives the address, which is a secret.
 	URL boucle.CredentialProvider
 	// Format is "slack", "ntfy" or the default "json", which posts a [Message].

@@ -89,7 +89,7 @@ func (a Alerter) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 	before := s
 	s.add(rec)
 	alarming := s.Count >= cmp.Or(a.AfterFailures, DefaultAfterFailures)
-	failing := Message{rec.Agent, fmt.Sprintf("failing (%s)", s.Reason), fmt.Sprintf(
+	failing := Message{Agent: rec.Agent, Subject: fmt.Sprintf("failing (%s)", s.Reason), Body: fmt.Sprintf(
 		"What broke: %s\nSince: %s (%d in a row)\nWhere: %s\nTry: boucle doctor, and boucle log %s", s.Error, stamp(s.First), s.Count, it.Dir, rec.ID)}
 
 	failureKey := "failure"
@@ -103,17 +103,17 @@ func (a Alerter) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 		if rec.Outcome == boucle.OutcomeFailed && (alarming || rec.NeedsPerson) {
 			b.raise(failureKey, failing)
 		} else if s.Count == 0 {
-			b.resolve("failure", Message{rec.Agent, "recovered", before.ended()})
+			b.resolve("failure", Message{Agent: rec.Agent, Subject: "recovered", Body: before.ended()})
 		}
 		if rec.Reason == boucle.ReasonQuota && rec.Started.Sub(s.QuotaSince) > day {
-			b.raise("quota", Message{rec.Agent, "waiting on a usage limit for over a day", fmt.Sprintf(
+			b.raise("quota", Message{Agent: rec.Agent, Subject: "waiting on a usage limit for over a day", Body: fmt.Sprintf(
 				"What: %s\nSince: %s\nTry: raising the limit and then boucle resume, or a model in [llm] fallback", rec.Detail, stamp(s.QuotaSince))})
 		} else if s.QuotaSince.IsZero() {
-			b.resolve("quota", Message{rec.Agent, "recovered", "The usage limit has lifted."})
+			b.resolve("quota", Message{Agent: rec.Agent, Subject: "recovered", Body: "The usage limit has lifted."})
 		}
 		for _, p := range rec.Problems {
 			if p.NeedsPerson {
-				b.raise(fmt.Sprintf("problem %.8x", sha256.Sum256([]byte(p.Text))), Message{rec.Agent, "needs you (" + p.Source + ")", fmt.Sprintf("%s\nSeen: %s\nWhere: %s", p.Text, stamp(rec.Started), it.Dir)})
+				b.raise(fmt.Sprintf("problem %.8x", sha256.Sum256([]byte(p.Text))), Message{Agent: rec.Agent, Subject: "needs you (" + p.Source + ")", Body: fmt.Sprintf("%s\nSeen: %s\nWhere: %s", p.Text, stamp(rec.Started), it.Dir)})
 			}
 		}
 	})
@@ -163,7 +163,7 @@ func (a Alerter) lastResort(ctx context.Context, it *boucle.Iteration, cause err
 	if time.Since(lastResorted(it.Dir)) < day {
 		return nil
 	}
-	delivered, err := a.send(ctx, Message{it.Agent, "failing (state)", fmt.Sprintf(
+	delivered, err := a.send(ctx, Message{Agent: it.Agent, Subject: "failing (state)", Body: fmt.Sprintf(
 		"What broke: %v\nSince: %s\nWhere: %s\nTry: freeing disk space", cause, stamp(it.Started), it.Dir)})
 	if mark := filepath.Join(it.Dir, failuresFile+".tmp"); delivered {
 		_ = os.Remove(mark)

@@ -14,17 +14,19 @@ import (
 	"github.com/boucle-go/boucle/internal/paths"
 )
 
-// Linear makes the kinds that write to Linear. Credential and Dir are required.
+// Linear makes the kinds that write to Linear. Credential and AgentDir are required.
 type Linear struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Credential gives an OAuth token or a personal API key.
 	Credential boucle.CredentialProvider
 	// APIURL defaults to Linear's.
 	APIURL string
 	// Team is the key of the team in which issues are created, such as "BOU".
 	Team string
-	// Dir is the agent folder.
-	Dir string
-	// RepliedFile lists the answered comments, and is relative to Dir. The
+	// AgentDir is the agent folder.
+	AgentDir string
+	// RepliedFile lists the answered comments, and is relative to AgentDir. The
 	// default is memory/replied-comments.json.
 	RepliedFile string
 }
@@ -125,9 +127,9 @@ type marked struct {
 func (m marked) Unwrap() []error { return []error{m.error, m.class} }
 
 func (l Linear) markReplied(ctx context.Context, id string) error {
-	file := paths.In(l.Dir, cmp.Or(l.RepliedFile, linearapi.DefaultRepliedFile))
+	file := paths.In(l.AgentDir, cmp.Or(l.RepliedFile, linearapi.DefaultRepliedFile))
 	if it := boucle.FromContext(ctx); it != nil {
-		if rel, err := filepath.Rel(l.Dir, file); err == nil {
+		if rel, err := filepath.Rel(l.AgentDir, file); err == nil {
 			it.Receipts = append(it.Receipts, rel)
 		}
 	}

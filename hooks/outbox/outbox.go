@@ -12,6 +12,7 @@
 package outbox
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -63,36 +64,37 @@ type Kind struct {
 	// Check refuses bad arguments, before an action is queued and again before
 	// it is sent. It should need no network. It may return a key, such as the
 	// id of what is being answered: there is only ever one action for a key.
-	Check func(args json.RawMessage) (key string, err error)
+	Check func(r Request) (key string, err error)
 	// Send takes the action, and says in a line what came of it.
-	Send func(ctx context.Context, id string, args json.RawMessage) (result string, err error)
+	Send func(ctx context.Context, a Action) (result string, err error)
 }
 
 // NewKind returns a [Kind] whose arguments are decoded into an Args, as for
 // [boucle.NewTool]. The function check may be nil.
 func NewKind[Args any](name, description, schema string, check func(Args) (key string, err error), send func(ctx context.Context, id string, args Args) (string, error)) Kind {
 	decode := func(raw json.RawMessage) (args Args, err error) {
-		_, err = boucle.NewTool(name, "", "", func(_ context.Context, a Args) (boucle.ToolResult, error) {
-			args = a
-			return boucle.ToolResult{}, nil
-		}).Call(context.Background(), raw)
+		dec := json.NewDecoder(bytes.NewReader(raw))
+		dec.DisallowUnknownFields()
+		if err = dec.Decode(&args); err != nil {
+			err = fmt.Errorf("arguments of %s: %w", name, err)
+		}
 		return args, err
 	}
 	return Kind{
 		Name: name, Description: description, Schema: json.RawMessage(schema),
-		Check: func(raw json.RawMessage) (string, error) {
-			args, err := decode(raw)
+		Check: func(r Request) (string, error) {
+			args, err := decode(r.Args)
 			if err != nil || check == nil {
 				return "", err
 			}
 			return check(args)
 		},
-		Send: func(ctx context.Context, id string, raw json.RawMessage) (string, error) {
-			args, err := decode(raw)
+		Send: func(ctx context.Context, a Action) (string, error) {
+			args, err := decode(a.Args)
 			if err != nil {
 				return "", err
 			}
-			return send(ctx, id, args)
+			return send(ctx, a.ID, args)
 		},
 	}
 }
@@ -132,7 +134,7 @@ func (o Outbox) check(it *boucle.Iteration, r Request) (k Kind, key string, err 
 	case found != "":
 		err = fmt.Errorf("the action holds %s: take that out", found)
 	case k.Check != nil:
-		key, err = k.Check(r.Args)
+		key, err = k.Check(r)
 	}
 	return k, key, err
 }
@@ -182,7 +184,7 @@ func (o Outbox) Send(ctx context.Context, it *boucle.Iteration, r Request) (resu
 	if err != nil {
 		return "", err
 	}
-	return k.Send(ctx, actionid.New(rand.Text()), r.Args)
+	return k.Send(ctx, Action{ID: actionid.New(rand.Text()), Request: r, Created: time.Now().UTC()})
 }
 
 // tool offers k, with the further argument after_push.

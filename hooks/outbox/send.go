@@ -140,7 +140,7 @@ func (o Outbox) attempt(ctx context.Context, it *boucle.Iteration, a Action) err
 	k, _ := o.kind(a.Kind)
 	ctx, cancel := proc.WithTimeout(ctx, sendTimeout)
 	defer cancel()
-	result, sendErr := k.Send(ctx, a.ID, a.Args)
+	result, sendErr := k.Send(ctx, a)
 
 	return o.locked(it, func(l ledger, _ []Action) error {
 		l.change(a, func(e *entry) {

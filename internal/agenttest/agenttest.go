@@ -45,7 +45,7 @@ func Secret(t testing.TB, name, value string) string {
 // Open loads the folder.
 func (r *Rig) Open() *agent.Agent {
 	r.t.Helper()
-	a, err := agent.Open(r.Dir)
+	a, err := agent.Open(r.Dir, nil)
 	testenv.Must(r.t, err)
 	if a.Config.Runner, a.Config.Logger = r.Model, slog.New(slog.DiscardHandler); r.Adjust != nil {
 		r.Adjust(a)
@@ -93,7 +93,7 @@ func (r *Rig) Alerted(parts ...string) {
 // Age moves every time and date in the State back, as if d had passed.
 func (r *Rig) Age(d time.Duration) {
 	r.t.Helper()
-	state := loop.OpenState(r.Open().Config.StateDir)
+	state := boucle.NewState(r.Open().Config.StateDir)
 	values, err := state.Export()
 	testenv.Must(r.t, err)
 	for name, v := range values {

@@ -55,7 +55,7 @@ func (a *app) open() error {
 	if err != nil {
 		return err
 	}
-	opened, err := agent.Open(dir)
+	opened, err := agent.Open(dir, nil)
 	if err != nil {
 		return err
 	}

@@ -101,7 +101,7 @@ func (a *app) checkFiles() []finding {
 
 func (a *app) checkScripts() (found []finding) {
 	n := 0
-	for _, dir := range []string{a.Scripts.Dir, a.Hooks.Dir, "plugins"} {
+	for _, dir := range []string{a.ContextScripts.Dir, a.HookScripts.Dir, "plugins"} {
 		scripts, err := script.List(paths.In(a.it.Dir, dir))
 		if err != nil {
 			found = append(found, judge("scripts", err, ""))
@@ -120,7 +120,7 @@ func (a *app) checkScripts() (found []finding) {
 			}
 			if err != nil {
 				found = append(found, judge("scripts", err, ""))
-			} else if dir == a.Hooks.Dir && !slices.Contains([]string{"pre-run", "post-context", "post-llm", "post-commit"}, strings.ToLower(s.Name)) {
+			} else if dir == a.HookScripts.Dir && !slices.Contains([]string{"pre-run", "post-context", "post-llm", "post-commit"}, strings.ToLower(s.Name)) {
 				found = append(found, finding{levelWarning, "scripts", s.Path + " is never run: a hook is named pre-run, post-context, post-llm or post-commit"})
 			}
 		}

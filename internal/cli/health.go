@@ -78,9 +78,9 @@ func (h health) stopped() bool { return h.State == "overdue" || h.State == "hung
 func (a *app) deadline() time.Duration {
 	limit := cmp.Or(a.Config.ModelTimeout, loop.DefaultModelTimeout)
 	limit += min(limit, 10*time.Minute) // for gathering and git
-	for _, dir := range []string{a.Scripts.Dir, a.Hooks.Dir} {
+	for _, dir := range []string{a.ContextScripts.Dir, a.HookScripts.Dir} {
 		scripts, _ := script.List(filepath.Join(a.Config.Dir, dir))
-		limit += time.Duration(len(scripts)) * cmp.Or(a.Hooks.Timeout, script.DefaultTimeout)
+		limit += time.Duration(len(scripts)) * cmp.Or(a.HookScripts.Timeout, script.DefaultTimeout)
 	}
 	for _, p := range a.Pushers {
 		if len(p.Verify) > 0 {

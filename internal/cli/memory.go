@@ -167,7 +167,7 @@ func (m *memoryCLI) readers() []*cobra.Command {
 		m.command("validate", "Name every file that has something wrong, and exit 1 if any has", "validate", cobra.NoArgs, func([]string) error {
 			problems, err := m.store.Validate(m.ctx)
 			if err == nil {
-				err = list(m.app, problems, "No problems.", "FILE PROBLEM", func(p broca.Problem) []string { return []string{p.File, p.Message} })
+				err = list(m.app, problems, "No problems.", "FILE PROBLEM", func(p broca.Problem) []string { return []string{p.File, p.Text} })
 			}
 			if err == nil && len(problems) > 0 {
 				return exit(1)

@@ -49,6 +49,6 @@ func (a *app) pushCmd() *cobra.Command {
 
 func (a *app) warnOfProblems() {
 	for _, p := range a.it.Snapshot().Problems {
-		a.it.Log.Warn(p.Text, "source", p.Source)
+		a.it.Logger.Warn(p.Text, "source", p.Source)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -80,24 +79,13 @@ func (a *app) guardCmd() *cobra.Command {
 		decide("discard", "Forget them", "discarded", func(u hooks.Undone) error { return a.Guard.Discard(u) }))
 }
 
-type withheld struct {
-	ID   string `json:"id"`
-	Text string `json:"text"`
-}
+type withheld = contextsrc.Withheld
 
-func (a *app) withheld() (pieces []withheld, err error) {
+func (a *app) withheld() ([]withheld, error) {
 	if err := a.onlyPerson(); err != nil { // the model is not to read these
 		return nil, err
 	}
-	files, err := os.ReadDir(a.WithheldDir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	for _, f := range files {
-		source, readErr := text.ReadFile(filepath.Join(a.WithheldDir, f.Name()))
-		pieces, err = append(pieces, withheld{strings.TrimSuffix(f.Name(), ".txt"), source}), errors.Join(err, readErr)
-	}
-	return pieces, err
+	return a.Screen.Withheld()
 }
 
 func (a *app) screenCmd() *cobra.Command {
@@ -121,7 +109,7 @@ func (a *app) screenCmd() *cobra.Command {
 		}),
 		one("show", "Show one piece", func(w withheld) error { return show(a, w, func() { a.printf("%s", w.Text) }) }),
 		one("allow", "Let one piece through from now on", func(w withheld) error {
-			if err := errors.Join(contextsrc.Screen{}.Allow(a.it.State, w.ID), os.Remove(filepath.Join(a.WithheldDir, w.ID+".txt"))); err != nil {
+			if err := a.Screen.Allow(a.it.State, w); err != nil {
 				return err
 			}
 			return say(a, w, "Allowed %s.", w.ID)

@@ -184,7 +184,7 @@ func (a *app) resumeCmd() *cobra.Command {
 		if err := a.onlyPerson(); err != nil {
 			return err
 		}
-		err := errors.Join(a.loop.Resume(), llm.ForgetLimits(a.it.State), hooks.Stall{}.Reset(a.it.State), a.changePlan(func(p *plan) { p.Since = time.Now() }))
+		err := errors.Join(a.loop.Resume(), llm.Fallback{}.Reset(a.it.State), hooks.Stall{}.Reset(a.it.State), a.changePlan(func(p *plan) { p.Since = time.Now() }))
 		if err != nil {
 			return err
 		}

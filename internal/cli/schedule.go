@@ -15,10 +15,8 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
-	"github.com/boucle-go/boucle/internal/config"
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/schedule"
-	"github.com/boucle-go/boucle/internal/text"
 )
 
 // watchMinutes is how often the watchdog runs.
@@ -105,14 +103,6 @@ func (a *app) scheduleCmd() *cobra.Command {
 	return c
 }
 
-func (a *app) configuredMethod() string {
-	source, _ := text.ReadFile(filepath.Join(a.it.Dir, config.FileName))
-	if c, _, err := config.Parse(source); err == nil {
-		return c.Schedule.Method
-	}
-	return ""
-}
-
 func (a *app) schedule(f scheduleFlags) error {
 	before, interval := a.plan(), cmp.Or(f.interval.Duration, a.Interval)
 	if f.method != "" {
@@ -120,7 +110,7 @@ func (a *app) schedule(f scheduleFlags) error {
 			return usageError{err}
 		}
 	}
-	method, err := schedule.Find(a.ctx, cmp.Or(f.method, before.Method, schedule.IfHere(a.configuredMethod())))
+	method, err := schedule.Find(a.ctx, cmp.Or(f.method, before.Method, schedule.IfHere(a.Scheduler)))
 	if err != nil && f.print {
 		method, err = schedule.Find(a.ctx, "cron")
 	}
@@ -184,7 +174,7 @@ func (a *app) writeJobFiles(binary string, withSecrets bool) error {
 	}
 	names := []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME"}
 	if withSecrets {
-		names = slices.Concat(names, a.Variables, []string{"CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL"})
+		names = slices.Concat(names, a.EnvNames, []string{"CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL"})
 	}
 	vars := map[string]string{}
 	for _, kv := range proc.Env(names...) {

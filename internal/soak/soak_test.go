@@ -34,13 +34,13 @@ func TestSoak(t *testing.T) {
 var mutations = map[string][]string{
 	"overlap": {
 		"loop/lock.go", "lock.Try(l.cfg.Dir)", `lock.Try(fmt.Sprint(os.TempDir(), "/", os.Getpid()))`,
-		"loop/lock.go", "lock.Wait(ctx, l.cfg.StateDir)", "lock.Try(l.cfg.StateDir)",
+		"loop/lock.go", "lock.Wait(ctx, l.aliveFile())", "lock.Try(l.aliveFile())",
 		"loop/recover.go", "proc.Sweep(dead.ID)", `proc.Sweep("nothing")`,
 	},
 	"memory lost":    {"broca/remember.go", `e.ID == "" || d.has(knowledgeDir+"/"+e.ID+".md")`, `e.ID == ""`, "broca/remember.go", "rand.Text()[:6]", "rand.Text()[:0]"},
 	"commit lost":    {"loop/gitpush/remote.go", `commit+":refs/heads/"`, `"+"+commit+":refs/heads/"`, "loop/gitpush/plan.go", "if s.RefuseMoved {", "if !s.PullRequest {\nreturn ours, nil\n} else if false {"},
 	"action lost":    {"hooks/outbox/send.go", "case sendErr == nil:", "case true:"},
-	"sent twice":     {"hooks/outbox/outbox.go", "return send(ctx, id, args)", "return send(ctx, actionid.New(rand.Text()), args)"},
+	"sent twice":     {"hooks/outbox/outbox.go", "return send(ctx, a.ID, args)", "return send(ctx, actionid.New(rand.Text()), args)"},
 	"secret":         {"internal/secret/secret.go", "if allowed {", "if true {"},
 	"unverified tip": {"loop/gitpush/check.go", "if len(s.Verify) == 0 {", "if true {"},
 	"leftover":       {"internal/proc/proc.go", "if c.Sweep || stopped != nil {", "if false {"},

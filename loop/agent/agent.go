@@ -32,13 +32,17 @@ import (
 	"github.com/boucle-go/boucle/loop/llm"
 )
 
-// An Agent is a [loop.Config] and the parts that it was made of. Config holds
-// the same pointers, so a change through one of them takes effect.
+// An Agent is a [loop.Config] and the parts that it was made of.
 type Agent struct {
-	// Config is ready for [loop.New].
+	// Config is ready for [loop.New]. Leave its Dir and StateDir as they are,
+	// since the parts were made for them.
 	Config loop.Config
 	// Interval is how often the agent is meant to run.
 	Interval time.Duration
+	// Scheduler is the [schedule] method, or "".
+	Scheduler string
+	// EnvNames lists the environment variables that the configuration relies on.
+	EnvNames []string
 	// Warnings are about the configuration. Each run logs them.
 	Warnings []string
 	// Err says why the configuration cannot be used. Every iteration then
@@ -47,35 +51,41 @@ type Agent struct {
 	// LastGood says that the parts come from the last good copy.
 	LastGood bool
 
-	Memory    *broca.Store
-	StateFile *contextsrc.Memory
-	Scripts   *contextsrc.Scripts
-	// Linear and Late are nil unless they are configured.
-	Linear *linear.Source
-	Late   *outbox.Late
-	// Models holds the agent's own, and then its fallbacks.
-	Models  []*llm.CLI
-	Panel   *llm.Panel
-	Guard   *hooks.Guard
-	Hooks   *hooks.Scripts
-	Plugins *hooks.Plugins
-	Budget  *hooks.Budget
-	Outbox  *outbox.Outbox
-	Alerts  *alert.Alerter
-	Pushers []*gitpush.Pusher
+	// Config holds these same pointers, so a change to their fields takes effect.
+	Memory         *broca.Store        // the memory
+	ContextScripts *contextsrc.Scripts // context.d/
+	HookScripts    *hooks.Scripts      // hooks/
+	Plugins        *hooks.Plugins      // plugins/
+	Guard          *hooks.Guard        // [security] protected
+	Budget         *hooks.Budget       // [budget]
+	Outbox         *outbox.Outbox      // the kinds of action that are set up
+	Alerts         *alert.Alerter      // [alerts]
+	Pushers        []*gitpush.Pusher   // [[repos]]
+	Linear         *linear.Source      // [linear], or nil
+	Panel          *llm.Panel          // [consult]; its Chair stays when Config.Runner is swapped
+
+	// These are for use outside a run. Changing them changes nothing in Config.
+	StateFile contextsrc.Memory // HOT.md
+	Screen    contextsrc.Screen // with no Source, to review what was withheld
+	Late      *outbox.Late      // [late], or nil
+	Models    []*llm.CLI        // the agent's own, and then its fallbacks
 	// Credentials holds each [credentials.NAME]. A GitHub App's is for the first
 	// repository that names it.
 	Credentials map[string]boucle.CredentialProvider
-	// WithheldDir is where screening keeps what it withholds.
-	WithheldDir string
-	// Variables names those in the environment that the configuration relies on.
-	Variables []string
+}
+
+// Options adjust [Open].
+type Options struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
+	// StateDir replaces the one that [loop.DefaultStateDir] gives.
+	StateDir string
 }
 
 // Load returns the configuration of the agent in dir. It fails for a broken
 // boucle.toml only if there is no last good copy to report that with.
 func Load(dir string) (loop.Config, error) {
-	a, err := Open(dir)
+	a, err := Open(dir, nil)
 	if err != nil {
 		return loop.Config{}, err
 	}
@@ -86,8 +96,8 @@ func Load(dir string) (loop.Config, error) {
 }
 
 // Open is like [Load], and also returns the parts. It fails only if dir is no
-// agent folder: see [Agent.Err]. It writes nothing.
-func Open(dir string) (*Agent, error) {
+// agent folder: see [Agent.Err]. It writes nothing. Opts may be nil.
+func Open(dir string, opts *Options) (*Agent, error) {
 	dir, err := filepath.Abs(dir)
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
@@ -96,19 +106,21 @@ func Open(dir string) (*Agent, error) {
 		return nil, fmt.Errorf("agent folder: %w", err)
 	}
 	stateDir, err := loop.DefaultStateDir(dir)
+	if opts != nil && opts.StateDir != "" {
+		stateDir, err = filepath.Abs(opts.StateDir)
+	}
 	if err != nil {
 		return nil, err
 	}
 	a := &Agent{
-		Config: loop.Config{Dir: dir, StateDir: stateDir}, Guard: &hooks.Guard{Dir: filepath.Join(stateDir, "guard")},
-		WithheldDir: filepath.Join(stateDir, "withheld"),
+		Config: loop.Config{Dir: dir, StateDir: stateDir}, Guard: &hooks.Guard{StateDir: filepath.Join(stateDir, "guard")},
 	}
 	files, c, err := a.settle()
 	if err != nil {
 		return nil, err
 	}
 	a.Config.Name = cmp.Or(c.Agent.Name, filepath.Base(dir))
-	a.Interval = time.Duration(c.Schedule.Interval)
+	a.Interval, a.Scheduler = time.Duration(c.Schedule.Interval), c.Schedule.Method
 	w := wiring{a, c, files}
 	w.credentials()
 	w.models()
@@ -122,8 +134,8 @@ func Open(dir string) (*Agent, error) {
 // Iteration returns a stand-in for an iteration, with which to use the parts
 // outside a run: to push by hand, say, or to approve an action.
 func (a *Agent) Iteration(ctx context.Context) *boucle.Iteration {
-	it := &boucle.Iteration{Dir: a.Config.Dir, State: loop.OpenState(a.Config.StateDir), Memory: a.Config.Memory}
-	it.Agent, it.Log = a.Config.Name, secret.Logger(cmp.Or(a.Config.Logger, slog.Default()), it.Secrets)
+	it := &boucle.Iteration{Dir: a.Config.Dir, State: boucle.NewState(a.Config.StateDir), Memory: a.Config.Memory}
+	it.Agent, it.Logger = a.Config.Name, secret.Logger(cmp.Or(a.Config.Logger, slog.Default()), it.Secrets)
 	a.noteSecrets(ctx, it)
 	return it
 }

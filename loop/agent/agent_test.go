@@ -41,7 +41,7 @@ func TestInitOverwritesNothing(t *testing.T) {
 	testenv.Must(t, err)
 	testenv.Equal(t, "created", fmt.Sprint(created), "[allowed-tools.txt boucle.toml .gitignore memory/COLD.md memory/HOT.md]")
 	testenv.Equal(t, "identity", testenv.Read(t, dir, "system-prompt.md"), "mine")
-	a, err := agent.Open(dir)
+	a, err := agent.Open(dir, nil)
 	testenv.Must(t, err)
 	testenv.Equal(t, "name, error and warnings", fmt.Sprint(a.Config.Name, a.Err, a.Warnings), `a "quoted" name<nil> []`)
 }
@@ -51,7 +51,7 @@ func TestLoadSaysWhatIsWrong(t *testing.T) {
 	testenv.Fails(t, err, "boucle init")
 	_, err = agent.Load(testenv.Dir(t, "boucle.toml", "[agent"))
 	testenv.Fails(t, err, "boucle.toml: line 1")
-	a, err := agent.Open(testenv.Dir(t, "boucle.toml", "", "send-email.py", "", "auth-linear.sh", "", "allowed-tools.txt", "Read\ngit status"))
+	a, err := agent.Open(testenv.Dir(t, "boucle.toml", "", "send-email.py", "", "auth-linear.sh", "", "allowed-tools.txt", "Read\ngit status"), nil)
 	testenv.Must(t, err)
 	testenv.Contains(t, fmt.Sprint(a.Warnings), `"git status" is ignored`, "send-email.py has no built-in meaning", "auth-linear.sh")
 }

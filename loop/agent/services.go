@@ -16,6 +16,7 @@ import (
 	"github.com/boucle-go/boucle/hooks/alert"
 	"github.com/boucle-go/boucle/hooks/outbox"
 	"github.com/boucle-go/boucle/internal/config"
+	"github.com/boucle-go/boucle/internal/linearapi"
 	"github.com/boucle-go/boucle/loop/gitpush"
 )
 
@@ -24,7 +25,7 @@ func (w wiring) credentials() {
 	for name, c := range w.c.Credentials {
 		switch c.Type {
 		case "env":
-			w.Credentials[name], w.Variables = credentials.Env(c.Name), append(w.Variables, c.Name)
+			w.Credentials[name], w.EnvNames = credentials.Env(c.Name), append(w.EnvNames, c.Name)
 		case "file":
 			w.Credentials[name] = credentials.File(w.path(c.Path))
 		case "command":
@@ -41,7 +42,7 @@ func (w wiring) credentials() {
 				ClientID: c.ClientID, ClientSecret: w.Credentials[c.ClientSecretCredential], Scopes: c.Scopes,
 				AuthorizationCode: c.Grant == "authorization-code" || c.ClientSecretCredential == "",
 				AuthURL:           c.AuthURL, TokenURL: c.TokenURL, RedirectURL: c.RedirectURL,
-				Dir: filepath.Join(w.Config.StateDir, "tokens", "linear-"+url.PathEscape(name)),
+				StateDir: filepath.Join(w.Config.StateDir, "tokens", "linear-"+url.PathEscape(name)),
 			}
 		}
 	}
@@ -49,7 +50,7 @@ func (w wiring) credentials() {
 
 func (w wiring) repos() {
 	c := w.c
-	w.Guard.Trees = map[string][]string{}
+	w.Guard.ProtectedByTree = map[string][]string{}
 	for i, r := range c.Repos {
 		cred := c.Credentials[r.Credential]
 		p := &gitpush.Pusher{
@@ -73,7 +74,7 @@ func (w wiring) repos() {
 		w.Pushers, w.Config.Pushers = append(w.Pushers, p), append(w.Config.Pushers, p)
 		if tree := (boucle.WorkTree{Name: r.Name, Dir: p.Dir}); r.Edit && tree.Dir != w.Config.Dir {
 			if w.Config.WorkTrees = append(w.Config.WorkTrees, tree); r.Protected != nil {
-				w.Guard.Trees[r.Name] = r.Protected
+				w.Guard.ProtectedByTree[r.Name] = r.Protected
 			}
 		}
 	}
@@ -83,9 +84,9 @@ func (w wiring) services() {
 	c := w.c
 	w.Outbox = &outbox.Outbox{MaxPerIteration: c.Outbox.MaxPerIteration}
 	if cred := w.Credentials[c.Linear.Credential]; cred != nil {
-		replied := filepath.Join(c.Memory.Dir, "replied-comments.json")
+		replied := filepath.Join(c.Memory.Dir, filepath.Base(linearapi.DefaultRepliedFile))
 		w.Linear = &linear.Source{Credential: cred, APIURL: c.Linear.APIURL, Operators: c.Linear.Operators, RepliedFile: replied}
-		w.Outbox.Kinds = outbox.Linear{Credential: cred, APIURL: c.Linear.APIURL, Team: c.Linear.Team, Dir: w.Config.Dir, RepliedFile: replied}.Kinds()
+		w.Outbox.Kinds = outbox.Linear{Credential: cred, APIURL: c.Linear.APIURL, Team: c.Linear.Team, AgentDir: w.Config.Dir, RepliedFile: replied}.Kinds()
 	}
 	if cred := w.Credentials[c.Late.Credential]; cred != nil {
 		w.Late = &outbox.Late{Credential: cred, APIURL: c.Late.APIURL, Accounts: c.Late.Accounts}

@@ -44,7 +44,7 @@ func (w wiring) options(model string) llm.Options {
 
 func (w wiring) models() {
 	c, cfg, tools := w.c, &w.Config, w.allowedTools()
-	var runners llm.Fallback
+	var runners []boucle.LLMRunner
 	for i, name := range append([]string{c.Agent.Model}, c.LLM.Fallback...) {
 		opts := w.options(name)
 		opts.AllowedTools = tools
@@ -55,7 +55,7 @@ func (w wiring) models() {
 		}
 		w.Models, runners = append(w.Models, m), append(runners, m)
 	}
-	if cfg.Runner = runners; len(runners) == 1 {
+	if cfg.Runner = (llm.Fallback{Runners: runners}); len(runners) == 1 {
 		cfg.Runner = runners[0]
 	}
 	w.Panel = &llm.Panel{Chair: runners[0], Timeout: c.Consult.Timeout.Duration(), MaxCostUSD: c.Budget.IterationUSD}
@@ -65,7 +65,7 @@ func (w wiring) models() {
 	if len(w.Panel.Models) > 0 {
 		cfg.Tools = append(cfg.Tools, w.Panel.Tool())
 	}
-	w.Variables = append(w.Variables, c.LLM.PassEnv...)
+	w.EnvNames = append(w.EnvNames, c.LLM.PassEnv...)
 	cfg.System, cfg.LogDir = w.identity(), w.path(c.Loop.LogDir)
 	cfg.MaxTokens, cfg.MaxCostUSD, cfg.ModelTimeout = c.Loop.MaxTokens, c.Budget.IterationUSD, c.Loop.LLMTimeout.Duration()
 	cfg.SourceTimeout = max(loop.DefaultSourceTimeout, c.Loop.ScriptTimeout.Duration()+90*time.Second)
@@ -77,24 +77,25 @@ func (w wiring) sources() (err error) {
 	if w.Memory, err = broca.Open(w.path(c.Memory.Dir)); err != nil {
 		return fmt.Errorf("[memory] dir: %w", err)
 	}
-	screen := contextsrc.Screen{FailOpen: c.Security.ScreenFailOpen, Dir: w.WithheldDir}
+	screen := contextsrc.Screen{FailOpen: c.Security.ScreenFailOpen, StateDir: filepath.Join(cfg.StateDir, "withheld")}
 	if c.Security.ScreenModel != "" {
 		screen.Runner = w.model(c.Security.ScreenModel)
 	}
+	w.Screen = screen
 	screened := func(src boucle.ContextSource) boucle.ContextSource {
 		screen.Source = src
 		return screen
 	}
-	w.Scripts = &contextsrc.Scripts{Dir: c.Loop.ContextDir, Timeout: c.Loop.ScriptTimeout.Duration()}
+	w.ContextScripts = &contextsrc.Scripts{Dir: c.Loop.ContextDir, Timeout: c.Loop.ScriptTimeout.Duration()}
 	cfg.Memory, cfg.Sources = w.Memory, []boucle.ContextSource{contextsrc.Goals{}, w.StateFile}
 	if c.Memory.RecallTokens > 0 {
 		cfg.Sources = append(cfg.Sources, screened(contextsrc.Recall{For: slices.Clone(cfg.Sources), MaxTokens: c.Memory.RecallTokens}))
 	}
-	cfg.Sources = append(cfg.Sources, contextsrc.Actions{}, screened(w.Outbox), screened(w.Scripts))
+	cfg.Sources = append(cfg.Sources, contextsrc.Actions{}, screened(w.Outbox), screened(w.ContextScripts))
 	if w.Linear != nil {
 		cfg.Sources = append(cfg.Sources, screened(w.Linear))
 	}
-	cfg.Sources = append(cfg.Sources, contextsrc.System{Memory: *w.StateFile})
+	cfg.Sources = append(cfg.Sources, contextsrc.System{Memory: w.StateFile})
 	w.noteLeftovers()
 	return nil
 }
@@ -104,11 +105,11 @@ func (w wiring) hooks() {
 	if w.Guard.Protected = c.Security.Protected; c.Security.Protected == nil {
 		w.Guard.Protected = w.protected()
 	}
-	w.StateFile = &contextsrc.Memory{Dir: c.Memory.Dir, StateFile: c.Memory.StateFile}
+	w.StateFile = contextsrc.Memory{Dir: c.Memory.Dir, StateFile: c.Memory.StateFile}
 	w.Budget = &hooks.Budget{DailyUSD: c.Budget.DailyUSD, DailyTokens: c.Budget.DailyTokens}
-	w.Hooks = &hooks.Scripts{Dir: c.Loop.HooksDir, Timeout: timeout}
-	w.Plugins = &hooks.Plugins{Root: w.Config.Dir, MemoryDir: c.Memory.Dir, Timeout: timeout}
-	w.Config.Hooks = []boucle.Hook{boucle.HookFunc(w.prepare), w.Guard, hooks.Secrets{Allow: c.Security.AllowSecrets}, w.Budget, w.Hooks, w.Plugins, w.Outbox}
+	w.HookScripts = &hooks.Scripts{Dir: c.Loop.HooksDir, Timeout: timeout}
+	w.Plugins = &hooks.Plugins{AgentDir: w.Config.Dir, MemoryDir: c.Memory.Dir, Timeout: timeout}
+	w.Config.Hooks = []boucle.Hook{boucle.HookFunc(w.prepare), w.Guard, hooks.Secrets{Allow: c.Security.AllowSecrets}, w.Budget, w.HookScripts, w.Plugins, w.Outbox}
 	if c.Loop.StallAfter > 0 {
 		memory, _ := w.inside(c.Memory.Dir)
 		state, _ := w.inside(w.StateFile.Path(w.Config.Dir))
@@ -150,7 +151,7 @@ func (w wiring) prepare(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 	}
 	w.noteSecrets(ctx, it)
 	for _, warning := range w.Warnings {
-		it.Log.Warn(warning)
+		it.Logger.Warn(warning)
 	}
 	if it.DryRun || w.Err != nil || w.LastGood {
 		return nil

@@ -51,7 +51,7 @@ type Pusher struct {
 	Wrapper []string
 	// AllowSecrets holds patterns for files that may hold what looks like a secret.
 	AllowSecrets []string
-	// CommitName and CommitEmail sign merges. The default is Boucle <boucle@agent>.
+	// CommitName and CommitEmail are the author of merges. The default is Boucle <boucle@agent>.
 	CommitName, CommitEmail string
 }
 

@@ -125,7 +125,7 @@ func (s *session) fastForward(ctx context.Context, commit string) error {
 	if commit == s.repo.Head {
 		return nil
 	}
-	if err := cmp.Or(s.repo.Settled(), s.it.NotePull(s.repo.Head, commit)); err != nil {
+	if err := cmp.Or(s.repo.Settled(), s.it.AddPull(boucle.Pull{From: s.repo.Head, To: commit})); err != nil {
 		return err
 	}
 	// Once begun, it is seen through: half of it would look like the model's work.

@@ -86,7 +86,7 @@ func TestCommandConforms(t *testing.T) {
 	testenv.Must(t, looptest.TestRunner(t.Context(), func(s looptest.Scenario) boucle.LLMRunner {
 		script, ok := map[looptest.Scenario]string{
 			looptest.Echo: "cat", looptest.Silence: "true", looptest.Hang: "exec sleep 600",
-			looptest.Limit: "echo usage limit reached; false", looptest.Unauthorised: "echo Not logged in >&2; false",
+			looptest.Limit: "echo usage limit reached; false", looptest.Unauthorized: "echo Not logged in >&2; false",
 		}[s]
 		if !ok {
 			return nil

@@ -10,10 +10,10 @@ import (
 )
 
 func ExampleFallback() {
-	runner := llm.Fallback{
+	runner := llm.Fallback{Runners: []boucle.LLMRunner{
 		llm.Claude(llm.Options{Model: "opus", Program: "claude-is-not-installed"}),
 		llm.Command([]string{"tr", "a-z", "A-Z"}, llm.Options{}),
-	}
+	}}
 	resp, err := runner.Run(context.Background(), boucle.Request{Prompt: "hello"})
 	if err != nil {
 		log.Fatal(err)

@@ -20,10 +20,13 @@ const waitsKey = "llm.waits"
 //
 // Within an iteration it keeps each runner's limit in the State, under the
 // runner's String if it has one, and passes that runner over until the reset.
-type Fallback []boucle.LLMRunner
+type Fallback struct {
+	// Runners are tried in this order.
+	Runners []boucle.LLMRunner
+}
 
-// ForgetLimits makes a [Fallback] that uses state try all its runners again.
-func ForgetLimits(state *boucle.State) error { return state.Delete(waitsKey) }
+// Reset ends the waits that are kept in state.
+func (Fallback) Reset(state *boucle.State) error { return state.Delete(waitsKey) }
 
 func nameOf(r boucle.LLMRunner, i int) string {
 	if s, ok := r.(fmt.Stringer); ok {
@@ -35,7 +38,7 @@ func nameOf(r boucle.LLMRunner, i int) string {
 // String names the runners.
 func (f Fallback) String() string {
 	var names []string
-	for i, r := range f {
+	for i, r := range f.Runners {
 		names = append(names, nameOf(r, i))
 	}
 	return strings.Join(names, ", then ")
@@ -56,7 +59,7 @@ func (f Fallback) Run(ctx context.Context, req boucle.Request) (boucle.Response,
 	var errs []error
 	var back []time.Time // zero for a runner that may be back at any time
 	limited := false
-	for i, r := range f {
+	for i, r := range f.Runners {
 		name := nameOf(r, i)
 		if until := waits[name]; time.Now().Before(until) {
 			errs, back, limited = append(errs, fmt.Errorf("%s is at its limit", name)), append(back, until), true
@@ -86,7 +89,7 @@ func (f Fallback) Run(ctx context.Context, req boucle.Request) (boucle.Response,
 		errs, back = append(errs, err), append(back, time.Time{})
 		if it != nil && boucle.NeedsPerson(err) {
 			it.AddProblem(boucle.Problem{Source: "model", Text: err.Error(), NeedsPerson: true})
-		} else if i < len(f)-1 {
+		} else if i < len(f.Runners)-1 {
 			total.Warnings = append(total.Warnings, fmt.Sprintf("%s did not answer: %s", name, text.Line(err.Error(), 300)))
 		}
 		if isQuota {

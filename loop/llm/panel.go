@@ -39,6 +39,8 @@ type Panel struct {
 
 // A Question is put to a [Panel].
 type Question struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Text is all that the models get, up to 512 KiB.
 	Text string `json:"question"`
 	// Synthesize has the chair set out where the answers agree and differ.
@@ -47,6 +49,8 @@ type Question struct {
 
 // An Answer is one model's, or the reason why there is none.
 type Answer struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Model names who was asked.
 	Model string `json:"model"`
 	// Text is the answer.
@@ -142,7 +146,7 @@ func (p Panel) ask(ctx context.Context, m boucle.LLMRunner, name, system, prompt
 }
 
 // Tool returns the tool "consult", through which a model asks the panel.
-func (p Panel) Tool() boucle.Tool {
+func (p *Panel) Tool() boucle.Tool {
 	return boucle.NewTool("consult", "Ask other models for a second opinion, before you ask a person. They see only the question, so give them the context. Their advice may be wrong.",
 		`{"type":"object","required":["question"],"properties":{"question":{"type":"string"},"synthesize":{"type":"boolean","description":"also compare the answers"}}}`,
 		func(ctx context.Context, q Question) (boucle.ToolResult, error) {

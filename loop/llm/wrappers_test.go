@@ -36,7 +36,7 @@ func TestFallbackKeepsAWaitForEachModel(t *testing.T) {
 	cutOff := limit(time.Hour)
 	cutOff.Files = map[string]string{"half.txt": "1"}
 	first, second := model("first", cutOff), model("second", looptest.Step{Usage: boucle.Usage{CostUSD: 2}}, looptest.Step{}, limit(time.Minute))
-	f, req := llm.Fallback{first, second}, boucle.Request{Prompt: "Go.", Dir: testenv.Repo(t), MaxCostUSD: 5}
+	f, req := llm.Fallback{Runners: []boucle.LLMRunner{first, second}}, boucle.Request{Prompt: "Go.", Dir: testenv.Repo(t), MaxCostUSD: 5}
 	testenv.Write(t, req.Dir, "persons.txt", "1")
 
 	resp, err := f.Run(ctx, req)
@@ -53,7 +53,7 @@ func TestFallbackKeepsAWaitForEachModel(t *testing.T) {
 	testenv.Equal(t, "the earlier reset", ok && time.Until(quota.ResetAt) <= time.Minute, true)
 	testenv.Equal(t, "calls of the first", len(first.Requests()), 1)
 
-	testenv.Must(t, llm.ForgetLimits(it.State))
+	testenv.Must(t, llm.Fallback{}.Reset(it.State))
 	first.Then(limit(-time.Second))
 	for _, want := range []string{"second", "first"} {
 		resp, _ = f.Run(ctx, req)
@@ -63,7 +63,7 @@ func TestFallbackKeepsAWaitForEachModel(t *testing.T) {
 
 func TestFallbackMovesOnOnlyWhenAnotherMightDo(t *testing.T) {
 	for err, want := range map[error]string{boucle.ErrUnavailable: "second", boucle.ErrBilling: "second", boucle.ErrAuth: "first", errors.New("odd"): "first"} {
-		resp, _ := llm.Fallback{model("first", looptest.Step{Err: err}), model("second")}.Run(t.Context(), boucle.Request{})
+		resp, _ := llm.Fallback{Runners: []boucle.LLMRunner{model("first", looptest.Step{Err: err}), model("second")}}.Run(t.Context(), boucle.Request{})
 		testenv.Equal(t, "after "+err.Error(), resp.Model, want)
 	}
 }

@@ -25,8 +25,8 @@ const (
 	Hang Scenario = "hang"
 	// Limit says that a usage limit is reached.
 	Limit Scenario = "limit"
-	// Unauthorised refuses the login.
-	Unauthorised Scenario = "unauthorised"
+	// Unauthorized refuses the login.
+	Unauthorized Scenario = "unauthorized"
 	// UseTool calls the tool "lookup" with {"word":"heron"}, and answers with
 	// text that holds its result.
 	UseTool Scenario = "use-tool"
@@ -65,7 +65,7 @@ func TestRunner(ctx context.Context, runner func(Scenario) boucle.LLMRunner) err
 		_, ok := errors.AsType[*boucle.QuotaError](err)
 		return ok
 	})
-	try(Unauthorised, plain, "an error that wraps boucle.ErrAuth", func(_ boucle.Response, err error) bool { return errors.Is(err, boucle.ErrAuth) })
+	try(Unauthorized, plain, "an error that wraps boucle.ErrAuth", func(_ boucle.Response, err error) bool { return errors.Is(err, boucle.ErrAuth) })
 
 	var calls atomic.Int32
 	plain.Tools = []boucle.Tool{boucle.NewTool("lookup", "Looks a word up.", `{"type":"object","properties":{"word":{"type":"string"}}}`,

@@ -13,7 +13,7 @@ import (
 
 func TestACarelessRunnerBreaksEveryRule(t *testing.T) {
 	err := looptest.TestRunner(t.Context(), func(looptest.Scenario) boucle.LLMRunner { return looptest.Script() })
-	testenv.Fails(t, err, "echo:", "silence:", "hang:", "limit:", "unauthorised:", "use-tool:")
+	testenv.Fails(t, err, "echo:", "silence:", "hang:", "limit:", "unauthorized:", "use-tool:")
 	testenv.Fails(t, looptest.TestRunner(t.Context(), func(looptest.Scenario) boucle.LLMRunner { return nil }), "left out")
 }
 

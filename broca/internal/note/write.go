@@ -78,7 +78,8 @@ var aliases = [][2]string{{"tags", "tag"}, {"ttl", "ttl_days"}, {"valid_until", 
 // only the lines of the values that differ.
 func Edit(data []byte, old, e boucle.Entry) ([]byte, error) {
 	src := string(data)
-	if strings.HasPrefix(src, "\xff\xfe") || strings.HasPrefix(src, "\xfe\xff") { // UTF-16 has no lines to edit
+	if strings.HasPrefix(src, "\xff\xfe") || strings.HasPrefix(src, "\xfe\xff") || strings.Count(src, "\r") > strings.Count(src, "\r\n") {
+		// UTF-16, and lines that end in a bare carriage return, cannot be edited as they are.
 		src = text.Decode(data)
 	}
 	src, marked := strings.CutPrefix(src, bom)
