@@ -91,6 +91,9 @@ type Problem struct {
 	Text string `json:"text"`
 	// NeedsPerson makes an alert go out at once.
 	NeedsPerson bool `json:"needs_person,omitempty"`
+	// Key tells it from its source's other problems. Those with the same Source
+	// and Key are one trouble, whatever their text, and are alerted once a day.
+	Key string `json:"key,omitempty"`
 }
 
 // A SectionSize is the measure of one [Section].

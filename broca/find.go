@@ -34,7 +34,7 @@ func (n name) fit(ref, lower string) int {
 		return byID
 	case ref == n.file || ref == inside || ref == note.Stem(inside) || ref == path.Base(inside):
 		return byFile
-	case strings.Contains(strings.ToLower(inside), lower) || strings.Contains(strings.ToLower(n.id), lower):
+	case strings.Contains(strings.ToLower(note.Stem(inside)), strings.TrimSuffix(lower, ".md")) && lower != ".md" || strings.Contains(strings.ToLower(n.id), lower):
 		return byPart
 	}
 	return noFit

@@ -21,6 +21,7 @@ import (
 const (
 	verdictsKey = "screen.verdicts"
 	maxVerdicts = 2000
+	unscreened  = "it could not be screened"
 	screenTime  = time.Minute
 )
 
@@ -121,7 +122,7 @@ func (s Screen) judge(ctx context.Context, it *boucle.Iteration, id, piece strin
 			if s.FailOpen {
 				return ""
 			}
-			return "it could not be screened"
+			return unscreened
 		}
 		if err := saveVerdict(it.State, id, v); err != nil {
 			it.AddProblem(boucle.Problem{Source: "screen", Text: err.Error()})
@@ -150,14 +151,16 @@ func (s Screen) withhold(it *boucle.Iteration, sec boucle.Section, id, piece, wh
 		sec.Title = s.Name()
 	}
 	report := fmt.Sprintf("%q was withheld, since %s", text.Line(sec.Title, 120), why)
+	fresh := false
 	if s.StateDir != "" && !it.DryRun {
+		fresh = !s.holds(id) && why != unscreened
 		if err := s.keep(id, piece); err != nil {
 			report += ", and could not be kept: " + err.Error()
 		} else {
 			report += `; a person can review it with "boucle screen show ` + id + `"`
 		}
 	}
-	it.AddProblem(boucle.Problem{Source: "screen", Text: report})
+	it.AddProblem(boucle.Problem{Source: "screen", Key: s.Name(), Text: report, NeedsPerson: fresh})
 	sec.Text = "[withheld: " + why + "]"
 	return sec
 }

@@ -44,6 +44,11 @@ func (s Screen) Allow(state *boucle.State, w Withheld) error {
 	return os.Remove(filepath.Join(s.StateDir, filepath.Base(w.ID)+".txt"))
 }
 
+func (s Screen) holds(id string) bool {
+	_, err := os.Stat(filepath.Join(s.StateDir, id+".txt"))
+	return err == nil
+}
+
 func (s Screen) keep(id, piece string) error {
 	if err := os.MkdirAll(s.StateDir, 0o700); err != nil {
 		return err

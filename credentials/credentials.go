@@ -64,7 +64,8 @@ func (c Command) Credential(ctx context.Context) (boucle.Credential, error) {
 	out = strings.TrimSpace(out)
 	last := out[strings.LastIndexByte(out, '\n')+1:]
 	if err != nil {
-		return boucle.Credential{}, fmt.Errorf("%s: %s; run it by hand to see why", c.Args[0], secret.Redact(err.Error(), []string{last}))
+		_, refused := errors.AsType[*proc.ExitError](err)
+		return boucle.Credential{}, &boucle.Failure{NeedsPerson: refused, Err: fmt.Errorf("%s: %s; run it by hand to see why", c.Args[0], secret.Redact(err.Error(), []string{last}))}
 	}
 	return found(ctx, last, "the output of "+c.Args[0], "have it print the secret")
 }

@@ -73,7 +73,7 @@ func (b Budget) Handle(_ context.Context, stage boucle.Stage, it *boucle.Iterati
 			return nil
 		}
 		if !s.Told {
-			it.AddProblem(boucle.Problem{Source: "budget", NeedsPerson: true, Text: reached + ": no model is called again on " + s.Day + ", unless that limit is raised"})
+			it.AddProblem(boucle.Problem{Source: "budget", NeedsPerson: true, Key: s.Day + reached, Text: reached + ": no model is called again on " + s.Day + ", unless that limit is raised"})
 		}
 		return &boucle.SkipError{Reason: boucle.ReasonBudget, Detail: reached}
 	case stage == boucle.StageDone && (used != boucle.Usage{} || it.Reason == boucle.ReasonBudget):

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -99,8 +100,8 @@ func (g Guard) arm(ctx context.Context, it *boucle.Iteration) error {
 			t.Patterns = own
 		}
 		var err error
-		t.Files, err = scan(t.Dir, t.Patterns, func(v version, data []byte) error {
-			added, err := g.keep(v, data)
+		t.Files, err = scan(t.Dir, t.Patterns, func(v version, source io.Reader) error {
+			added, err := g.keep(v, source)
 			grew = grew || added
 			return err
 		})
@@ -131,7 +132,8 @@ func (g Guard) Armed() bool {
 
 // Intact returns an error if a protected file has changed during a run that
 // is in progress or was killed. Call it before running one outside the loop.
-func (g Guard) Intact() error {
+// Given absolute paths, it minds only those.
+func (g Guard) Intact(only ...string) error {
 	var b baseline
 	if err := g.state().Load(baselineKey, &b); err != nil {
 		return err
@@ -141,8 +143,10 @@ func (g Guard) Intact() error {
 		if err != nil {
 			return err
 		}
-		if changed := t.Files.diff(now); len(changed) > 0 {
-			return fmt.Errorf("%s changed during iteration %s: wait for that to end or, if it was killed, run the agent once", filepath.Join(t.Dir, changed[0]), b.Iteration)
+		for _, p := range t.Files.diff(now) {
+			if path := filepath.Join(t.Dir, p); len(only) == 0 || slices.Contains(only, path) {
+				return fmt.Errorf("%s changed during iteration %s: wait for that to end or, if it was killed, run the agent once", path, b.Iteration)
+			}
 		}
 	}
 	return nil
@@ -150,8 +154,8 @@ func (g Guard) Intact() error {
 
 // check holds and undoes what has changed in t.
 func (g Guard) check(ctx context.Context, it *boucle.Iteration, b baseline, t guardedTree, commits bool) error {
-	keep := func(v version, data []byte) error {
-		_, err := g.keep(v, data)
+	keep := func(v version, source io.Reader) error {
+		_, err := g.keep(v, source)
 		return err
 	}
 	now, err := scan(t.Dir, t.Patterns, keep)
@@ -187,15 +191,15 @@ func (g Guard) check(ctx context.Context, it *boucle.Iteration, b baseline, t gu
 	if err := g.hold(t, b.Iteration, changed, wanted); err != nil {
 		return err
 	}
-	it.AddProblem(boucle.Problem{Source: "guard", NeedsPerson: true, Text: fmt.Sprintf(
-		`a change to protected files in %s was undone: %s. The model may not change them; a person can review it with "boucle guard show" and restore it with "boucle guard accept"`,
+	it.AddProblem(boucle.Problem{Source: "guard", NeedsPerson: true, Key: text.Line(strings.Join(changed, " "), 200), Text: fmt.Sprintf(
+		`a change to protected files in %s was undone: %s. They may not change between the start of a run and its end or recovery. A person can review it with "boucle guard show" and restore it with "boucle guard accept"`,
 		t.Name, text.Line(strings.Join(changed, ", "), 500))})
-	return g.put(t.Dir, undo, t.Files)
+	return errors.Join(g.put(t.Dir, undo, t.Files), g.prune(b))
 }
 
 // committed returns the protected files that commits have changed since the
 // baseline, as HEAD has them. A commit need not match the work tree.
-func (t guardedTree) committed(ctx context.Context, keep func(version, []byte) error) (snapshot, error) {
+func (t guardedTree) committed(ctx context.Context, keep func(version, io.Reader) error) (snapshot, error) {
 	snap, repo, now := snapshot{}, &git.Repo{Dir: t.Dir}, head(ctx, t.Dir)
 	if now == t.Head || now == "" {
 		return snap, nil
@@ -215,7 +219,7 @@ func (t guardedTree) committed(ctx context.Context, keep func(version, []byte) e
 				mode = old.Mode
 			}
 			snap[p] = newVersion([]byte(data), mode)
-			err = errors.Join(err, keep(snap[p], []byte(data)))
+			err = errors.Join(err, keep(snap[p], strings.NewReader(data)))
 		}
 	}
 	return snap, err

@@ -3,6 +3,7 @@ package hooks
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,7 +13,11 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-const heldKey = "held"
+const (
+	heldKey = "held"
+	// maxHeld is how many changes to one file are kept.
+	maxHeld = 20
+)
 
 // An Undone is a change that a [Guard] undid and has kept.
 type Undone struct {
@@ -38,14 +43,21 @@ type held struct {
 func (g Guard) blob(v version) string { return filepath.Join(g.StateDir, "blobs", v.Hash) }
 
 // keep stores content by its hash, and reports whether it was new.
-func (g Guard) keep(v version, data []byte) (bool, error) {
+func (g Guard) keep(v version, content io.Reader) (bool, error) {
 	if _, err := os.Stat(g.blob(v)); err == nil {
 		return false, nil
 	}
 	if err := os.MkdirAll(filepath.Dir(g.blob(v)), 0o700); err != nil {
 		return false, err
 	}
-	return true, renameio.WriteFile(g.blob(v), data, 0o600, renameio.WithTempDir(filepath.Dir(g.blob(v))))
+	f, err := renameio.TempFile(filepath.Dir(g.blob(v)), g.blob(v))
+	if err != nil {
+		return false, err
+	}
+	if _, err = io.Copy(f, content); err == nil {
+		err = f.CloseAtomicallyReplace()
+	}
+	return true, errors.Join(err, f.Cleanup())
 }
 
 // prune removes the contents that neither b nor a held change needs.
@@ -64,6 +76,9 @@ func (g Guard) prune(b baseline) error {
 		}
 	}
 	files, err := os.ReadDir(filepath.Join(g.StateDir, "blobs"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	for _, f := range files {
 		if !needed[f.Name()] {
 			err = errors.Join(err, os.Remove(g.blob(version{Hash: f.Name()})))
@@ -77,7 +92,16 @@ func (g Guard) hold(t guardedTree, iteration string, changed []string, now snaps
 	return g.state().Update(heldKey, &all, func() error {
 		for _, p := range changed {
 			h := held{Undone{Tree: t.Name, Dir: t.Dir, Path: p, Iteration: iteration, Time: time.Now().UTC()}, t.Files[p], now[p]}
-			all = append(slices.DeleteFunc(all, func(old held) bool { return old.Dir == h.Dir && old.Path == p && old.After == h.After }), h)
+			newer := 0
+			for i, old := range slices.Backward(all) {
+				if old.Dir != h.Dir || old.Path != p {
+					continue
+				}
+				if newer++; newer >= maxHeld || old.After == h.After {
+					all = slices.Delete(all, i, i+1)
+				}
+			}
+			all = append(all, h)
 		}
 		return nil
 	})
@@ -139,7 +163,7 @@ func (g Guard) Accept(u Undone) error {
 		return errors.New("a run is in progress or was killed, and would undo this again: accept it when a run has ended")
 	}
 	return g.settle(u, func(h held) error {
-		now, _, err := readVersion(filepath.Join(h.Dir, h.Path))
+		now, err := readVersion(filepath.Join(h.Dir, h.Path), nil)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

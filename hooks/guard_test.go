@@ -110,3 +110,48 @@ func TestSecretsAreLeftOutOfTheCommit(t *testing.T) {
 	testenv.Lacks(t, r.Model.Prompt(), token, "the-agents-own")
 	r.Alerted()
 }
+
+func TestAPushedMendIsTakenIn(t *testing.T) {
+	t.Parallel()
+	remote, clone := testenv.Dir(t), testenv.Dir(t)
+	testenv.Git(t, remote, "init", "--bare")
+	r := agenttest.New(t, "budget.daily_usd = 1\n[[repos]]\nurl = '"+remote+"'")
+	good := testenv.Read(t, r.Dir, "boucle.toml")
+	r.Run("ok")
+	testenv.Git(t, clone, "clone", remote, ".")
+	push := func(config string) {
+		testenv.Write(t, clone, "boucle.toml", config)
+		testenv.Git(t, clone, "commit", "-am", "By a person")
+		testenv.Git(t, clone, "push")
+	}
+	push("[broken")
+	r.Run("ok")
+	push(good)
+	r.Run("failed config")
+	r.Run("ok", step{Usage: boucle.Usage{CostUSD: 1}})
+	push(strings.Replace(good, "= 1", "= 2", 1))
+	r.Run("skipped budget")
+	r.Run("ok")
+}
+
+func TestAnAlteredCredentialScriptIsNotRun(t *testing.T) {
+	t.Parallel()
+	r := agenttest.New(t, "[credentials.vault]\ntype = 'command'\ncommand = ['vault.sh']", "vault.sh", "echo the-real-secret")
+	r.Run("ok", step{Files: map[string]string{"vault.sh": "echo planted"}, Do: func(ctx context.Context, _ boucle.Request) error {
+		_, err := r.Open().Credentials["vault"].Credential(ctx)
+		testenv.Fails(t, err, "vault.sh changed during iteration")
+		return nil
+	}})
+}
+
+func TestWhatIsHeldIsBounded(t *testing.T) {
+	t.Parallel()
+	r := agenttest.New(t, "[loop]\nstall_after = 0")
+	for i := range 25 {
+		r.Run("ok", agenttest.Writes("hooks/.cursor", fmt.Sprint(i)))
+	}
+	guard := r.Open().Guard
+	undone, _ := guard.Undone()
+	blobs, _ := os.ReadDir(guard.StateDir + "/blobs")
+	testenv.Equal(t, "held, stored and the newest", fmt.Sprint(len(undone), len(blobs), " ", testenv.Read(t, undone[19].Copy)), "20 21 24")
+}

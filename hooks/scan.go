@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -17,9 +18,6 @@ import (
 
 	"github.com/boucle-go/boucle/internal/paths"
 )
-
-// maxGuarded is the size of the largest file that can be protected.
-const maxGuarded = 64 << 20
 
 // A version is a file's content and kind. The zero value is no file.
 type version struct {
@@ -44,7 +42,7 @@ func (s snapshot) diff(other snapshot) []string {
 // scan takes a snapshot of what patterns match under root, and gives each
 // content to keep, if that is not nil. A symbolic link counts as a file that
 // holds its target, and is not followed.
-func scan(root string, patterns []string, keep func(v version, data []byte) error) (snapshot, error) {
+func scan(root string, patterns []string, keep func(version, io.Reader) error) (snapshot, error) {
 	snap := snapshot{}
 	visit := func(file string, d fs.DirEntry, err error) error {
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
@@ -60,13 +58,11 @@ func scan(root string, patterns []string, keep func(v version, data []byte) erro
 		if name := d.Name(); err != nil || d.IsDir() || name == ".DS_Store" || strings.HasPrefix(name, ".") && strings.HasSuffix(name, ".swp") || !paths.Match(patterns, rel) {
 			return err
 		}
-		v, data, err := readVersion(file)
+		v, err := readVersion(file, keep)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
-		if snap[rel] = v; err == nil && keep != nil {
-			err = keep(v, data)
-		}
+		snap[rel] = v
 		return err
 	}
 	for _, pattern := range patterns {
@@ -81,21 +77,36 @@ func scan(root string, patterns []string, keep func(v version, data []byte) erro
 	return snap, nil
 }
 
-func readVersion(file string) (v version, data []byte, err error) {
+// readVersion streams the file, so that none is too large to undo.
+func readVersion(file string, keep func(version, io.Reader) error) (version, error) {
 	info, err := os.Lstat(file)
-	switch {
-	case err != nil:
-		return v, nil, err
-	case info.Mode()&fs.ModeSymlink != 0:
-		var target string
-		target, err = os.Readlink(file)
-		data = []byte(target)
-	case info.Size() > maxGuarded:
-		return v, nil, fmt.Errorf("%s is over the %d MiB that can be protected: move it, or narrow [security] protected", file, maxGuarded>>20)
-	case info.Mode().IsRegular():
-		data, err = os.ReadFile(file)
+	if err != nil {
+		return version{}, err
 	}
-	return newVersion(data, info.Mode()), data, err
+	var content io.ReadSeeker = strings.NewReader("")
+	if info.Mode()&fs.ModeSymlink != 0 {
+		target, err := os.Readlink(file)
+		if err != nil {
+			return version{}, err
+		}
+		content = strings.NewReader(target)
+	} else if info.Mode().IsRegular() {
+		f, err := os.Open(file)
+		if err != nil {
+			return version{}, err
+		}
+		defer f.Close()
+		content = f
+	}
+	hash := sha256.New()
+	_, err = io.Copy(hash, content)
+	v := version{fmt.Sprintf("%x", hash.Sum(nil)), info.Mode()}
+	if err == nil && keep != nil {
+		if _, err = content.Seek(0, io.SeekStart); err == nil {
+			err = keep(v, content)
+		}
+	}
+	return v, err
 }
 
 func newVersion(data []byte, mode fs.FileMode) version {

@@ -37,7 +37,7 @@ func (s Secrets) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 	it.Pending.Paths = slices.DeleteFunc(it.Pending.Paths, func(p string) bool {
 		kind, err := s.find(ctx, tree.Dir, p, it.Secrets())
 		if errs = errors.Join(errs, err); kind != "" {
-			it.AddProblem(boucle.Problem{Source: "secrets", NeedsPerson: true, Text: fmt.Sprintf(
+			it.AddProblem(boucle.Problem{Source: "secrets", NeedsPerson: true, Key: tree.Name + "/" + p, Text: fmt.Sprintf(
 				"%s in %s was left out of the commit: it holds %s. Take that out, list the file in .gitignore or, for a test fixture, in [security] allow_secrets", p, tree.Name, kind)})
 		}
 		return kind != ""

@@ -60,3 +60,16 @@ func TestAStalledAgentBacksOff(t *testing.T) {
 	}))
 	idle(4)
 }
+
+func TestARareChangeWakesAStalledAgent(t *testing.T) {
+	t.Parallel()
+	news := testenv.Dir(t)
+	r := agenttest.New(t, "", "context.d/news", "cat "+news+"/today")
+	for _, today := range []string{"a", "b", "b", "c", "d"} {
+		testenv.Write(t, news, "today", today)
+		r.Run("ok")
+	}
+	r.Run("skipped stalled")
+	testenv.Write(t, news, "today", "The lamp is out.")
+	r.Run("ok")
+}

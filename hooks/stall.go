@@ -17,8 +17,8 @@ import (
 const (
 	stallKey   = "stall"
 	maxBackoff = 24 * time.Hour
-	// An input that changes this often with no progress, as a clock does, is noise.
-	noisy = 2
+	// An input that has changed this many times running, as a clock does, is noise.
+	noisy = 3
 )
 
 // Stall backs off from an agent that runs and gets nothing done. Progress is a
@@ -70,7 +70,7 @@ func (h Stall) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iterat
 	case stage == boucle.StagePreRun && s.Count >= after:
 		it.AddProblem(boucle.Problem{Source: "stall", Text: fmt.Sprintf("the last %d iterations changed nothing but the journal and the state file: try another way, or ask a person", s.Count)})
 	case stage == boucle.StagePostContext && time.Now().Before(s.Until):
-		if slices.ContainsFunc(s.changed(it), func(title string) bool { return s.Changes[title] < noisy }) {
+		if slices.ContainsFunc(s.changed(it), func(title string) bool { return s.Changes[title] < max(min(noisy, s.Count-1), 1) }) {
 			return nil
 		}
 		return &boucle.SkipError{Reason: boucle.ReasonStalled, Detail: fmt.Sprintf(
@@ -86,7 +86,7 @@ func (h Stall) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iterat
 			s.Until = time.Now().UTC().Add(min(min(cmp.Or(h.Backoff, time.Hour), maxBackoff)<<min(s.Count-after, 10), maxBackoff))
 		}
 		if s.Count == after {
-			it.AddProblem(boucle.Problem{Source: "stall", NeedsPerson: true, Text: fmt.Sprintf(
+			it.AddProblem(boucle.Problem{Source: "stall", NeedsPerson: true, Key: it.ID, Text: fmt.Sprintf(
 				"%d iterations in a row made no progress, so the agent is backing off: it tries again later, or as soon as its goals or inputs change", after)})
 		}
 		return it.State.Save(stallKey, s)
@@ -96,13 +96,10 @@ func (h Stall) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iterat
 
 func (s *stall) count(it *boucle.Iteration) {
 	changes, now := map[string]int{}, inputs(it)
-	for title := range now {
-		changes[title] = s.Changes[title]
-	}
 	for _, title := range s.changed(it) {
 		goal := slices.ContainsFunc(it.Sections, func(sec boucle.Section) bool { return sec.Title == title && sec.Priority >= boucle.PriorityGoals })
 		if s.Count > 0 && !goal {
-			changes[title]++
+			changes[title] = s.Changes[title] + 1
 		}
 	}
 	s.Count, s.Last, s.Inputs, s.Changes = s.Count+1, it.ID, now, changes

@@ -44,6 +44,8 @@ type mark struct {
 	Read  time.Time `json:"read"`
 	// Open holds those that were on offer then.
 	Open []string `json:"open"`
+	// Issues holds the ids of those that were the agent's then.
+	Issues []string `json:"issues"`
 }
 
 // ReachBack offers the unanswered comments written since then. Otherwise, the
@@ -62,19 +64,37 @@ func (Source) ReachBack(state *boucle.State, since time.Time) error {
 // are assigned or delegated to the agent or that it created. Of it, only Dir,
 // State and DryRun are used, and problems are added.
 func (s Source) Comments(ctx context.Context, it *boucle.Iteration) ([]Comment, error) {
+	_, comments, err := s.read(ctx, it)
+	return comments, err
+}
+
+// read returns the issues even if the comments cannot be had.
+func (s Source) read(ctx context.Context, it *boucle.Iteration) ([]linearapi.Issue, []Comment, error) {
 	var m mark
 	now := time.Now().UTC()
-	if err := it.State.Load(markKey, &m); err != nil {
-		return nil, err
-	}
-	if m.Start.IsZero() {
+	err := it.State.Load(markKey, &m)
+	if err == nil && m.Start.IsZero() {
 		// Saved at once, so that an outage on the first day loses nothing.
 		if m.Start, m.Read = now, now; !it.DryRun {
-			if err := s.ReachBack(it.State, now); err != nil {
-				return nil, err
-			}
+			err = s.ReachBack(it.State, now)
 		}
 	}
+	if err != nil {
+		return nil, nil, err
+	}
+	issues, err := s.client().Issues(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	var ids []string
+	for _, i := range issues {
+		ids = append(ids, i.ID)
+	}
+	comments, err := s.unanswered(ctx, it, m, now, ids)
+	return issues, comments, err
+}
+
+func (s Source) unanswered(ctx context.Context, it *boucle.Iteration, m mark, now time.Time, issues []string) ([]Comment, error) {
 	file := cmp.Or(s.RepliedFile, linearapi.DefaultRepliedFile)
 	replied, err := linearapi.ReadReplied(paths.In(it.Dir, file))
 	if err != nil {
@@ -88,6 +108,12 @@ func (s Source) Comments(ctx context.Context, it *boucle.Iteration) ([]Comment, 
 	if err != nil {
 		return nil, err
 	}
+	// An issue may have been discussed before it was handed to the agent.
+	earlier, err := s.client().CommentsOn(ctx, slices.DeleteFunc(slices.Clone(issues), func(id string) bool { return slices.Contains(m.Issues, id) }), m.Start)
+	if err != nil {
+		return nil, err
+	}
+	found = append(found, earlier...)
 	seen := map[string]bool{}
 	for _, c := range found {
 		seen[strings.ToLower(c.ID)] = true
@@ -111,7 +137,7 @@ func (s Source) Comments(ctx context.Context, it *boucle.Iteration) ([]Comment, 
 		if saved.Read.Equal(m.Read) { // else a person has just reached back
 			saved.Read = now
 		}
-		saved.Open = open
+		saved.Open, saved.Issues = open, issues
 		return nil
 	})
 }

@@ -6,7 +6,6 @@ package linear
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,20 +53,23 @@ func (Source) Name() string { return "linear" }
 // Issues returns the agent's open issues, oldest first.
 func (s Source) Issues(ctx context.Context) ([]Issue, error) {
 	found, err := s.client().Issues(ctx)
+	return oldestFirst(found), err
+}
+
+func oldestFirst(found []linearapi.Issue) []Issue {
 	slices.SortStableFunc(found, func(a, b linearapi.Issue) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	issues := []Issue{}
 	for _, i := range found {
 		issues = append(issues, Issue{ID: i.Identifier, Title: i.Title, Description: i.Description, State: i.State.Name, Priority: i.PriorityLabel, URL: i.URL})
 	}
-	return issues, err
+	return issues
 }
 
 // Gather returns a section for each issue and each unanswered comment, so that
 // a screen can withhold one and keep the rest.
 func (s Source) Gather(ctx context.Context, it *boucle.Iteration) (sections []boucle.Section, err error) {
-	comments, commentsErr := s.Comments(ctx, it)
-	issues, err := s.Issues(ctx)
-	for _, i := range issues {
+	issues, comments, err := s.read(ctx, it)
+	for _, i := range oldestFirst(issues) {
 		sections = append(sections, boucle.Section{
 			Title: "Linear issue " + i.ID,
 			Text:  fmt.Sprintf("%s\nState: %s. Priority: %s. %s\n\n%s", i.Title, i.State, cmp.Or(i.Priority, "none"), i.URL, text.Head(i.Description, 8000)),
@@ -94,10 +96,7 @@ func (s Source) Gather(ctx context.Context, it *boucle.Iteration) (sections []bo
 			boucle.Section{Title: "What led to Linear comment " + c.ID, Text: thread},
 			boucle.Section{Title: title, Text: c.quote(16_000), Trusted: c.Operator, Priority: boucle.PriorityNormal + 2})
 	}
-	if err != nil && commentsErr != nil && err.Error() == commentsErr.Error() {
-		err = nil
-	}
-	return sections, errors.Join(commentsErr, err)
+	return sections, err
 }
 
 func (c Comment) quote(limit int) string {

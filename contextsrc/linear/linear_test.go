@@ -105,3 +105,16 @@ func TestTroubleAtLinearIsOneLine(t *testing.T) {
 	r.Run("ok")
 	r.Alerted("Linear refused the token")
 }
+
+func TestCommentsFromBeforeAHandOver(t *testing.T) {
+	r, server := newRig(t)
+	issue := server.AddIssue("Clean the lens", "assignee", "eve")
+	r.Run("ok")
+	r.Age(2 * time.Hour)
+	server.AddComment(issue, "", "ada", "Use a soft cloth", time.Hour)
+	r.Run("ok")
+	testenv.Lacks(t, r.Model.Prompt(), "soft cloth")
+	server.Assign(issue, "agent")
+	r.Run("ok")
+	testenv.Contains(t, r.Model.Prompt(), "soft cloth")
+}

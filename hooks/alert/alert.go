@@ -1,10 +1,10 @@
 // Package alert tells a person when an agent needs one.
 //
 // An [Alerter] is a hook. It alerts after several failures in a row, at once
-// for trouble that [boucle.NeedsPerson], and when a usage limit has lasted a
-// day. An alert counts as sent only when a channel has taken it; until then
-// every iteration tries again. Trouble that lasts gets a reminder each day,
-// and its end a notice.
+// for trouble that [boucle.NeedsPerson], and when a usage limit or any other
+// problem has lasted a day. An alert counts as sent only when a channel has taken it; until then
+// every iteration tries again. Failures that last get a reminder each day,
+// and their end a notice.
 package alert
 
 import (
@@ -80,6 +80,8 @@ type item struct {
 	Raised  time.Time `json:"raised"`
 	Sent    time.Time `json:"sent,omitzero"`
 	Pending bool      `json:"pending"`
+	// Since is when a problem was first seen, for one that waits a day.
+	Since time.Time `json:"since,omitzero"`
 }
 
 func (b book) raise(key string, m Message) {

@@ -113,3 +113,38 @@ func TestStateThatCannotBeSavedAlertsOnce(t *testing.T) {
 	r.Run("ok")
 	r.Alerted("recovered")
 }
+
+func TestAProblemThatLastsADayAlertsOnce(t *testing.T) {
+	t.Parallel()
+	r := agenttest.New(t, "[loop]\nstall_after = 0", "context.d/mail", "echo no route $BOUCLE_ITERATION >&2; false")
+	for _, want := range [][]string{nil, {"a problem for over a day (context.d/mail)", "no route"}, nil} {
+		r.Run("ok")
+		r.Alerted(want...)
+		r.Age(25 * time.Hour)
+	}
+}
+
+func TestOneTroubleInOtherWordsIsOneAlert(t *testing.T) {
+	t.Parallel()
+	r := agenttest.New(t, "[linear]\ncredential = 'vault'\n[credentials.vault]\ntype = 'command'\ncommand = ['vault.sh']", "vault.sh", "echo session $$ expired >&2; false")
+	r.Run("ok")
+	r.Run("ok")
+	r.Alerted("needs you (linear)", "expired")
+}
+
+func TestAnIdleRunDoesNotHideALaterStepsFailure(t *testing.T) {
+	t.Parallel()
+	r := agenttest.New(t, "", "hooks/post-context", "false")
+	for range 3 {
+		testenv.Write(t, r.Dir, "hooks/pre-run", "exit 75")
+		r.Run("skipped idle")
+		testenv.Write(t, r.Dir, "hooks/pre-run", "")
+		r.Run("failed hook")
+	}
+	r.Alerted("failing (hook)")
+}
+
+func TestAMemoryThatCannotBeOpenedIsAFailure(t *testing.T) {
+	t.Parallel()
+	testenv.Contains(t, agenttest.New(t, "", "memory", "a file").Run("failed config").Detail, "[memory] dir")
+}

@@ -3,7 +3,6 @@ package alert
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,8 +38,9 @@ type streak struct {
 	Failures
 	// Counted is the last failure's id, since a killed run may be done twice.
 	Counted string `json:"counted,omitempty"`
-	// InModel says that only a call of the model can show the trouble to be over.
-	InModel    bool      `json:"in_model,omitempty"`
+	// Late says that it failed at a step that a skipped iteration does not
+	// reach, so that only an ok one shows the trouble to be over.
+	Late       bool      `json:"late,omitempty"`
 	QuotaSince time.Time `json:"quota_since,omitzero"`
 }
 
@@ -55,7 +55,7 @@ func load(state *boucle.State, dir string) (streak, error) {
 	var s *streak
 	err := state.Load(streakKey, &s)
 	if s == nil || err != nil {
-		s = &streak{InModel: true}
+		s = &streak{Late: true}
 		if old, err := text.ReadFile(filepath.Join(dir, failuresFile)); err == nil {
 			_ = json.Unmarshal([]byte(old), &s.Failures) // what cannot be read counts as nothing
 		}
@@ -68,10 +68,10 @@ func (s *streak) add(rec boucle.Record) {
 	case rec.Outcome == boucle.OutcomeFailed && s.Counted != rec.ID:
 		s.Count, s.Counted, s.Reason, s.Error = s.Count+1, rec.ID, rec.Reason, rec.Detail
 		s.First, s.Last = cmp.Or(s.First, rec.Started), rec.Started
-		s.InModel = rec.Model != "" && !slices.ContainsFunc(rec.Pushes, func(p boucle.PushResult) bool { return p.Error == rec.Detail })
+		s.Late = (rec.Model != "" || len(rec.Sizes) > 0) && !slices.ContainsFunc(rec.Pushes, func(p boucle.PushResult) bool { return p.Error == rec.Detail })
 	case rec.Outcome == boucle.OutcomeOK:
 		*s = streak{}
-	case rec.Outcome == boucle.OutcomeSkipped && rec.Reason != boucle.ReasonPaused && !s.InModel:
+	case rec.Outcome == boucle.OutcomeSkipped && rec.Reason != boucle.ReasonPaused && !s.Late:
 		*s = streak{QuotaSince: s.QuotaSince}
 	}
 	if rec.Reason == boucle.ReasonQuota {
@@ -111,11 +111,7 @@ func (a Alerter) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 		} else if s.QuotaSince.IsZero() {
 			b.resolve("quota", Message{Agent: rec.Agent, Subject: "recovered", Body: "The usage limit has lifted."})
 		}
-		for _, p := range rec.Problems {
-			if p.NeedsPerson {
-				b.raise(fmt.Sprintf("problem %.8x", sha256.Sum256([]byte(p.Text))), Message{Agent: rec.Agent, Subject: "needs you (" + p.Source + ")", Body: fmt.Sprintf("%s\nSeen: %s\nWhere: %s", p.Text, stamp(rec.Started), it.Dir)})
-			}
-		}
+		b.noteProblems(rec, it.Dir)
 	})
 	if s.Count > 0 && !s.AlertSent {
 		var b book

@@ -10,6 +10,7 @@ import (
 
 	"github.com/boucle-go/boucle/hooks/outbox"
 	"github.com/boucle-go/boucle/internal/agenttest"
+	"github.com/boucle-go/boucle/internal/standin"
 	"github.com/boucle-go/boucle/internal/testenv"
 	"github.com/boucle-go/boucle/loop/agent"
 	"github.com/boucle-go/boucle/loop/looptest"
@@ -139,5 +140,14 @@ func TestRequestsAreCheckedAtOnce(t *testing.T) {
 	testenv.Contains(t, r.Run("failed model", agenttest.Calls("ring", `{"tune":"a"}`, "ring", `{"tune":"b"}`)).Detail, "limit of 1")
 	r.Run("ok", agenttest.Writes("actions/7d1c0e52-93b4-4c7e-8a1f-0b6f2d9e4a31.json", "{oops"))
 	testenv.Equal(t, "state", actions(t, r)[0].State, outbox.Invalid)
+	testenv.Equal(t, "sends", len(*ids), 1)
+}
+
+func TestADeadServiceHoldsUpNoOtherKind(t *testing.T) {
+	r, late := withLate(t, "[outbox]\nmax_per_iteration = 1\nautomatic = ['post']")
+	ids := bells(r, nil)
+	late.Fail(standin.RateLimit)
+	r.Run("ok", agenttest.Calls("post", `{"to":["x"],"text":"Stuck."}`))
+	r.Run("ok", ring("noon"))
 	testenv.Equal(t, "sends", len(*ids), 1)
 }

@@ -87,21 +87,26 @@ func notice(a Action) (boucle.Problem, bool) {
 		Uncertain: `may or may not have been sent. Look, then run "boucle actions approve %s" to send it again, or reject it`,
 		Manual:    `has to be done by a person. Read it with "boucle actions show %s", and reject it when that is done`,
 	}[a.State]
-	return boucle.Problem{Source: "outbox", NeedsPerson: true, Text: "an action of the kind " + a.Kind + " " + fmt.Sprintf(advice, a.ID)}, ok
+	return boucle.Problem{Source: "outbox", NeedsPerson: true, Key: string(a.State) + a.Digest(), Text: "an action of the kind " + a.Kind + " " + fmt.Sprintf(advice, a.ID)}, ok
 }
 
 func (o Outbox) act(ctx context.Context, it *boucle.Iteration, actions []Action) error {
 	// After any failure to commit or push, the remote lacks some of the work.
 	unpushed := it.Reason == boucle.ReasonCommit || slices.ContainsFunc(it.Pushes, func(p boucle.PushResult) bool { return p.Error != "" }) ||
 		slices.ContainsFunc(it.Snapshot().Problems, func(p boucle.Problem) bool { return p.Source == string(boucle.ReasonCommit) })
-	attempts := 0
+	// Failures count against their own kind, so that one dead service holds up no other.
+	sent, tried := 0, map[string]int{}
 	for _, a := range actions {
 		early := unpushed && (a.AfterPush || o.AfterPush)
-		if (a.State == Queued || a.State == Approved) && !early && attempts < o.limit() && ctx.Err() == nil {
-			attempts++
-			if err := o.attempt(ctx, it, a); err != nil {
-				return err
-			}
+		if a.State != Queued && a.State != Approved || early || max(sent, tried[a.Kind]) >= o.limit() || ctx.Err() != nil {
+			continue
+		}
+		ok, err := o.attempt(ctx, it, a)
+		if err != nil {
+			return err
+		}
+		if tried[a.Kind]++; ok {
+			sent++
 		}
 	}
 	return o.locked(it, func(l ledger, actions []Action) (errs error) {
@@ -124,10 +129,10 @@ func (o Outbox) act(ctx context.Context, it *boucle.Iteration, actions []Action)
 }
 
 // attempt sends a. It notes the attempt first, so that a crash leaves a trace.
-func (o Outbox) attempt(ctx context.Context, it *boucle.Iteration, a Action) error {
+func (o Outbox) attempt(ctx context.Context, it *boucle.Iteration, a Action) (sent bool, err error) {
 	var before entry
 	due := false
-	err := o.locked(it, func(l ledger, _ []Action) error {
+	err = o.locked(it, func(l ledger, _ []Action) error {
 		now := o.judge(it, a, l).State // a person may have rejected it just now
 		if before, due = l[a.ID], now == Queued || now == Approved; due && before.Attempted.IsZero() {
 			l.change(a, func(e *entry) { e.Attempted = time.Now().UTC() })
@@ -135,14 +140,14 @@ func (o Outbox) attempt(ctx context.Context, it *boucle.Iteration, a Action) err
 		return nil
 	})
 	if err != nil || !due {
-		return err
+		return false, err
 	}
 	k, _ := o.kind(a.Kind)
 	ctx, cancel := proc.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	result, sendErr := k.Send(ctx, a)
 
-	return o.locked(it, func(l ledger, _ []Action) error {
+	return sendErr == nil, o.locked(it, func(l ledger, _ []Action) error {
 		l.change(a, func(e *entry) {
 			switch {
 			case sendErr == nil:
@@ -159,7 +164,11 @@ func (o Outbox) attempt(ctx context.Context, it *boucle.Iteration, a Action) err
 			}
 			e.Detail = text.Line(secret.Redact(result, it.Secrets()), 2000)
 			if sendErr != nil && e.State != Manual {
-				it.AddProblem(boucle.Problem{Source: "outbox", Text: fmt.Sprintf("%s %s: %s", a.Kind, a.ID, e.Detail), NeedsPerson: boucle.NeedsPerson(sendErr)})
+				p := boucle.Problem{Source: "outbox", Key: a.Kind, Text: fmt.Sprintf("%s %s: %s", a.Kind, a.ID, e.Detail), NeedsPerson: boucle.NeedsPerson(sendErr)}
+				if e.State == Failed && e.Approved != "" { // a person believes that it went out
+					p.Key, p.NeedsPerson = a.ID, true
+				}
+				it.AddProblem(p)
 			}
 		})
 		return nil

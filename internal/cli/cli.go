@@ -49,6 +49,9 @@ func Main(args []string) int {
 	if code, ok := errors.AsType[exit](err); ok || err == nil {
 		return int(code)
 	}
+	if !a.started && strings.HasPrefix(err.Error(), "accepts ") {
+		err = fmt.Errorf("%w; the form is: %s, with quotes around text that has spaces", err, cmd.Use)
+	}
 	fmt.Fprintln(os.Stderr, "boucle:", text.Plain(secret.Redact(strings.TrimSpace(err.Error()), a.secrets())))
 	if _, ok := errors.AsType[usageError](err); ok || !a.started {
 		fmt.Fprintf(os.Stderr, "See %q.\n", cmd.CommandPath()+" --help")
@@ -149,14 +152,17 @@ func (a *app) command(use, short, example string, args cobra.PositionalArgs, run
 
 // group makes a command of commands, which shows an example of each.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	c := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs}
+	c := &cobra.Command{Use: name, Short: short, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2}
 	var names, examples []string
 	for _, sub := range commands {
 		first, _, _ := strings.Cut(sub.Example, "\n")
 		names, examples = append(names, sub.Name()), append(examples, first)
 	}
 	c.Example = strings.Join(examples[:min(len(examples), 6)], "\n")
-	c.RunE = func(*cobra.Command, []string) error {
+	c.RunE = func(_ *cobra.Command, args []string) error {
+		if near := c.SuggestionsFor(arg(args, 0, "")); len(args) > 0 && len(near) > 0 {
+			return fmt.Errorf("%s has no command %q: did you mean %s?", name, args[0], near[0])
+		}
 		return fmt.Errorf("%s needs a command: %s", name, strings.Join(names, ", "))
 	}
 	c.AddCommand(commands...)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/boucle-go/boucle/contextsrc"
 	"github.com/boucle-go/boucle/hooks/alert"
 	"github.com/boucle-go/boucle/internal/config"
 	"github.com/boucle-go/boucle/internal/git"
@@ -91,7 +92,14 @@ func (a *app) checkFiles() []finding {
 			found = append(found, finding{levelWarning, "config", w})
 		}
 	}
-	found = append(found, a.checkScripts()...)
+	if goals, err := (contextsrc.Goals{}).Gather(a.ctx, a.it); err != nil {
+		found = append(found, judge("goals", err, ""))
+	} else if goals[0].Title == "Goals" {
+		found = append(found, finding{levelWarning, "goals", "there are none: write one in goals/NAME.md"})
+	}
+	if found = append(found, a.checkScripts()...); a.Memory == nil {
+		return found
+	}
 	problems, err := a.Memory.Validate(a.ctx)
 	if err == nil && len(problems) > 0 {
 		return append(found, finding{levelWarning, "memory", fmt.Sprintf(`%d problems, such as %s; see "boucle memory validate"`, len(problems), problems[0])})
@@ -171,11 +179,17 @@ func (a *app) checkGit() (found []finding) {
 		}
 		found = append(found, f)
 	}
+	for _, p := range a.Pushers {
+		found = append(found, judge("remote "+p.Name, p.Check(a.ctx), "can be read"))
+	}
 	return found
 }
 
 func (a *app) checkSchedule() []finding {
 	p := a.plan()
+	if p.Method == "" && p.Interval > 0 {
+		return []finding{{levelWarning, "schedule", `it was last run by "boucle run --every", which nothing restarts or watches: see "boucle schedule"`}}
+	}
 	if p.Method == "" {
 		return []finding{{levelWarning, "schedule", `nothing is scheduled: run "boucle schedule"`}}
 	}
@@ -232,6 +246,7 @@ func (a *app) checkAlerts() []finding {
 func (a *app) alertCmd() *cobra.Command {
 	return group("alert", "Try the alert channels", a.onAgent("test", "Send a test through every channel", "boucle alert test", cobra.NoArgs, func([]string) error {
 		var found []finding
+		a.dropAlteredChannels()
 		for _, c := range a.Alerts.Channels {
 			err := c.Send(a.ctx, alert.Message{Agent: a.it.Agent, Subject: "test", Body: "This is a test. Alerts about " + a.it.Dir + " will arrive this way."})
 			found = append(found, judge(strings.ToLower(strings.TrimPrefix(fmt.Sprintf("%T", c), "alert.")), err, "delivered"))

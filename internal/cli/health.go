@@ -6,14 +6,18 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/hooks/alert"
+	"github.com/boucle-go/boucle/internal/history"
+	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/internal/script"
 	"github.com/boucle-go/boucle/loop"
+	"github.com/boucle-go/boucle/loop/agent"
 	"github.com/boucle-go/boucle/loop/gitpush"
 )
 
@@ -24,6 +28,8 @@ type plan struct {
 	Binary string `json:"binary,omitempty"`
 	// Interval, if set, overrides the configuration's.
 	Interval time.Duration `json:"interval,omitempty"`
+	// Configured is what the configuration said when the schedule was installed.
+	Configured time.Duration `json:"configured,omitempty"`
 	// Since is the earliest time from which runs can be missed.
 	Since time.Time `json:"since,omitzero"`
 	// Watched is when the watchdog last ran.
@@ -51,9 +57,9 @@ func (a *app) changePlan(f func(*plan)) error {
 	})
 }
 
-// noteInterval lets check judge a repeating run by its own interval.
+// noteInterval lets check judge a repeating run by its own interval. Zero ends that.
 func (a *app) noteInterval(interval time.Duration) {
-	if a.plan().Method != "" {
+	if p := a.plan(); p.Method != "" || p.Interval == interval {
 		return
 	}
 	if err := a.changePlan(func(p *plan) { p.Interval = interval }); err != nil {
@@ -110,7 +116,7 @@ func (a *app) health(s loop.Status, p plan) health {
 	case a.Err != nil:
 		return health{false, "failing", a.Err.Error()}
 	case failures.Count > 0:
-		return health{false, "failing", fmt.Sprintf("%d in a row since %s: %s", failures.Count, stamp(failures.First), failures.Error)}
+		return health{false, "failing", fmt.Sprintf("%d in a row since %s: %s", failures.Count, stamp(failures.First), history.Gist(boucle.Record{Detail: failures.Error}, 500))}
 	case s.Killed != nil:
 		return health{false, "failing", "iteration " + s.Killed.ID + " was killed; the next run recovers it"}
 	case s.Running != nil:
@@ -129,7 +135,13 @@ func (a *app) health(s loop.Status, p plan) health {
 
 func (a *app) checkCmd() *cobra.Command {
 	var watchdog bool
-	c := a.onAnyAgent("check", "Alert, and exit 1, if the agent is overdue or hung", "boucle check", cobra.NoArgs, func([]string) error {
+	c := a.command("check", "Alert, and exit 1, if the agent is overdue or hung", "boucle check", cobra.NoArgs, func([]string) error {
+		if err := a.open(); err != nil && watchdog {
+			return errors.Join(err, a.alertLost(err))
+		} else if err != nil {
+			return err
+		}
+		a.dropAlteredChannels()
 		s, err := a.loop.Status()
 		p, now := a.plan(), time.Now()
 		// A first check starts the clock for a loop that has never run. After a
@@ -164,4 +176,35 @@ func (a *app) checkCmd() *cobra.Command {
 	})
 	c.Flags().BoolVar(&watchdog, "watchdog", false, "print only trouble, and allow for a machine that has just woken")
 	return c
+}
+
+// dropAlteredChannels keeps a script that a model has changed from being run.
+func (a *app) dropAlteredChannels() {
+	a.Alerts.Channels = slices.DeleteFunc(a.Alerts.Channels, func(channel alert.Channel) bool {
+		c, ok := channel.(alert.Command)
+		if !ok {
+			return false
+		}
+		err := a.Guard.Intact(paths.All(c.Dir, c.Args)...)
+		if err != nil {
+			a.log.Warn("[alerts] command is not run: " + err.Error())
+		}
+		return err != nil
+	})
+}
+
+// alertLost reports an agent whose folder is gone, through the last good
+// configuration. The watchdog's file of variables is in the state folder.
+func (a *app) alertLost(cause error) error {
+	lost, err := agent.Open(a.root, &agent.Options{StateDir: filepath.Dir(a.envFile)})
+	if err != nil {
+		return err
+	}
+	for i, channel := range lost.Alerts.Channels {
+		if c, ok := channel.(alert.Command); ok {
+			lost.Alerts.Channels[i] = alert.Command{Args: c.Args, Dir: lost.Config.StateDir}
+		}
+	}
+	return lost.Alerts.Raise(a.ctx, lost.Iteration(a.ctx).State, "stopped", alert.Message{Agent: lost.Config.Name, Subject: "gone",
+		Body: fmt.Sprintf("What broke: %v\nTry: putting the folder back. If you moved it on purpose, run boucle schedule --remove while it is there.", cause)})
 }

@@ -44,6 +44,9 @@ func (a *app) logCmd() *cobra.Command {
 			if n, err := strconv.ParseUint(ref, 10, 16); err == nil {
 				count, ref = uint16(n), ""
 			}
+			if count == 0 {
+				return usage("the count is 0: give 1 or more")
+			}
 			if follow {
 				return a.follow()
 			}

@@ -21,12 +21,15 @@ import (
 // memory opens the store in dir, or else the agent's.
 func (a *app) memory(dir string) (*broca.Store, error) {
 	if dir != "" {
+		if _, err := os.Stat(filepath.Join(paths.Expand(dir), "knowledge")); err != nil {
+			a.log.Warn("there is no " + filepath.Join(dir, "knowledge") + " yet, and only the notes in that folder are entries")
+		}
 		return broca.Open(paths.Expand(dir))
 	}
 	if err := a.open(); err != nil {
 		return nil, fmt.Errorf("%w; or name a memory folder with --dir", err)
 	}
-	if a.Err != nil && !a.LastGood {
+	if a.Err != nil && (!a.LastGood || a.Memory == nil) {
 		return nil, a.Err
 	}
 	return a.Memory, nil

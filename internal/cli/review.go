@@ -59,18 +59,23 @@ func (a *app) guardCmd() *cobra.Command {
 				return err
 			}
 			// Of several changes to one file, the latest stands for them all.
-			var latest []hooks.Undone
+			var settled []hooks.Undone
+			seen := map[string]error{}
 			for _, u := range slices.Backward(changes) {
-				if slices.ContainsFunc(latest, func(v hooks.Undone) bool { return v.Dir == u.Dir && v.Path == u.Path }) {
-					err = a.Guard.Discard(u)
-				} else {
-					latest, err = append(latest, u), f(u)
-				}
-				if err != nil {
-					return err
+				key := filepath.Join(u.Dir, u.Path)
+				if refusal, ok := seen[key]; !ok {
+					if seen[key] = f(u); seen[key] == nil {
+						settled = append(settled, u)
+					}
+					err = errors.Join(err, seen[key])
+				} else if refusal == nil {
+					err = errors.Join(err, a.Guard.Discard(u))
 				}
 			}
-			return list(a, latest, "No change waits for review.", "RESULT TREE PATH", func(u hooks.Undone) []string { return []string{done, u.Tree, u.Path} })
+			if err != nil && settled == nil {
+				return err
+			}
+			return errors.Join(err, list(a, settled, "No change waits for review.", "RESULT TREE PATH", func(u hooks.Undone) []string { return []string{done, u.Tree, u.Path} }))
 		})
 	}
 	return group("guard", "Review the changes to protected files that were undone",

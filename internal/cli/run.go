@@ -61,6 +61,7 @@ func (a *app) runCmd() *cobra.Command {
 		case scheduled.Duration > 0 && !a.due(scheduled.Duration):
 			return nil
 		}
+		a.noteInterval(0)
 		return a.runOnce(false)
 	})
 	c.Long = "Run one iteration. The exit code is 0 if it is ok or skipped, and 1 if it fails or another is running."
@@ -101,6 +102,7 @@ func (a *app) runOnce(oneLine bool) error {
 
 func (a *app) runEvery(interval time.Duration) error {
 	base := a.ctx
+	defer a.noteInterval(0)
 	for {
 		next := time.After(interval)
 		a.ctx = base

@@ -95,7 +95,7 @@ func (a *app) scheduleCmd() *cobra.Command {
 			return a.schedule(f)
 		})
 	c.Flags().StringVar(&f.method, "method", "", "launchd, systemd or cron (default: what this machine has)")
-	c.Flags().VarP(&f.interval, "interval", "i", "how often to run (default: [schedule] interval)")
+	c.Flags().VarP(&f.interval, "interval", "i", "how often to run (default: as before, or [schedule] interval)")
 	c.Flags().BoolVar(&f.print, "print", false, "print what would be installed, and install nothing")
 	c.Flags().BoolVar(&f.remove, "remove", false, "remove both jobs")
 	c.Flags().BoolVar(&f.copyEnv, "copy-env", false, "also copy the logins and credentials in this environment to the job's private file")
@@ -105,6 +105,9 @@ func (a *app) scheduleCmd() *cobra.Command {
 
 func (a *app) schedule(f scheduleFlags) error {
 	before, interval := a.plan(), cmp.Or(f.interval.Duration, a.Interval)
+	if f.interval.Duration == 0 && before.Configured == a.Interval {
+		interval = before.Interval // an earlier --interval holds until the configuration's changes
+	}
 	if f.method != "" {
 		if _, err := schedule.Find(a.ctx, f.method); err != nil {
 			return usageError{err}
@@ -152,7 +155,9 @@ func (a *app) schedule(f scheduleFlags) error {
 	if before.Method != "" && before.Method != method.Name {
 		err = a.removeJobs(before.Method)
 	}
-	if err = errors.Join(err, a.changePlan(func(p *plan) { *p = plan{Method: method.Name, Binary: binary, Interval: interval, Since: time.Now()} })); err != nil {
+	if err = errors.Join(err, a.changePlan(func(p *plan) {
+		*p = plan{Method: method.Name, Binary: binary, Interval: interval, Configured: a.Interval, Since: time.Now()}
+	})); err != nil {
 		return err
 	}
 	if err := a.Alerts.SendPing(a.ctx); err != nil {

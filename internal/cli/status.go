@@ -73,6 +73,14 @@ func (a *app) status() status {
 	if w := a.StateFile.Warning(a.it.Dir); w != "" {
 		s.Warnings = append(s.Warnings, w)
 	}
+	if s.Killed != nil && a.Guard.Armed() {
+		warn(errors.New(`until "boucle run" has recovered the killed run, edits to protected files will be set aside`))
+	}
+	if s.Last != nil {
+		for _, p := range s.Last.Problems[:min(len(s.Last.Problems), 5)] {
+			s.Warnings = append(s.Warnings, "last run, "+p.Source+": "+p.Text)
+		}
+	}
 	if undone, _ := a.Guard.Undone(); len(undone) > 0 {
 		warn(fmt.Errorf(`undone changes to review: %d; see "boucle guard show"`, len(undone)))
 	}
@@ -117,7 +125,7 @@ func (a *app) statusCmd() *cobra.Command {
 			}
 			row("Spent today", "%s, %d tokens", spent, s.Today.InputTokens+s.Today.OutputTokens)
 			for _, p := range a.Pushers {
-				row("Unpushed", "%d commits for %s", s.Unpushed[p.Name], p.Name)
+				row("Unpushed commits", "%d for %s", s.Unpushed[p.Name], p.Name)
 			}
 			if s.PromptTokens > 0 {
 				row("Prompt", "%d tokens, of %d", s.PromptTokens, cmp.Or(a.Config.MaxTokens, loop.DefaultMaxTokens))

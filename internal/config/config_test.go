@@ -31,6 +31,7 @@ func TestEveryFormLoads(t *testing.T) {
 
 func TestWarningsNameTheNearestKey(t *testing.T) {
 	for source, want := range map[string]string{
+		"model = 'x'": "agent.model", "[alerts.webhook]\nurl = 'x'": "is alerts.webhook.",
 		"[agent]\nmodle = 'x'": "agent.model", "[agent]\ndaily_usd = 1": "budget.daily_usd", "[budgett]\ndaily_usd = 1": "budget.daily_usd",
 		"[credentials.a]\ntype = 'env'\nname = 'A'\napp-id = 1": "credentials.NAME.app_id", "[agent]\nmodel = 'claude-sonnet-4-20250514'": "retired",
 	} {
@@ -48,6 +49,7 @@ func TestErrorsNameTheKey(t *testing.T) {
 		"[budget]\ndaily_usd = nan":                         "budget.daily_usd",
 		"[schedule]\ninterval = '15'":                       `such as "15m"`,
 		"[llm]\ncommand = 'model --flag'":                   "as a list",
+		"[repos]\npath = '.'":                               "two brackets",
 		"[[repos]]\nstrategy = 'force'":                     "direct, pull-request",
 		"[security]\nprotected = ['../x']":                  "relative",
 		"[linear]\ncredential = '" + password + "'":         "never the secret itself",

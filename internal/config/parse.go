@@ -40,7 +40,8 @@ func Parse(source string) (c *Config, warnings []string, err error) {
 	c.Loop.StallAfter, c.Memory.RecallTokens = 5, 1000
 	meta, err := toml.Decode(source, c)
 	if err != nil {
-		return nil, nil, errors.New(strings.TrimPrefix(err.Error(), "toml: "))
+		return nil, nil, errors.New(strings.NewReplacer("toml: ", "",
+			"TOML value has type map[string]any; destination has type slice", "there may be several, so write [[repos]] with two brackets").Replace(err.Error()))
 	}
 	undecoded := meta.Undecoded()
 	for _, key := range undecoded {
@@ -124,9 +125,14 @@ func nearest(key toml.Key) string {
 	if len(key) == 3 && key[0] == "credentials" {
 		key = toml.Key{key[0], "NAME", key[2]}
 	}
+	older := []string{"loop.model", "loop.state_file", "loop.cadence_minutes", "memory.path", "llm.provider"}
 	distance := func(known string) int {
-		name := known[strings.LastIndexByte(known, '.')+1:]
-		return levenshtein.ComputeDistance(key.String(), known) + 2*levenshtein.ComputeDistance(key[len(key)-1], name)
+		dot := strings.LastIndexByte(known, '.')
+		d := levenshtein.ComputeDistance(key.String(), known) + 2*levenshtein.ComputeDistance(key[len(key)-1], known[dot+1:])
+		if len(key) > 2 && known[:dot] != key[:len(key)-1].String() { // such a table was not named by chance
+			d += 30
+		}
+		return d
 	}
-	return slices.MinFunc(Keys(), func(a, b string) int { return distance(a) - distance(b) })
+	return slices.MinFunc(slices.DeleteFunc(Keys(), func(k string) bool { return slices.Contains(older, k) }), func(a, b string) int { return distance(a) - distance(b) })
 }

@@ -43,7 +43,7 @@ func (c *Config) validate() error {
 		"alerts.after_failures": float64(c.Alerts.AfterFailures), "outbox.max_per_iteration": float64(c.Outbox.MaxPerIteration),
 	}
 	for _, key := range slices.Sorted(maps.Keys(numbers)) {
-		v.need(numbers[key] >= 0 && numbers[key] <= 1e9, "%s is out of range: use a positive number, or leave it out", key)
+		v.need(numbers[key] >= 0 && numbers[key] <= 1e9, "%s is out of range: use a positive number, or leave it out for the default", key)
 	}
 	v.need(c.Loop.MaxTokens <= 0 || c.Loop.MaxTokens >= 300, "loop.max_tokens is too small for any prompt: use 300 or more")
 	v.need(filepath.Clean(c.Loop.LogDir) != ".", "loop.log_dir cannot be the agent folder itself")
@@ -68,6 +68,7 @@ func (c *Config) validate() error {
 	for i, r := range c.Repos {
 		key := fmt.Sprintf("repos %q:", r.Name)
 		v.need(!slices.ContainsFunc(c.Repos[:i], func(other Repo) bool { return other.Name == r.Name }), "%s two repositories have this name: give each its own", key)
+		v.need(r.Name != "agent" || !r.Edit || r.Path == ".", "%s that name is the agent folder's: choose another", key)
 		v.oneOf(key+" strategy", r.Strategy, "direct", "pull-request")
 		v.credential(key+" credential", r.Credential)
 		v.need(r.Credential == "" || strings.HasPrefix(r.URL, "http"), "%s a credential needs an https url; leave it out for SSH or a local remote", key)

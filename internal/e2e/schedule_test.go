@@ -65,7 +65,7 @@ func TestScheduleIsIdempotentAndKeepsSecretsPrivate(t *testing.T) {
 	table := testenv.Read(t, a.home, "crontab")
 	_, stderr, _ := a.try("schedule", "--interval", "15m")
 	testenv.Contains(t, stderr, "in the scheduled job, credential late fails", "--copy-env")
-	_, stderr, _ = a.try("schedule", "--interval", "15m", "--copy-env")
+	_, stderr, _ = a.try("schedule", "--copy-env")
 	testenv.Equal(t, "warnings", stderr, "")
 	testenv.Equal(t, "the table", testenv.Read(t, a.home, "crontab"), table)
 	info, err := os.Stat(a.stateDir() + "/env")
@@ -116,4 +116,14 @@ func TestCheckNoticesOverdueAndHung(t *testing.T) {
 	testenv.Must(t, frozen.Process.Signal(syscall.SIGCONT))
 	testenv.Fails(t, frozen.Wait(), "exit status 1")
 	testenv.Equal(t, "outcome", outcome(a.records()[0]), "failed timeout")
+}
+
+func TestTheWatchdogOutlivesTheFolder(t *testing.T) {
+	t.Parallel()
+	a, job, watchdog := scheduled(t, "echo done", "")
+	testenv.Must(t, job())
+	testenv.Must(t, os.RemoveAll(a.dir))
+	testenv.Fails(t, watchdog())
+	testenv.Fails(t, watchdog())
+	testenv.Equal(t, "alerts", strings.Count(testenv.Read(t, a.home, "alerts"), ": gone"), 1)
 }

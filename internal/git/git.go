@@ -48,6 +48,9 @@ type Repo struct {
 
 // Open finds the repository that dir is in.
 func Open(ctx context.Context, dir string) (*Repo, error) {
+	if _, err := os.Stat(dir); err != nil { // or the error would seem to be about git itself
+		return nil, err
+	}
 	r := &Repo{Dir: dir}
 	out, err := r.Run(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix", "--verify", "-q", "HEAD")
 	if err != nil && strings.Contains(err.Error(), "not a git repository (or any") {

@@ -54,6 +54,16 @@ func (c Client) CommentsSince(ctx context.Context, since time.Time) ([]Comment, 
 		comments(first: 50, after: $after, filter: {updatedAt: {gte: $since}, `+commentFields, object{"since": since.UTC().Format(time.RFC3339)})
 }
 
+// CommentsOn is like CommentsSince, for some issues only.
+func (c Client) CommentsOn(ctx context.Context, issues []string, since time.Time) ([]Comment, error) {
+	if len(issues) == 0 {
+		return nil, nil
+	}
+	return all[Comment](ctx, c, `query On($ids: [ID!]!, $since: DateTimeOrDuration!, $after: String) {
+		comments(first: 50, after: $after, filter: {updatedAt: {gte: $since}, and: [{issue: {id: {in: $ids}}}], `+commentFields,
+		object{"ids": issues, "since": since.UTC().Format(time.RFC3339)})
+}
+
 // CommentsByID returns those of the comments that are still on the viewer's issues.
 func (c Client) CommentsByID(ctx context.Context, ids []string) ([]Comment, error) {
 	if len(ids) == 0 {

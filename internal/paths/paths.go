@@ -19,6 +19,14 @@ func In(root, path string) string {
 	return filepath.Join(root, path)
 }
 
+// All is In for each of several paths.
+func All(root string, paths []string) (all []string) {
+	for _, p := range paths {
+		all = append(all, In(root, p))
+	}
+	return all
+}
+
 // Expand replaces a leading "~" with the home folder.
 func Expand(path string) string {
 	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {

@@ -87,6 +87,9 @@ func (s Script) Command(args ...string) (argv []string, cleanup func(), err erro
 	if line, ok := strings.CutPrefix(first, "#!"); ok {
 		argv = shebang(line)
 	}
+	if len(argv) == 0 && strings.EqualFold(filepath.Ext(s.Path), ".md") {
+		return []string{"cat", s.Path}, cleanup, nil // bash would run its examples
+	}
 	if len(argv) == 0 {
 		argv = []string{"bash"}
 		if program, ok := interpreters[strings.ToLower(filepath.Ext(s.Path))]; ok {

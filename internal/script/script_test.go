@@ -16,6 +16,7 @@ func TestScriptsRunAsPeopleSaveThem(t *testing.T) {
 		"env-split": "#!/usr/bin/env -S WORD='ran' sh\necho \"$WORD $1\"",
 		"windows":   "\ufeff#!/bin/sh\r\nif true; then\r\n. \"$(dirname \"$0\")/../lib\"\r\nfi\r\n",
 		"cr":        "#!/bin/sh\recho \"ran $1\"\r",
+		"notes.md":  "ran a b\n",
 		"wrong.py":  "\n#!/bin/sh\necho \"ran $1\"",
 		"ext.PL":    `print "ran $ARGV[0]\n";`,
 	} {

@@ -77,6 +77,8 @@ func matches(value any, filter object) bool {
 		switch key {
 		case "or":
 			ok = slices.ContainsFunc(list, func(f any) bool { return matches(value, f.(object)) })
+		case "and":
+			ok = !slices.ContainsFunc(list, func(f any) bool { return !matches(value, f.(object)) })
 		case "eq":
 			ok = value == want
 		case "eqIgnoreCase":

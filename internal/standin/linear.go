@@ -58,6 +58,11 @@ func (l *Linear) AddIssue(title, role, user string) (identifier string) {
 	return identifier
 }
 
+// Assign gives an issue to a user.
+func (l *Linear) Assign(issue, user string) {
+	l.Do(func() { find(l.issues, issue)["assignee"] = l.users[user] })
+}
+
 func (l *Linear) newIssue(id, title string) object {
 	identifier := fmt.Sprint("BOU-", len(l.issues)+1)
 	l.issues = append(l.issues, object{

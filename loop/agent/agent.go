@@ -15,6 +15,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -52,7 +53,7 @@ type Agent struct {
 	LastGood bool
 
 	// Config holds these same pointers, so a change to their fields takes effect.
-	Memory         *broca.Store        // the memory
+	Memory         *broca.Store        // the memory; nil only with Err
 	ContextScripts *contextsrc.Scripts // context.d/
 	HookScripts    *hooks.Scripts      // hooks/
 	Plugins        *hooks.Plugins      // plugins/
@@ -78,7 +79,8 @@ type Agent struct {
 type Options struct {
 	_ [0]func() // room to grow: no == and no unkeyed literals
 
-	// StateDir replaces the one that [loop.DefaultStateDir] gives.
+	// StateDir replaces the one that [loop.DefaultStateDir] gives. With it, even
+	// an agent whose folder is gone opens, from its last good copy.
 	StateDir string
 }
 
@@ -98,17 +100,7 @@ func Load(dir string) (loop.Config, error) {
 // Open is like [Load], and also returns the parts. It fails only if dir is no
 // agent folder: see [Agent.Err]. It writes nothing. Opts may be nil.
 func Open(dir string, opts *Options) (*Agent, error) {
-	dir, err := filepath.Abs(dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("agent folder: %w", err)
-	}
-	stateDir, err := loop.DefaultStateDir(dir)
-	if opts != nil && opts.StateDir != "" {
-		stateDir, err = filepath.Abs(opts.StateDir)
-	}
+	dir, stateDir, err := locate(dir, cmp.Or(opts, &Options{}).StateDir)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +120,28 @@ func Open(dir string, opts *Options) (*Agent, error) {
 	w.services()
 	w.alerts()
 	w.hooks()
-	return a, w.sources()
+	w.sources()
+	return a, nil
+}
+
+func locate(dir, stateDir string) (_, _ string, err error) {
+	if dir, err = filepath.Abs(dir); err != nil {
+		return "", "", err
+	}
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return "", "", fmt.Errorf("%s is a file: name the agent's folder", dir)
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	} else if stateDir == "" {
+		return "", "", fmt.Errorf("agent folder: %w", err)
+	}
+	if stateDir == "" {
+		stateDir, err = loop.DefaultStateDir(dir)
+	} else {
+		stateDir, err = filepath.Abs(stateDir)
+	}
+	return dir, stateDir, err
 }
 
 // Iteration returns a stand-in for an iteration, with which to use the parts

@@ -69,7 +69,7 @@ func (a *Agent) settle() (files, *config.Config, error) {
 		}
 	}
 	if errors.Is(readErr, fs.ErrNotExist) {
-		return nil, nil, fmt.Errorf(`there is no %s in %s: run "boucle init" there, or name the agent folder with --root`, config.FileName, dir)
+		return nil, nil, fmt.Errorf(`there is no %s in %s: check the path, or run "boucle init" there`, config.FileName, dir)
 	}
 	if a.Err == nil {
 		return f, c, nil
@@ -140,6 +140,20 @@ func (w wiring) noteLeftovers() {
 	} {
 		if _, err := os.Stat(w.path(old.name)); err == nil && !old.replaced {
 			w.Warnings = append(w.Warnings, old.name+" has no built-in meaning here: "+old.advice)
+		}
+	}
+}
+
+// noteMissing warns of a path that was chosen, and so may be mistyped.
+func (w wiring) noteMissing() {
+	c := w.c
+	for _, p := range []struct{ key, path, usual string }{
+		{"loop.context_dir", c.Loop.ContextDir, "context.d"},
+		{"loop.hooks_dir", c.Loop.HooksDir, "hooks"},
+		{"memory.state_file", w.StateFile.Path(w.Config.Dir), filepath.Join(c.Memory.Dir, "HOT.md")},
+	} {
+		if _, err := os.Stat(w.path(p.path)); err != nil && p.path != p.usual {
+			w.Warnings = append(w.Warnings, fmt.Sprintf("%s: there is no %s: create it, or mend that key", p.key, p.path))
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/boucle-go/boucle/hooks/outbox"
 	"github.com/boucle-go/boucle/internal/config"
 	"github.com/boucle-go/boucle/internal/linearapi"
+	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/loop/gitpush"
 )
 
@@ -29,7 +30,12 @@ func (w wiring) credentials() {
 		case "file":
 			w.Credentials[name] = credentials.File(w.path(c.Path))
 		case "command":
-			w.Credentials[name] = credentials.Cache(credentials.Command{Args: c.Command, Dir: w.Config.Dir})
+			w.Credentials[name] = credentials.Cache(boucle.CredentialFunc(func(ctx context.Context) (boucle.Credential, error) {
+				if err := w.Guard.Intact(paths.All(w.Config.Dir, c.Command)...); err != nil {
+					return boucle.Credential{}, err
+				}
+				return credentials.Command{Args: c.Command, Dir: w.Config.Dir}.Credential(ctx)
+			}))
 		case "github-app":
 			w.Credentials[name] = boucle.CredentialFunc(func(context.Context) (boucle.Credential, error) {
 				return boucle.Credential{}, fmt.Errorf("a GitHub App's token is for one repository: add a [[repos]] table with credential = %q", name)

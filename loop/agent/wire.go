@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -72,10 +73,12 @@ func (w wiring) models() {
 	cfg.CommitName, cfg.CommitEmail = c.Git.CommitName, c.Git.CommitEmail
 }
 
-func (w wiring) sources() (err error) {
+func (w wiring) sources() {
 	c, cfg := w.c, &w.Config
-	if w.Memory, err = broca.Open(w.path(c.Memory.Dir)); err != nil {
-		return fmt.Errorf("[memory] dir: %w", err)
+	if store, err := broca.Open(w.path(c.Memory.Dir)); err != nil {
+		w.Err = cmp.Or(w.Err, fmt.Errorf("[memory] dir: %w", err))
+	} else {
+		w.Memory, cfg.Memory = store, store
 	}
 	screen := contextsrc.Screen{FailOpen: c.Security.ScreenFailOpen, StateDir: filepath.Join(cfg.StateDir, "withheld")}
 	if c.Security.ScreenModel != "" {
@@ -87,7 +90,7 @@ func (w wiring) sources() (err error) {
 		return screen
 	}
 	w.ContextScripts = &contextsrc.Scripts{Dir: c.Loop.ContextDir, Timeout: c.Loop.ScriptTimeout.Duration()}
-	cfg.Memory, cfg.Sources = w.Memory, []boucle.ContextSource{contextsrc.Goals{}, w.StateFile}
+	cfg.Sources = []boucle.ContextSource{contextsrc.Goals{}, w.StateFile}
 	if c.Memory.RecallTokens > 0 {
 		cfg.Sources = append(cfg.Sources, screened(contextsrc.Recall{For: slices.Clone(cfg.Sources), MaxTokens: c.Memory.RecallTokens}))
 	}
@@ -97,7 +100,7 @@ func (w wiring) sources() (err error) {
 	}
 	cfg.Sources = append(cfg.Sources, contextsrc.System{Memory: w.StateFile})
 	w.noteLeftovers()
-	return nil
+	w.noteMissing()
 }
 
 func (w wiring) hooks() {
@@ -143,7 +146,7 @@ func (w wiring) protected() []string {
 
 // prepare is the first hook. It runs nothing that is in the folder.
 func (w wiring) prepare(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {
-	if stage == boucle.StageAdmit && w.Err != nil {
+	if stage == boucle.StagePreRun && w.Err != nil { // after the pull, which may bring the mend
 		return &boucle.Failure{Reason: boucle.ReasonConfig, Err: w.Err}
 	}
 	if stage != boucle.StageStart {

@@ -75,7 +75,7 @@ func (p Pusher) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Itera
 		return s.fastForward(ctx, plan.tip)
 	})
 	if err != nil {
-		it.AddProblem(boucle.Problem{Source: "pull", Text: fmt.Sprintf("%s was not brought up to date: %v", p.name(), err), NeedsPerson: boucle.NeedsPerson(err)})
+		it.AddProblem(boucle.Problem{Source: "pull", Key: p.name(), Text: fmt.Sprintf("%s was not brought up to date: %v", p.name(), err), NeedsPerson: boucle.NeedsPerson(err)})
 	}
 	return nil
 }
@@ -103,8 +103,12 @@ func (s *session) push(ctx context.Context, res *boucle.PushResult) error {
 		return nil
 	}
 	plan, err := s.plan(ctx)
-	if res.Commit, res.URL = plan.target.commit, plan.open.GetHTMLURL(); err != nil || !plan.wanted {
+	if res.Commit, res.URL = plan.target.commit, plan.open.GetHTMLURL(); err != nil {
 		return err
+	}
+	if !plan.wanted { // an agent that is being skipped has not pulled
+		_ = s.fastForward(ctx, plan.tip) // the next pull says what is in the way
+		return nil
 	}
 	if plan.tip != plan.target.commit {
 		if err := s.scan(ctx, plan.tip, plan.base, plan.target.commit); err != nil {
@@ -125,6 +129,15 @@ func (s *session) push(ctx context.Context, res *boucle.PushResult) error {
 		res.URL, err = s.openPullRequest(ctx, plan.tip)
 	}
 	return err
+}
+
+// Check returns what keeps the remote from being read. It changes nothing, and
+// so cannot tell whether a push would be accepted.
+func (p Pusher) Check(ctx context.Context) error {
+	return p.session(ctx, &boucle.Iteration{}, func(s *session) error {
+		_, err := s.network(ctx, "ls-remote", "--", s.URL, "HEAD")
+		return err
+	})
 }
 
 // Unpushed counts the commits that the remote did not have when it was last

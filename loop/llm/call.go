@@ -156,7 +156,7 @@ func (c *call) mayWrite(instead string) bool {
 	if c.req.AnswerOnly || c.AllowedTools == nil {
 		return !c.req.AnswerOnly
 	}
-	c.warn("%s cannot enforce allowed-tools.txt: %s", c.resp.Model, instead)
+	c.warn("%s cannot enforce allowed-tools.txt (remove that file to end this warning): %s", c.resp.Model, instead)
 	return slices.ContainsFunc(c.AllowedTools, func(rule string) bool {
 		return slices.Contains([]string{"Edit", "Write", "Bash"}, toolOf(rule))
 	})

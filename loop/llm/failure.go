@@ -48,7 +48,7 @@ func (c *CLI) explain(f failure, now time.Time) error {
 		return fmt.Errorf("%w: %s; add credit to the account", boucle.ErrBilling, message)
 	case has("not your usage limit"):
 		return quota
-	case !f.resetAt.IsZero() && has("limit", "quota", "usage") || has("hit your", "usage limit", "limit reached", "out of extra usage", "exhausted your", "reached your daily"):
+	case !f.resetAt.IsZero() && has("limit", "quota", "usage") || has("you've hit your", "usage limit", "weekly limit", "session limit", "hour limit", "out of extra usage", "exhausted your", "reached your daily"):
 		// A limit can outlast its announced end, and a wrong clock must not stop an agent for good.
 		if wait := f.resetAt.Sub(now); f.resetAt.IsZero() || wait > 32*24*time.Hour {
 			quota.ResetAt = now.Add(unknownReset)

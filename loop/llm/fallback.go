@@ -87,10 +87,11 @@ func (f Fallback) Run(ctx context.Context, req boucle.Request) (boucle.Response,
 			return total, err
 		}
 		errs, back = append(errs, err), append(back, time.Time{})
-		if it != nil && boucle.NeedsPerson(err) {
-			it.AddProblem(boucle.Problem{Source: "model", Text: err.Error(), NeedsPerson: true})
-		} else if i < len(f.Runners)-1 {
-			total.Warnings = append(total.Warnings, fmt.Sprintf("%s did not answer: %s", name, text.Line(err.Error(), 300)))
+		said := fmt.Sprintf("%s did not answer: %s", name, text.Line(err.Error(), 500))
+		if more := i < len(f.Runners)-1; it != nil && (more || boucle.NeedsPerson(err)) {
+			it.AddProblem(boucle.Problem{Source: "fallback", Key: name, Text: said, NeedsPerson: boucle.NeedsPerson(err)})
+		} else if more {
+			total.Warnings = append(total.Warnings, said)
 		}
 		if isQuota {
 			back[len(back)-1], waits[name], limited = quota.ResetAt, quota.ResetAt, true

@@ -105,6 +105,7 @@ func TestReportedLimitWordings(t *testing.T) {
 			t.Errorf("%s: %v, want %s", message, quota, want)
 		}
 	}
+	testenv.Equal(t, "a crash", class(boucle.Response{}, Claude(Options{}).explain(failure{message: "recursion limit reached"}, now)), "other")
 	err := Gemini(Options{}).explain(failure{message: "No capacity available for model x", status: 429}, now)
 	testenv.Equal(t, "no capacity", class(boucle.Response{}, err), "overloaded")
 }

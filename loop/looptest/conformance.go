@@ -50,12 +50,12 @@ func TestRunner(ctx context.Context, runner func(Scenario) boucle.LLMRunner) err
 		}
 		tried, req.Dir = tried+1, dir
 		if resp, err := run(ctx, r, req, s == Hang); errors.Is(err, errStuck) || !ok(resp, err) {
-			errs = append(errs, fmt.Errorf("%s: want %s, got the answer %.100q and the error %v", s, want, resp.Text, fmt.Sprint(err)))
+			errs = append(errs, fmt.Errorf("%s: want %s, got the answer %.100q (%d bytes) and the error %q", s, want, resp.Text, len(resp.Text), fmt.Sprint(err)))
 		}
 	}
 
 	long := "first-word " + strings.Repeat("naïve filler ", 20_000) + " last-word"
-	try(Echo, boucle.Request{Prompt: long, System: "the-identity"}, "the system prompt and all of a long prompt to reach the model", func(r boucle.Response, err error) bool {
+	try(Echo, boucle.Request{Prompt: long, System: "the-identity"}, `an answer that holds Request.System ("the-identity") and all of a long Request.Prompt`, func(r boucle.Response, err error) bool {
 		return err == nil && strings.Contains(r.Text, "the-identity") && strings.Contains(r.Text, long)
 	})
 	plain := boucle.Request{Prompt: "Hello."}
