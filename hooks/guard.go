@@ -108,19 +108,13 @@ func (g Guard) arm(ctx context.Context, it *boucle.Iteration) error {
 		if err != nil {
 			return err
 		}
-		t.Head = head(ctx, t.Dir)
+		t.Head = git.Head(ctx, t.Dir)
 		b.Trees = append(b.Trees, t)
 	}
 	if err := g.state().Save(baselineKey, b); err != nil || !grew {
 		return err
 	}
 	return g.prune(b)
-}
-
-// head returns "" outside a repository, where there are no commits to check.
-func head(ctx context.Context, dir string) string {
-	hash, _ := (&git.Repo{Dir: dir}).Resolve(ctx, "HEAD")
-	return hash
 }
 
 // Armed reports whether a run has started and not yet been checked for the
@@ -200,7 +194,7 @@ func (g Guard) check(ctx context.Context, it *boucle.Iteration, b baseline, t gu
 // committed returns the protected files that commits have changed since the
 // baseline, as HEAD has them. A commit need not match the work tree.
 func (t guardedTree) committed(ctx context.Context, keep func(version, io.Reader) error) (snapshot, error) {
-	snap, repo, now := snapshot{}, &git.Repo{Dir: t.Dir}, head(ctx, t.Dir)
+	snap, repo, now := snapshot{}, &git.Repo{Dir: t.Dir}, git.Head(ctx, t.Dir)
 	if now == t.Head || now == "" {
 		return snap, nil
 	}

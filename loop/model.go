@@ -41,7 +41,7 @@ func (r *run) callModel(ctx context.Context) {
 		OnEvent: func(e boucle.Event) {
 			mu.Lock()
 			defer mu.Unlock()
-			if e.Usage != (boucle.Usage{}) {
+			if e.Usage != (boucle.Usage{}) && e.Usage != known {
 				known = e.Usage
 				keep()
 			}

@@ -114,8 +114,8 @@ func (f fleet) list(ctx context.Context, only string, asJSON bool) (err error) {
 	return errors.Join(err, w.Flush())
 }
 
-// approve puts an approval in the schedule, from where the next tick takes it.
-func (f fleet) approve(ctx context.Context, name, id string) error {
+// decide puts a decision in the schedule, from where the next tick takes it.
+func (f fleet) decide(ctx context.Context, name, id string, approve bool) error {
 	r, err := f.describe(ctx, name)
 	if err != nil {
 		return err
@@ -128,15 +128,15 @@ func (f fleet) approve(ctx context.Context, name, id string) error {
 		var a Agent
 		action := in.Description.Schedule.Action.(*client.ScheduleWorkflowAction)
 		err := converter.GetDefaultDataConverter().FromPayload(action.Args[0].(*common.Payload), &a)
-		given := time.Now()
-		if n := len(a.Approvals); n > 0 && !given.After(a.Approvals[n-1].Given) { // another person's clock is ahead
-			given = a.Approvals[n-1].Given.Add(time.Millisecond)
+		made := time.Now()
+		if n := len(a.Decisions); n > 0 && !made.After(a.Decisions[n-1].Made) { // another person's clock is ahead
+			made = a.Decisions[n-1].Made.Add(time.Millisecond)
 		}
-		a.Approvals = append(a.Approvals[max(0, len(a.Approvals)-99):], Approval{r.Waiting[i].Digest(), given})
+		a.Decisions = append(a.Decisions[max(0, len(a.Decisions)-99):], Decision{r.Waiting[i].Digest(), approve, made})
 		action.Args = []any{a}
 		return &client.ScheduleUpdate{Schedule: &in.Description.Schedule}, err
 	}})
-	if err == nil {
+	if err == nil && approve {
 		fmt.Printf("Approved, to go out with the next run: %#q\n", r.Waiting[i].Args)
 	}
 	return err

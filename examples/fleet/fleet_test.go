@@ -105,7 +105,7 @@ func TestAFrozenWorkerLandsNothingAndRepeatsNothing(t *testing.T) {
 	a := c.worker("a", 1)
 	for state := ""; !strings.Contains(state, `"approved"`); {
 		c.awaitFile("started")
-		ledgers, _ := filepath.Glob(c.dir + "/a/.local/state/boucle/*/outbox.ledger.json")
+		ledgers, _ := filepath.Glob(c.dir + "/a/.cache/boucle-fleet/*.state/outbox.ledger.json")
 		if state = testenv.Read(t, ledgers[0]); !strings.Contains(state, `"approved"`) {
 			pid, _ := strconv.Atoi(strings.TrimSpace(testenv.Read(t, c.dir, "started")))
 			testenv.Write(t, c.dir, "started", "")
@@ -145,6 +145,23 @@ func TestAFrozenWorkerLandsNothingAndRepeatsNothing(t *testing.T) {
 	}
 	testenv.Contains(t, history, "outbox.ledger")
 	testenv.Lacks(t, history, standin.LateKey)
+}
+
+func TestTroubleThatNeedsNoDeadWorker(t *testing.T) {
+	c, inbox := newCluster(t), standin.NewInbox(t)
+	c.env = append(c.env, "FLEET_ALERT_URL="+inbox.URL)
+	c.fleet("add", "nowhere", c.dir+"/typo.git", "-every", "1s")
+	const id = "7d1c0e52-93b4-4c7e-8a1f-0b6f2d9e4a31"
+	remote := c.add("scout", `echo . >> ran.txt; [ -e actions ] || { mkdir actions; echo '{"kind":"post","args":{"to":["x"],"text":"News."}}' > actions/`+id+".json; }; echo done",
+		"[[repos]]\nverify = ['test $(wc -l < ran.txt) -ge 2']\n[credentials.late]\ntype = 'env'\nname = 'LATE_API_KEY'\n[late]\ncredential = 'late'\naccounts = {twitter = 'A'}")
+	c.worker("a", 2)
+	c.await("scout", "work that failed its check to be mended", func(r row) bool { return r.Last.Outcome == boucle.OutcomeOK && len(r.Waiting) == 1 })
+	c.fleet("reject", "scout", id)
+	c.await("scout", "the rejection", func(r row) bool { return len(r.Waiting) == 0 })
+	testenv.Contains(t, testenv.Git(t, remote, "show", "main:actions/done/"+id+".json"), "rejected")
+	testenv.Eventually(t, "an alert", func() bool {
+		return strings.Contains(fmt.Sprint(inbox.Take()), `"agent":"nowhere","subject":"failing (fetch)"`)
+	})
 }
 
 func TestOnlyThePublicAPIIsUsed(t *testing.T) {

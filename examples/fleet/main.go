@@ -18,7 +18,7 @@ import (
 const usage = `Usage:
   fleet add [-every 15m] NAME GIT_URL
   fleet list [-json] [NAME]        with a name, also its waiting actions in full
-  fleet approve NAME ACTION_ID
+  fleet approve|reject NAME ACTION_ID
   fleet pause|resume|remove NAME
   fleet worker [-models 4] [-cache DIR]
 
@@ -75,8 +75,8 @@ func choose(ctx context.Context, args []string) func(fleet) error {
 		return func(f fleet) error { return f.add(ctx, Agent{Name: name, URL: args[2], DeadAfter: *deadAfter}, *every) }
 	case command == "list" && n <= 1:
 		return func(f fleet) error { return f.list(ctx, name, *asJSON) }
-	case command == "approve" && n == 2:
-		return func(f fleet) error { return f.approve(ctx, name, args[2]) }
+	case (command == "approve" || command == "reject") && n == 2:
+		return func(f fleet) error { return f.decide(ctx, name, args[2], command == "approve") }
 	case command == "pause" && n == 1:
 		return func(f fleet) error { return f.schedule(ctx, name).Pause(ctx, client.SchedulePauseOptions{}) }
 	case command == "resume" && n == 1:

@@ -13,7 +13,9 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/credentials"
 	"github.com/boucle-go/boucle/credentials/linearoauth"
+	"github.com/boucle-go/boucle/hooks/alert"
 	"github.com/boucle-go/boucle/hooks/outbox"
 	"github.com/boucle-go/boucle/lock"
 	"github.com/boucle-go/boucle/loop"
@@ -56,20 +58,31 @@ func (h *host) Iterate(ctx context.Context, spec Agent, baton Baton) (Baton, err
 	}
 	defer held.Release()
 
-	if err := refresh(ctx, dir, spec.URL); err != nil {
-		return baton, err
-	}
-	a, err := agent.Open(dir, nil)
+	// Work that was not pushed is of use only if no other worker has run since.
+	unpushed := slices.ContainsFunc(baton.Last.Pushes, func(p boucle.PushResult) bool { return p.Error != "" })
+	fetchErr := refresh(ctx, dir, spec.URL, unpushed && baton.Worker == h.name && !baton.Lost)
+	a, err := open(dir)
 	if err != nil {
 		return baton, err
 	}
 	adapt(a, spec)
-	a.Config.Hooks = slices.Insert(a.Config.Hooks, 0, boucle.Hook(pulse))
+	a.Config.Hooks = slices.Insert(a.Config.Hooks, 0, boucle.Hook(pulse), boucle.On(boucle.StageAdmit, func(ctx context.Context, it *boucle.Iteration) error {
+		if fetchErr != nil {
+			return &boucle.Failure{Reason: "fetch", Err: fetchErr}
+		}
+		if unpushed && baton.Last.Commit != "" && git(ctx, "-C", dir, "merge-base", "--is-ancestor", baton.Last.Commit, "HEAD") != nil {
+			it.AddProblem(boucle.Problem{Source: "fleet", Text: "the last iteration's work was not pushed and is not in this clone: do it anew"})
+		}
+		return nil
+	}))
 	l, err := loop.New(a.Config)
 	if err != nil {
 		return baton, err
 	}
 	outside := a.Iteration(ctx)
+	if fetchErr != nil {
+		spec.Decisions = nil // they wait for a clone that has their actions
+	}
 	if err := takeOver(ctx, a, outside, spec, baton); err != nil {
 		return baton, err
 	}
@@ -98,12 +111,17 @@ func (h *host) Iterate(ctx context.Context, spec Agent, baton Baton) (Baton, err
 	return baton, err
 }
 
-func waits(a outbox.Action) bool { return a.State == outbox.Waiting || a.State == outbox.Uncertain }
+func waits(a outbox.Action) bool {
+	return a.State == outbox.Waiting || a.State == outbox.Uncertain || a.State == outbox.Manual
+}
 
 // adapt makes an agent safe to run on a worker that may be out of date.
 func adapt(a *agent.Agent, spec Agent) {
 	a.Config.Name, a.Config.Logger = spec.Name, slog.With("agent", spec.Name)
 	a.Outbox.AfterPush = true
+	if len(a.Alerts.Channels) == 0 && os.Getenv("FLEET_ALERT_URL") != "" {
+		a.Alerts.Channels = []alert.Channel{alert.Webhook{URL: credentials.Env("FLEET_ALERT_URL"), Format: os.Getenv("FLEET_ALERT_FORMAT")}}
+	}
 	i := slices.IndexFunc(a.Pushers, func(p *gitpush.Pusher) bool { return p.Dir == a.Config.Dir })
 	if i < 0 {
 		own := &gitpush.Pusher{Dir: a.Config.Dir}
@@ -119,7 +137,7 @@ func adapt(a *agent.Agent, spec Agent) {
 	}
 }
 
-// takeOver installs the state, counts a lost iteration, and applies approvals.
+// takeOver installs the state, counts a lost iteration, and applies decisions.
 func takeOver(ctx context.Context, a *agent.Agent, outside *boucle.Iteration, spec Agent, baton Baton) error {
 	if err := outside.State.Import(baton.State); err != nil {
 		return err
@@ -131,19 +149,22 @@ func takeOver(ctx context.Context, a *agent.Agent, outside *boucle.Iteration, sp
 			lost.Logger.Warn("the lost iteration was not fully counted", "error", err)
 		}
 	}
-	// Each approval is used once: a second would send an uncertain action again.
-	const key = "fleet.approved"
+	// Each decision is used once: a second would send an uncertain action again.
+	const key = "fleet.decided"
 	var used time.Time
 	actions, err := a.Outbox.List(outside)
 	err = errors.Join(err, outside.State.Load(key, &used))
-	for _, approval := range spec.Approvals {
-		if !approval.Given.After(used) {
+	for _, d := range spec.Decisions {
+		if !d.Made.After(used) {
 			continue
 		}
-		if i := slices.IndexFunc(actions, func(action outbox.Action) bool { return waits(action) && action.Digest() == approval.Digest }); i >= 0 {
+		i := slices.IndexFunc(actions, func(action outbox.Action) bool { return waits(action) && action.Digest() == d.Digest })
+		if i >= 0 && d.Approve && actions[i].State != outbox.Manual {
 			err = errors.Join(err, a.Outbox.Approve(outside, actions[i]))
+		} else if i >= 0 && !d.Approve {
+			err = errors.Join(err, a.Outbox.Reject(outside, actions[i], ""))
 		}
-		err = errors.Join(err, outside.State.Save(key, approval.Given))
+		err = errors.Join(err, outside.State.Save(key, d.Made))
 	}
 	return err
 }

@@ -19,13 +19,14 @@ type Agent struct {
 	Name, URL string
 	// DeadAfter is for how long a worker may miss its heartbeats.
 	DeadAfter time.Duration
-	Approvals []Approval
+	Decisions []Decision
 }
 
-// An Approval is a person's, for the exact content of one action.
-type Approval struct {
-	Digest string
-	Given  time.Time
+// A Decision is a person's, on the exact content of one action.
+type Decision struct {
+	Digest  string
+	Approve bool
+	Made    time.Time
 }
 
 // A Baton is what each tick hands to the next. It holds no credential.

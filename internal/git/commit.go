@@ -50,6 +50,9 @@ func (r *Repo) Commit(ctx context.Context, s Status, paths []string, message str
 		return "", err
 	}
 	args := []string{"-c", "core.abbrev=no", "commit", "--no-verify", "--cleanup=whitespace", "-m", message}
+	if !strings.HasPrefix(s.Head, "0") { // one commit in 16 is enough to ask whether to repack
+		args = append([]string{"-c", "maintenance.auto=false"}, args...)
+	}
 	spec := ""
 	if r.Prefix != "" || len(paths) < len(s.Paths) {
 		spec = "."

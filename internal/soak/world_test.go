@@ -127,6 +127,9 @@ func (w *world) command(args ...string) *exec.Cmd {
 
 func (w *world) violate(promise, format string, args ...any) {
 	w.violations[promise] = append(w.violations[promise], fmt.Sprintf("after %d starts: ", w.counts["starts"])+fmt.Sprintf(format, args...))
+	if *iterations > 200 && !*mutate { // a long soak says so at once
+		w.t.Log(promise, w.violations[promise][len(w.violations[promise])-1])
+	}
 }
 
 // killAll kills every process that descends from the agent, and names them.
