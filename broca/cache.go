@@ -30,6 +30,8 @@ type cache struct {
 	watcher    *scan.Watcher
 	unreadable map[string]Problem
 	unsaved    int // changes that the next process would have to read again
+	// analyzers keep the stems that earlier searches met.
+	analyzers sync.Pool
 }
 
 // current returns the index of the entries as they are now.

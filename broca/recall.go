@@ -10,6 +10,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca/internal/index"
 	"github.com/boucle-go/boucle/broca/internal/note"
+	"github.com/boucle-go/boucle/broca/internal/terms"
 )
 
 const defaultLimit = 5
@@ -28,16 +29,21 @@ func (s *Store) Recall(ctx context.Context, q boucle.Query) ([]boucle.Hit, error
 	if len(q.Text) > MaxEntryBytes {
 		return nil, fmt.Errorf("the query is %w of 1 MiB: shorten it", errTooLarge)
 	}
-	limit := cmp.Or(max(q.Limit, 0), defaultLimit)
+	q.Limit = cmp.Or(max(q.Limit, 0), defaultLimit)
+	analyzer, ok := s.cache.analyzers.Get().(*terms.Analyzer)
+	if !ok {
+		analyzer = &terms.Analyzer{}
+	}
+	defer s.cache.analyzers.Put(analyzer)
 	hits := []boucle.Hit{}
 	err := s.view(ctx, func(d folder) error {
 		ix, err := s.current(ctx, d)
 		if err != nil {
 			return err
 		}
-		r := recall{folder: d, ix: ix, search: ix.Search(q), explain: q.Explain, notes: map[int]note.Note{}, hits: map[int]*boucle.Hit{}}
+		r := recall{folder: d, ix: ix, search: ix.Search(analyzer, q), explain: q.Explain, notes: map[int]note.Note{}, hits: map[int]*boucle.Hit{}}
 		r.search.Refine(r.note)
-		top := r.search.Top(limit)
+		top := r.search.Top(q.Limit)
 		for _, result := range top {
 			if h := r.hit(result.Doc); h != nil {
 				if h.Score = result.Score; q.Explain && result.Borrowed {
@@ -49,7 +55,7 @@ func (s *Store) Recall(ctx context.Context, q boucle.Query) ([]boucle.Hit, error
 			r.liftSuccessors(result.Doc)
 		}
 		slices.SortStableFunc(r.order, func(a, b *boucle.Hit) int { return cmp.Compare(b.Score, a.Score) })
-		for _, h := range r.order[:min(len(r.order), limit)] {
+		for _, h := range r.order[:min(len(r.order), q.Limit)] {
 			hits = append(hits, *h)
 			d.markUsed(ctx, h.Entry)
 		}

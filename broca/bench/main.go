@@ -67,7 +67,7 @@ func load(scratch string, docs []relevance.Doc) engines {
 	check(relevance.Write(dir+"/memory", docs))
 	mapping := bleve.NewIndexMapping()
 	mapping.DefaultAnalyzer, mapping.ScoringModel = en.AnalyzerName, "bm25"
-	mapping.StoreDynamic, mapping.DocValuesDynamic = false, false
+	mapping.DocValuesDynamic = false
 	e := engines{must(broca.Open(dir + "/memory")), must(bleve.New(dir+"/bleve", mapping))}
 	batch := e.bleve.NewBatch()
 	for i, d := range docs {
@@ -92,11 +92,13 @@ func (e engines) askBroca(text string) (ids []string) {
 	return ids
 }
 
-func (e engines) askBleve(text string, fuzziness int) (ids []string) {
+func (e engines) askBleve(text string, fuzziness int, fields ...string) (ids []string) {
 	q := bleve.NewMatchQuery(text)
 	q.SetField("text")
 	q.SetFuzziness(fuzziness)
-	for _, h := range must(e.bleve.Search(bleve.NewSearchRequest(q))).Hits {
+	req := bleve.NewSearchRequest(q)
+	req.Fields = fields
+	for _, h := range must(e.bleve.Search(req)).Hits {
 		ids = append(ids, h.ID)
 	}
 	return ids

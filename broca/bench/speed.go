@@ -73,9 +73,9 @@ func speed(data, scratch string, largest int) {
 			func(int) { must(exec.Command(self, "-stat", dir+"/knowledge").Output()) })
 		start := medians(15, func(int) { must(exec.Command(self, "-stat", scratch).Output()) })
 		bare := once[1] - start[0] // this program, with bleve in it, is slow to start
-		open := medians(len(queries), func(i int) { e.askBroca(queries[i].Text) }, func(i int) { e.askBleve(queries[i].Text, 0) })
+		open := medians(len(queries), func(i int) { e.askBroca(queries[i].Text) }, func(i int) { e.askBleve(queries[i].Text, 0, "text") })
 		write := medians(101, func(int) { must(e.store.Remember(context.Background(), boucle.Entry{Content: "One more entry."})) })
-		fmt.Printf("| %d | %.1f s | %.0f ms | %.0f ms | %.2f | %.1f ms | %.1f ms | %s | %.1f ms |\n",
+		fmt.Printf("| %d | %.1f s | %.0f ms | %.0f ms | %.2f | %.2f ms | %.2f ms | %s | %.1f ms |\n",
 			n, first[0]/1000, once[0], bare, once[0]/bare, open[0], open[1], peak, write[0])
 		e.close()
 	}

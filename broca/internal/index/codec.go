@@ -11,7 +11,7 @@ import (
 )
 
 // magic must change whenever parsing or analysis does, to retire old caches.
-const magic = "broca index 1\n"
+const magic = "broca index 2\n"
 
 // stored is an Index as its cache holds it, in the forms that load fastest.
 type stored struct {

@@ -55,7 +55,13 @@ type Index struct {
 	letters     []uint32 // the set of letters in each term
 	titleWeight []float32
 	bodyWeight  []float32
-	follows     []bool // written just after the document before it
+	priors      []prior // what Docs has too, packed for speed
+	follows     []bool  // written just after the document before it
+}
+
+type prior struct {
+	confidence float64
+	expires    int64
 }
 
 func (ix *Index) at(term int) []posting {
@@ -151,7 +157,11 @@ func (ix *Index) With(gone func(doc int) bool, added []Analyzed) *Index {
 				next.postings = append(next.postings, p.in(int(doc)))
 			}
 		}
-		if next.postings = append(next.postings, fresh[term]...); len(next.postings) > from {
+		added, kept := fresh[term], len(next.postings)
+		if next.postings = append(next.postings, added...); len(added) > 0 && kept > from && added[0] < next.postings[kept-1] {
+			slices.Sort(next.postings[from:]) // a search relies on the order of documents
+		}
+		if len(next.postings) > from {
 			next.terms, next.ends = append(next.terms, term), append(next.ends, uint32(len(next.postings)))
 		}
 	}
@@ -183,7 +193,9 @@ func (ix *Index) finish() {
 		titles, bodies = titles+float64(max(d.Title, 1)), bodies+float64(max(d.Body, shortBody))
 	}
 	ix.titleWeight, ix.bodyWeight, ix.follows = make([]float32, n), make([]float32, n), make([]bool, n+2)
+	ix.priors = make([]prior, n)
 	for i, d := range ix.Docs {
+		ix.priors[i] = prior{float64(max(d.Confidence, 0.01)), d.Expires}
 		ix.titleWeight[i] = float32(titleBoost / (1 - b + b*float64(max(d.Title, 1))*float64(n)/titles))
 		ix.bodyWeight[i] = float32(1 / (1 - b + b*float64(max(d.Body, shortBody))*float64(n)/bodies))
 		if i > 0 && !d.Undated && !ix.Docs[i-1].Undated {

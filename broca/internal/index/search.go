@@ -27,9 +27,12 @@ const (
 	sitting = 30 * 60 // seconds
 
 	toAnswer, toNext, toPrevious, toSecond = 0.5, 0.2, 0.15, 0.1
+	roughShare                             = 0.5
 )
 
 const (
+	// shortlist is how many entries, beyond those asked for, get the full score.
+	shortlist                   = 100
 	feedbackDocs, feedbackTerms = 5, 10
 	staleWeight                 = 0.7
 )
@@ -42,42 +45,93 @@ type Result struct {
 	Borrowed bool
 }
 
-// A Search is one query in progress.
+// A Search is one query in progress. A cheap score picks a shortlist, and only
+// that is scored with neighbours and feedback.
 type Search struct {
 	ix       *Index
-	analyzer terms.Analyzer
+	analyzer *terms.Analyzer
 	matches  []Match
 	allowed  func(doc int) bool
-
-	cells   []cell
-	touched []int32 // the cells with a count for the current term
-	found   []int32 // the documents that hold a term of the query themselves
+	now      int64
+	// found is the shortlist, by document, with scores that are not yet weighted.
+	found []Result
 }
 
-type cell struct {
-	count, score  float32
-	own, borrowed bool
-}
-
-// Search starts a search. A query with no text finds all that its filters allow.
-func (ix *Index) Search(q boucle.Query) *Search {
-	s := &Search{ix: ix, cells: make([]cell, len(ix.Docs)), allowed: ix.filter(q)}
-	if strings.TrimSpace(q.Text) == "" {
-		for i := range s.cells {
-			s.cells[i].score, s.found = 1, append(s.found, int32(i))
-		}
-	}
-	s.matches = ix.expand(&s.analyzer, q.Text)
+// Search starts a search for q.Limit results. A query with no text finds all
+// that its filters allow.
+func (ix *Index) Search(a *terms.Analyzer, q boucle.Query) *Search {
+	s := &Search{ix: ix, analyzer: a, allowed: ix.filter(q), now: time.Now().Unix(), matches: ix.expand(a, q.Text)}
+	scores, everything := make([]float32, len(ix.Docs)), strings.TrimSpace(q.Text) == ""
 	for _, m := range s.matches {
 		postings := ix.lookup(m.Term)
-		s.score(postings, m.weight, m.How != Tag)
+		weight := m.weight * ix.idf(len(postings))
 		for _, p := range postings {
-			if c := &s.cells[p.doc()]; !c.own {
-				c.own, s.found = true, append(s.found, int32(p.doc()))
+			count := p.title()*ix.titleWeight[p.doc()] + p.body()*ix.bodyWeight[p.doc()]
+			scores[p.doc()] += weight * count / (count + k1)
+		}
+	}
+	keep := best{n: min(q.Limit, MaxDocs) + shortlist}
+	for doc, score := range slices.Backward(scores) {
+		if everything {
+			score = 1
+		}
+		if score > 0 && !everything { // roughly what its neighbours will lend
+			for d := doc; d > doc-2 && ix.follows[d]; d-- {
+				score += scores[d-1] * roughShare / float32(doc-d+1)
+			}
+			for d := doc + 1; d <= doc+2 && ix.follows[d]; d++ {
+				score += scores[d] * roughShare / float32(d-doc+1)
+			}
+		}
+		if float64(score) > keep.floor {
+			if r := (Result{Doc: doc, Score: float64(score) * s.weight(doc)}); r.Score > keep.floor && s.allowed(doc) {
+				keep.add(r)
 			}
 		}
 	}
+	s.found = keep.sorted()
+	slices.SortFunc(s.found, func(a, b Result) int { return a.Doc - b.Doc })
+	for i := range s.found {
+		if s.found[i].Score = 0; everything {
+			s.found[i].Score = 1
+		}
+	}
+	for _, m := range s.matches {
+		s.score(ix.lookup(m.Term), m.weight, m.How != Tag)
+	}
 	return s
+}
+
+// weight is at most 1.
+func (s *Search) weight(doc int) float64 {
+	if p := s.ix.priors[doc]; p.expires != 0 && p.expires <= s.now {
+		return p.confidence * staleWeight
+	}
+	return s.ix.priors[doc].confidence
+}
+
+// best keeps the n highest results, and of equal ones the later.
+type best struct {
+	n       int
+	floor   float64
+	results []Result
+}
+
+func (b *best) add(r Result) {
+	if b.results = append(b.results, r); len(b.results) >= 2*b.n {
+		b.floor = b.sorted()[b.n-1].Score
+	}
+}
+
+func (b *best) sorted() []Result {
+	slices.SortFunc(b.results, func(x, y Result) int {
+		if x.Score > y.Score || x.Score == y.Score && x.Doc > y.Doc {
+			return -1
+		}
+		return 1
+	})
+	b.results = b.results[:min(len(b.results), b.n)]
+	return b.results
 }
 
 func (ix *Index) filter(q boucle.Query) func(doc int) bool {
@@ -107,76 +161,64 @@ func (ix *Index) idf(df int) float32 {
 	return float32(math.Log(1 + (float64(len(ix.Docs)-df)+0.5)/(float64(df)+0.5)))
 }
 
-// score adds one term to the scores.
+// score adds one term to the shortlist's scores.
 func (s *Search) score(postings []posting, weight float32, lend bool) {
 	ix := s.ix
-	add := func(doc int, count float32) {
-		if s.cells[doc].count == 0 {
-			s.touched = append(s.touched, int32(doc))
-		}
-		s.cells[doc].count += count
-	}
-	share := func(doc int, count float32) {
-		add(doc, count)
-		s.cells[doc].borrowed = true
-	}
-	for _, p := range postings {
-		doc := p.doc()
-		body := p.body() * ix.bodyWeight[doc]
-		add(doc, p.title()*ix.titleWeight[doc]+body)
-		if !lend || body == 0 {
-			continue
-		}
-		if ix.follows[doc+1] {
-			if ix.Docs[doc].Asks {
-				share(doc+1, body*toAnswer)
-			} else {
-				share(doc+1, body*toNext)
-			}
-			if ix.follows[doc+2] {
-				share(doc+2, body*toSecond)
-			}
-		}
-		if ix.follows[doc] {
-			if share(doc-1, body*toPrevious); ix.follows[doc-1] {
-				share(doc-2, body*toSecond)
-			}
-		}
-	}
 	weight *= ix.idf(len(postings)) * (k1 + 1)
-	for _, doc := range s.touched {
-		c := &s.cells[doc]
-		c.score, c.count = c.score+weight*c.count/(c.count+k1), 0
+	for i := range s.found {
+		r := &s.found[i]
+		postings = from(postings, r.Doc-2)
+		var count float32
+		for _, p := range postings {
+			doc := p.doc()
+			if doc > r.Doc+2 {
+				break
+			}
+			if body := p.body() * ix.bodyWeight[doc]; doc == r.Doc {
+				count += p.title()*ix.titleWeight[doc] + body
+			} else if share := body * ix.share(doc, r.Doc); lend && share > 0 {
+				count, r.Borrowed = count+share, true
+			}
+		}
+		r.Score += float64(weight * count / (count + k1))
 	}
-	s.touched = s.touched[:0]
+}
+
+// from drops the postings before doc. It gallops, since doc is usually near.
+func from(postings []posting, doc int) []posting {
+	first, step := posting(0).in(max(doc, 0)), 1
+	for ; step <= len(postings) && postings[step-1] < first; step *= 2 {
+		postings = postings[step:]
+	}
+	i, _ := slices.BinarySearch(postings[:min(step-1, len(postings))], first)
+	return postings[i:]
+}
+
+// share is how much of its counts lender gives to a document up to two away.
+func (ix *Index) share(lender, doc int) float32 {
+	switch {
+	case !ix.follows[min(lender, doc)+1] || !ix.follows[max(lender, doc)]:
+		return 0
+	case doc == lender+1 && ix.Docs[lender].Asks:
+		return toAnswer
+	case doc == lender+1:
+		return toNext
+	case doc == lender-1:
+		return toPrevious
+	}
+	return toSecond
 }
 
 // Top returns the n best results. Only an entry that holds a term of the query
 // itself is one: neighbours and feedback reorder, and bring nothing in.
 func (s *Search) Top(n int) []Result {
-	now := time.Now().Unix()
-	order := func(a, b Result) int { return cmp.Or(cmp.Compare(b.Score, a.Score), b.Doc-a.Doc) }
-	var top []Result
-	floor := 0.0
-	for _, doc := range s.found {
-		c := s.cells[doc]
-		if float64(c.score) < floor {
-			continue
-		}
-		d := &s.ix.Docs[doc]
-		r := Result{int(doc), float64(c.score * max(d.Confidence, 0.01)), c.borrowed}
-		if d.Expires != 0 && d.Expires <= now {
-			r.Score *= staleWeight
-		}
-		if r.Score >= floor && s.allowed(r.Doc) {
-			if top = append(top, r); len(top)/2 > n {
-				slices.SortFunc(top, order)
-				top, floor = top[:n], top[n-1].Score
-			}
+	top := best{n: min(n, MaxDocs)}
+	for _, r := range s.found {
+		if r.Score *= s.weight(r.Doc); r.Score >= top.floor {
+			top.add(r)
 		}
 	}
-	slices.SortFunc(top, order)
-	return top[:min(len(top), n)]
+	return top.sorted()
 }
 
 // Refine raises the entries that share the rare words of the best ones, which

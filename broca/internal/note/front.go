@@ -146,7 +146,7 @@ func isText(n *yaml.Node) bool {
 // text returns the value as YAML reads it or, failing that, as it was typed.
 func (f field) text() string {
 	raw := strings.TrimSpace(f.value)
-	if plain(raw) && raw != "null" {
+	if plain(strings.ReplaceAll(raw, ":", "0")) && raw != "null" { // where YAML minds a colon, the text is meant as typed
 		return raw
 	}
 	if n := f.node(); !f.verbatim && isText(n) {
@@ -177,6 +177,9 @@ func unquote(s string) string {
 
 // list returns the value as a list of words, however that was written.
 func (f field) list() []string {
+	if strings.TrimSpace(f.value) == "[]" {
+		return Words(nil)
+	}
 	items, ok := f.yamlList()
 	if !ok {
 		items = typedList(strings.TrimSpace(f.value))
