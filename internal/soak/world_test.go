@@ -93,7 +93,7 @@ func newWorld(t *testing.T, binary string) *world {
 		counts: map[string]int{}, violations: map[string][]string{},
 	}
 	// Only in a user namespace, whose mounts end with it.
-	if strings.Fields(testenv.Read(t, "/proc/self/uid_map"))[2] == "1" && exec.Command("mount", "-t", "tmpfs", "-o", "size=200m", "soak", w.disk).Run() == nil {
+	if strings.Fields(testenv.Read(t, "/proc/self/uid_map"))[2] == "1" && exec.Command("mount", "-t", "tmpfs", "-o", fmt.Sprintf("size=%dm", 50+*iterations/3), "soak", w.disk).Run() == nil {
 		w.small = true
 		t.Cleanup(func() { testenv.Must(t, exec.Command("umount", "-l", w.disk).Run()) })
 	} else if os.Getenv("BOUCLE_TEST_ALL") != "" {

@@ -21,7 +21,7 @@ const MaxFile = 16 << 20
 // Decode turns a file's bytes into valid UTF-8 with plain line ends.
 func Decode(data []byte) string {
 	// The decoder replaces what is invalid, and so cannot fail.
-	data, _, _ = transform.Bytes(xunicode.BOMOverride(xunicode.UTF8.NewDecoder()), data)
+	data, _, _ = transform.Bytes(transform.Chain(xunicode.BOMOverride(transform.Nop), xunicode.UTF8.NewDecoder()), data)
 	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
 }
 
