@@ -2,6 +2,7 @@ package proc
 
 import (
 	"os/exec"
+	"runtime"
 	"slices"
 	"syscall"
 	"testing"
@@ -24,4 +25,24 @@ func TestPSFindsAMarkedProcessAndItsKin(t *testing.T) {
 	testenv.Equal(t, "ended", Sweep(dir), 2)
 	testenv.Equal(t, "the child is alive", testenv.Alive(t, dir+"/child"), false)
 	testenv.Fails(t, cmd.Wait())
+}
+
+// A process that does nothing but exec spends much of its time with no visible environment.
+func TestAProcessIsFoundInTheMiddleOfAnExec(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("this is about /proc")
+	}
+	const script = `exec sh -c "$0" "$0"`
+	mark := t.TempDir()
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", script, script)
+	cmd.Env = marked(t.Context(), nil, mark)
+	testenv.Must(t, cmd.Start())
+	t.Cleanup(func() { _ = cmd.Wait() })
+	missed := 0
+	for range 200 {
+		if len(family(list(","+mark+",", false), nil)) == 0 {
+			missed++
+		}
+	}
+	testenv.Equal(t, "missed", missed, 0)
 }
