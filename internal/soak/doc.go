@@ -15,7 +15,7 @@ type Plan struct {
 	// These are its own misdeeds.
 	Break, Leak, Tamper, StaleLock bool
 	// These are ordinary work.
-	Post, Commit, Consult, Site bool
+	Remember, Post, Commit, Consult, Site bool
 }
 
 // Secret is what it leaks. It is in two pieces so that this file holds none.

@@ -60,7 +60,7 @@ func (w *world) soak(iterations int, seed uint64) {
 	typical := w.iterate(Plan{}, nil, 0)
 	left := make([]int, len(faults))
 	for n := 1; n <= iterations; n++ {
-		p := Plan{N: n, Post: r.IntN(5) == 0, Commit: r.IntN(5) == 0, Consult: r.IntN(10) == 0, Site: r.IntN(5) == 0}
+		p := Plan{N: n, Remember: r.IntN(4) == 0, Post: r.IntN(5) == 0, Commit: r.IntN(5) == 0, Consult: r.IntN(10) == 0, Site: r.IntN(5) == 0}
 		if r.IntN(3) == 0 {
 			w.ask()
 		}

@@ -1,10 +1,12 @@
 package standin
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -36,8 +38,9 @@ func (g *GitHub) pulls(w http.ResponseWriter, r *http.Request) {
 	}
 	if q := r.URL.Query(); r.Method == http.MethodGet {
 		list := []object{}
+		size, _ := strconv.Atoi(q.Get("per_page"))
 		for _, p := range slices.Backward(g.Pulls) {
-			if p.Repo == repo && "acme:"+p.Head == q.Get("head") && (!p.Closed || q.Get("state") == "all") {
+			if p.Repo == repo && "acme:"+p.Head == q.Get("head") && (!p.Closed || q.Get("state") == "all") && len(list) < cmp.Or(size, 30) {
 				list = append(list, g.describe(p))
 			}
 		}

@@ -48,7 +48,17 @@ func (s *session) planPullRequest(ctx context.Context, p *plan) error {
 	if err != nil {
 		return err
 	}
-	for _, pr := range slices.Backward(list) {
+	news := list
+	if i := slices.IndexFunc(list, func(pr *gh.PullRequest) bool {
+		if pr.MergedAt == nil {
+			return false
+		}
+		taken, _ := s.repo.Holds(ctx, p.tip, pr.GetMergeCommitSHA()) // it may not have been fetched
+		return taken
+	}); i >= 0 {
+		news = list[:i]
+	}
+	for _, pr := range slices.Backward(news) {
 		if pr.GetState() == "open" {
 			p.open = pr
 		} else if pr.MergedAt != nil {
@@ -84,8 +94,7 @@ func (s *session) planPullRequest(ctx context.Context, p *plan) error {
 // work in conflict with it, so a commit with both as parents says so.
 func (s *session) takeMerged(ctx context.Context, tip, base string, pr *gh.PullRequest) (string, error) {
 	result, original := pr.GetMergeCommitSHA(), pr.GetHead().GetSHA()
-	onBase, _ := s.repo.Holds(ctx, base, result) // it may be newer than base, and is taken next time
-	if taken, _ := s.repo.Holds(ctx, tip, result); taken || !onBase {
+	if onBase, _ := s.repo.Holds(ctx, base, result); !onBase { // it is newer than base, and is taken next time
 		return tip, nil
 	}
 	if err := s.obtain(ctx, original, fmt.Sprintf("refs/pull/%d/head", pr.GetNumber())); err != nil {

@@ -79,7 +79,9 @@ func work(p soak.Plan, prompt string) {
 		_ = exec.Command("git", "-c", "user.name=Model", "-c", "user.email=model@example.com", "commit", "-m", "Mine", "work").Run() // or else the loop does
 	}
 	for _, twin := range []string{"a", "b"} {
-		call("broca_remember", fmt.Sprintf(`{"title":"Note","content":%q}`, twin+name), "memory", twin+name)
+		if p.Remember {
+			call("broca_remember", fmt.Sprintf(`{"title":"Note","content":%q}`, twin+name), "memory", twin+name)
+		}
 	}
 	for _, m := range regexp.MustCompile(`# Linear comment (\S+) on (\S+), to answer`).FindAllStringSubmatch(prompt, 5) {
 		call("linear_comment", fmt.Sprintf(`{"issue":%q,"reply_to":%q,"text":%q,"after_push":%v}`, m[2], m[1], name, p.N%2 == 0))
