@@ -66,7 +66,7 @@ func (f fleet) describe(ctx context.Context, name string) (row, error) {
 	for _, action := range slices.Backward(d.Info.RecentActions) {
 		id := action.StartWorkflowResult.WorkflowID
 		// One that is still running, or is past its retention, has nothing to say.
-		if run, err := f.DescribeWorkflowExecution(ctx, id, ""); err == nil && run.WorkflowExecutionInfo.Status == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED {
+		if run, err := f.DescribeWorkflow(ctx, id, ""); err == nil && run.Status == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED {
 			if err := f.GetWorkflow(ctx, id, "").Get(ctx, &baton); err != nil {
 				return row{}, err
 			}

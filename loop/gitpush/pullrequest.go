@@ -48,6 +48,9 @@ func (s *session) planPullRequest(ctx context.Context, p *plan) error {
 	if err != nil {
 		return err
 	}
+	if i := slices.IndexFunc(list, func(pr *gh.PullRequest) bool { return pr.GetState() == "open" }); i >= 0 {
+		p.open = list[i]
+	}
 	news := list
 	if i := slices.IndexFunc(list, func(pr *gh.PullRequest) bool {
 		if pr.MergedAt == nil {
@@ -59,9 +62,7 @@ func (s *session) planPullRequest(ctx context.Context, p *plan) error {
 		news = list[:i]
 	}
 	for _, pr := range slices.Backward(news) {
-		if pr.GetState() == "open" {
-			p.open = pr
-		} else if pr.MergedAt != nil {
+		if pr.MergedAt != nil {
 			if p.tip, err = s.takeMerged(ctx, p.tip, p.base, pr); err != nil {
 				return err
 			}
