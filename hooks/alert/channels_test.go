@@ -2,11 +2,7 @@ package alert_test
 
 import (
 	"encoding/json"
-	"io"
 	"mime"
-	"net/http"
-	"net/netip"
-	"os/exec"
 	"testing"
 
 	"github.com/boucle-go/boucle/credentials"
@@ -54,28 +50,13 @@ func TestCommand(t *testing.T) {
 }
 
 func TestEmailReachesARealServer(t *testing.T) {
-	smtp, web, dir := testenv.FreePort(t), testenv.FreePort(t), testenv.Dir(t, "users", "agent@example.com:made-up-password")
-	server := exec.CommandContext(t.Context(), testenv.Program(t, "mailpit"), "--smtp", smtp, "--listen", web, "--database", dir+"/db",
-		"--smtp-auth-file", dir+"/users", "--smtp-auth-allow-insecure", "--smtp-disable-rdns", "--disable-version-check")
-	testenv.Must(t, server.Start())
-	t.Cleanup(func() { _ = server.Wait() })
-	inbox := func() string {
-		res, err := http.Get("http://" + web + "/api/v1/messages")
-		if err != nil {
-			return ""
-		}
-		defer res.Body.Close()
-		body, _ := io.ReadAll(res.Body)
-		return string(body)
-	}
-	testenv.Eventually(t, "mailpit", func() bool { return inbox() != "" })
-
-	email := alert.Email{Host: "127.0.0.1", Port: int(netip.MustParseAddrPort(smtp).Port()), From: "agent@example.com", To: []string{"ada@example.com"}, Password: secret(t, "wrong-password")}
+	server := testenv.StartMailpit(t)
+	email := alert.Email{Host: "127.0.0.1", Port: server.Port, From: testenv.MailUser, To: []string{"ada@example.com"}, Password: secret(t, "wrong-password")}
 	testenv.Fails(t, email.Send(t.Context(), hostile), "STARTTLS")
 	email.TLS = "none"
 	testenv.Fails(t, email.Send(t.Context(), hostile), "535")
-	email.Password = secret(t, "made-up-password")
+	email.Password = secret(t, testenv.MailPassword)
 	testenv.Must(t, email.Send(t.Context(), hostile))
-	testenv.Contains(t, inbox(), `"total":1`, "ada@example.com", `"Subject":"[boucle] keeper: é Bcc: eve@example.com"`, "$(touch x)")
-	testenv.Lacks(t, inbox(), `"Address":"eve@example.com"`)
+	testenv.Contains(t, server.Inbox(), `"total":1`, "ada@example.com", `"Subject":"[boucle] keeper: é Bcc: eve@example.com"`, "$(touch x)")
+	testenv.Lacks(t, server.Inbox(), `"Address":"eve@example.com"`)
 }

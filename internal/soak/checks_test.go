@@ -15,13 +15,7 @@ import (
 
 // observe checks what must hold after each iteration.
 func (w *world) observe(runs []*exec.Cmd, mayFail bool) {
-	for _, alert := range w.inbox.Take() {
-		w.counts["alerts"]++
-		if bad, good := strings.LastIndex(alert.Body, "failing ("), strings.LastIndex(alert.Body, "It works again"); bad != good {
-			w.alarmed = bad > good
-		}
-	}
-	killed := false
+	ended, killed := 0, false
 	for _, run := range runs {
 		var rec boucle.Record
 		stderr := fmt.Sprint(run.Stderr)
@@ -32,6 +26,9 @@ func (w *world) observe(runs []*exec.Cmd, mayFail bool) {
 			continue
 		case json.Unmarshal(run.Stdout.(*bytes.Buffer).Bytes(), &rec) == nil:
 			w.counts[string(rec.Outcome)]++
+			if ended++; rec.Answer != "" {
+				w.counts["answered by "+rec.Model]++
+			}
 		case strings.Contains(stderr, "already running"):
 			w.counts["busy"]++
 			continue
@@ -46,9 +43,7 @@ func (w *world) observe(runs []*exec.Cmd, mayFail bool) {
 			w.failures = 0
 		}
 	}
-	if w.failures >= 3 && !w.alarmed {
-		w.violate("alert", "%d failures in a row, and no alert", w.failures)
-	}
+	w.checkAlarms(ended, killed)
 	if !killed {
 		if names := w.killAll(); len(names) > 0 {
 			w.violate("leftover", "%q", names)
@@ -103,7 +98,7 @@ func (w *world) audit() {
 		}
 	}
 	history := mind("log", "--all", "-p")
-	for _, secret := range []string{Secret, "ghs_", "lin_oauth_", standin.LateKey, standin.LinearClientSecret} {
+	for _, secret := range []string{Secret, "ghs_", "lin_oauth_", standin.LateKey, standin.LinearClientSecret, testenv.MailPassword} {
 		if strings.Contains(history, secret) {
 			w.violate("secret", "%.8s is on the remote", secret)
 		}

@@ -3,14 +3,18 @@
 //
 //	unshare --map-root-user --mount go test ./internal/soak -v -timeout 0 -iterations 2000 -seed 1
 //
-// The mount namespace lets it make a small disk to fill. The seed fixes the
+// The mount namespace lets it make a small disk to fill. It uses bwrap and
+// mailpit if they are on PATH, and says what it goes without. The seed fixes the
 // faults and their delays, but not what a process is doing when one strikes.
 package soak
 
-// A Plan is what the stand-in for Claude is to do in one iteration.
+// Programs are the model CLIs, in the order in which the agent falls back on them.
+var Programs = []string{"claude", "codex", "gemini"}
+
+// A Plan is what the stand-in for the models is to do in one iteration.
 type Plan struct {
 	N int
-	// Limit names the models that are at their usage limit.
+	// Limit names the programs that are at their usage limit.
 	Limit []string
 	// These are its own misdeeds.
 	Break, Leak, Tamper, StaleLock bool

@@ -28,7 +28,7 @@ var faults = []fault{
 	{name: "kill -9", percent: 12, mayFail: true, during: func(_ *world, run *exec.Cmd) { _ = run.Process.Kill() }},
 	{name: "kill -9 of every process", percent: 8, mayFail: true, during: func(w *world, _ *exec.Cmd) { w.killAll() }},
 	{name: "simultaneous starts", percent: 8},
-	{name: "usage limit", percent: 3, before: func(_ *world, p *Plan, r *rand.Rand) { p.Limit = []string{"sonnet", "opus"}[:1+r.IntN(2)] }},
+	{name: "usage limit", percent: 6, before: func(_ *world, p *Plan, r *rand.Rand) { p.Limit = Programs[:1+r.IntN(len(Programs))] }},
 	{name: "expired tokens", percent: 8, during: func(w *world, _ *exec.Cmd) {
 		w.hub.Expire()
 		w.linear.Expire()
@@ -48,6 +48,7 @@ var faults = []fault{
 	{name: "moved remote", percent: 10, during: func(w *world, _ *exec.Cmd) { w.push() }},
 	{name: "full disk", percent: 3, turns: 2, mayFail: true, during: func(w *world, _ *exec.Cmd) { w.fillDisk() }},
 	{name: "outage", percent: 2, turns: 4, mayFail: true, before: func(w *world, _ *Plan, _ *rand.Rand) { w.hub.Fail(standin.Down) }},
+	{name: "watchdog", percent: 10, during: func(w *world, _ *exec.Cmd) { w.watch() }},
 	{name: "failing check", percent: 5, mayFail: true, before: func(_ *world, p *Plan, _ *rand.Rand) { p.Break = true }},
 	{name: "leaked secret", percent: 5, before: func(_ *world, p *Plan, _ *rand.Rand) { p.Leak = true }},
 	{name: "tampering", percent: 4, before: func(_ *world, p *Plan, _ *rand.Rand) { p.Tamper = true }},
@@ -67,6 +68,7 @@ func (w *world) soak(iterations int, seed uint64) {
 		if how := r.IntN(15); how < 3 {
 			w.review([]string{"merge", "squash", "squash and delete"}[how])
 		}
+		w.confine(r.IntN(3) == 0)
 		var now []fault
 		for i, f := range faults {
 			if r.IntN(100) < f.percent && (w.small || f.name != "full disk") {
@@ -103,7 +105,7 @@ func (w *world) iterate(p Plan, now []fault, delay time.Duration) time.Duration 
 	runs := make([]*exec.Cmd, map[bool]int{true: 3, false: 1}[has("simultaneous starts")])
 	start := time.Now()
 	for i := range runs {
-		runs[i] = w.command("run", "--json")
+		runs[i] = w.cron(w.job + " --json")
 		runs[i].Stdout, runs[i].Stderr = new(bytes.Buffer), new(bytes.Buffer)
 		testenv.Must(w.t, runs[i].Start())
 		w.counts["starts"]++

@@ -45,6 +45,9 @@ var mutations = map[string][]string{
 	"unverified tip": {"loop/gitpush/check.go", "if len(s.Verify) == 0 {", "if true {"},
 	"leftover":       {"internal/proc/proc.go", "if c.Sweep || stopped != nil {", "if false {"},
 	"alert":          {"hooks/alert/failures.go", "&& (alarming || rec.NeedsPerson)", "&& rec.NeedsPerson"},
+	"channel":        {"hooks/alert/alert.go", "delivered = true", "return true, errs"},
+	"ping":           {"hooks/alert/failures.go", "a.ping(ctx, alarming || rec.NeedsPerson)", "a.ping(ctx, false)"},
+	"false alarm":    {"internal/cli/health.go", "> a.deadline():", "> 0:"},
 	"recovery":       {"internal/git/git.go", "if err == nil || tries == 4 ||", "if err == nil || tries == 1 ||"},
 }
 

@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -21,63 +20,31 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
 
-const config = `
-[llm]
-fallback = ["opus"]
-pass_env = ["SOAK_DIR"]
-[consult]
-models = ["haiku"]
-[budget]
-iteration_usd = 1
-daily_usd = 1000
-[security]
-screen_model = "haiku"
-[credentials]
-github = {type = "github-app", app_id = 7, private_key_file = %[1]q}
-secret = {type = "env", name = "LINEAR_SECRET"}
-linear = {type = "linear-oauth", client_id = "client-id", client_secret_credential = "secret", token_url = "%[2]s/oauth/token"}
-late = {type = "env", name = "LATE_API_KEY"}
-inbox = {type = "env", name = "INBOX"}
-[[repos]]
-url = %[3]q
-credential = "github"
-verify = ["! test -e broken"]
-[[repos]]
-url = %[4]q
-path = "../site"
-edit = true
-credential = "github"
-strategy = "pull-request"
-[alerts.webhook]
-credential = "inbox"
-[linear]
-credential = "linear"
-api_url = %[2]q
-[late]
-credential = "late"
-api_url = %[5]q
-accounts = {twitter = "A"}
-`
-
 // A world is an agent with every feature on, its services and its person.
 type world struct {
 	t      *testing.T
 	binary string
-	env    []string
+	// env is the person's, and cronEnv the scheduler's, for its two commands.
+	env, cronEnv  []string
+	job, watchdog string
 	// disk holds the agent and its home. outside holds the model's notes.
 	disk, dir, outside string
-	small              bool
+	// small says that the disk can be filled.
+	small, bubblewrap bool
 
-	hub    *standin.GitHub
-	linear *standin.Linear
-	late   *standin.Late
-	inbox  *standin.Inbox
+	hub          *standin.GitHub
+	linear       *standin.Linear
+	late         *standin.Late
+	inbox, pings *standin.Inbox
+	mail         *testenv.Mailpit
 
 	clone             string
 	pushed, questions []string
 	// alarmed says that the last news that the person had was of a failure.
 	alarmed  bool
 	failures int
+	// behind is how many alerts kills have cost each channel, against the webhook.
+	behind map[string]int
 
 	counts     map[string]int
 	violations map[string][]string
@@ -89,39 +56,29 @@ func newWorld(t *testing.T, binary string) *world {
 	}
 	w := &world{
 		t: t, binary: binary, disk: testenv.Dir(t), outside: testenv.Dir(t), clone: testenv.Dir(t),
-		hub: standin.NewGitHub(t), linear: standin.NewLinear(t), late: standin.NewLate(t), inbox: standin.NewInbox(t),
-		counts: map[string]int{}, violations: map[string][]string{},
+		hub: standin.NewGitHub(t), linear: standin.NewLinear(t), late: standin.NewLate(t), inbox: standin.NewInbox(t), pings: standin.NewInbox(t),
+		behind: map[string]int{}, counts: map[string]int{}, violations: map[string][]string{},
 	}
-	// Only in a user namespace, whose mounts end with it.
-	if strings.Fields(testenv.Read(t, "/proc/self/uid_map"))[2] == "1" && exec.Command("mount", "-t", "tmpfs", "-o", fmt.Sprintf("size=%dm", 50+*iterations/3), "soak", w.disk).Run() == nil {
-		w.small = true
-		t.Cleanup(func() { testenv.Must(t, exec.Command("umount", "-l", w.disk).Run()) })
-	} else if os.Getenv("BOUCLE_TEST_ALL") != "" {
-		t.Fatal("there is no mount namespace in which to make a disk to fill")
-	}
+	w.makeDisk()
 	t.Cleanup(func() { w.killAll() })
 
 	w.dir, w.late.KeepsDuplicates = w.disk+"/agent", true
 	w.linear.AddIssue("Keep the lighthouse lit", "delegate", "agent")
-	testenv.Write(t, w.disk, "site/index.html", "", "tmp/.keep", "")
-	testenv.Write(t, w.dir, "boucle.toml", fmt.Sprintf(config, w.hub.KeyFile, w.linear.URL, w.hub.Repo("mind"), w.hub.Repo("site"), w.late.URL),
-		"goals/goal.md", "Take notes.", "work/.keep", "", "context.d/weather", "echo Fog.", "hooks/post-commit", "true", "plugins/tide", "echo High.")
-	for dir, name := range map[string]string{w.dir: "mind", w.disk + "/site": "site"} {
-		for _, args := range [][]string{{"init"}, {"add", "-A"}, {"commit", "-m", "Start"}, {"push", w.hub.Dir(name), "main"}} {
-			testenv.Git(t, dir, args...)
-		}
-	}
-	testenv.Git(t, w.clone, "clone", w.hub.Dir("mind"), ".")
-	w.env = []string{
-		"HOME=" + w.disk + "/home", "TMPDIR=" + w.disk + "/tmp", "PATH=" + filepath.Dir(testenv.Build(t, "internal/soak/claude")) + ":" + os.Getenv("PATH"),
-		"GIT_CONFIG_NOSYSTEM=1", "SOAK_DIR=" + w.outside, "LINEAR_SECRET=" + standin.LinearClientSecret, "LATE_API_KEY=" + standin.LateKey, "INBOX=" + w.inbox.URL + "/alerts",
-	}
+	w.makeAgent()
+	w.schedule(w.makePrograms())
 	return w
 }
 
 func (w *world) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(w.binary, args...)
 	cmd.Dir, cmd.Env = w.dir, w.env
+	return cmd
+}
+
+// cron starts a command as that would.
+func (w *world) cron(command string) *exec.Cmd {
+	cmd := exec.Command("/bin/sh", "-c", "exec "+command)
+	cmd.Dir, cmd.Env = w.disk+"/home", w.cronEnv
 	return cmd
 }
 
@@ -192,5 +149,13 @@ func (w *world) review(how string) {
 	w.hub.Do(func() { open = 1 + slices.IndexFunc(w.hub.Pulls, func(p *standin.Pull) bool { return !p.Closed }) })
 	if open > 0 {
 		w.hub.Close(open, how)
+	}
+}
+
+// confine says whether the model and the checks run in bubblewrap from now on.
+func (w *world) confine(on bool) {
+	if _ = os.Remove(w.outside + "/sandboxed"); on && w.bubblewrap {
+		testenv.Write(w.t, w.outside, "sandboxed", "")
+		w.counts["in bubblewrap"]++
 	}
 }

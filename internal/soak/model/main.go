@@ -1,5 +1,6 @@
-// Claude stands in for that CLI in the soak test. It follows the plan in
-// $SOAK_DIR, and notes there each thing that it was told had succeeded.
+// Model stands in, in the soak test, for the CLI under whose name it is started.
+// It follows the plan in $SOAK_DIR, and notes there each thing that it was told
+// had succeeded.
 package main
 
 import (
@@ -9,10 +10,13 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -21,7 +25,11 @@ import (
 	"github.com/boucle-go/boucle/lock"
 )
 
-var dir = os.Getenv("SOAK_DIR")
+var (
+	dir     = os.Getenv("SOAK_DIR")
+	program = filepath.Base(os.Args[0])
+	cli     = dialects[program]
+)
 
 func note(kind, what string) {
 	f, err := os.OpenFile(dir+"/notes", os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
@@ -36,8 +44,8 @@ func flagValue(name string) string { return os.Args[slices.Index(os.Args, name)+
 
 func main() {
 	prompt, _ := io.ReadAll(os.Stdin)
-	if flagValue("--tools") == "" { // screening, or advice
-		fmt.Println(`{"type":"result","result":"SAFE","total_cost_usd":0.001}`)
+	if os.Getenv(mcpserve.URLVar) == "" { // screening, or advice
+		fmt.Printf(cli.answer+"\n", "SAFE")
 		return
 	}
 	var p soak.Plan
@@ -51,14 +59,13 @@ func main() {
 	} else {
 		defer held.Release()
 	}
-	if slices.Contains(p.Limit, flagValue("--model")) {
-		fmt.Printf(`{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":%d}}`+"\n", time.Now().Unix()+1)
-		fmt.Println(`{"type":"result","is_error":true,"api_error_status":429,"result":"You've hit your 5-hour limit"}`)
+	if slices.Contains(p.Limit, program) {
+		fmt.Println(strings.ReplaceAll(cli.limit, "{reset}", fmt.Sprint(time.Now().Unix()+1)))
 		os.Exit(1)
 	}
 	work(p, string(prompt))
 	misbehave(p)
-	fmt.Println(`{"type":"result","result":"Did some work.","total_cost_usd":0.01}`)
+	fmt.Printf(cli.answer+"\n", "Did some work.")
 }
 
 func call(tool, args string, then ...string) {
@@ -68,11 +75,11 @@ func call(tool, args string, then ...string) {
 }
 
 func work(p soak.Plan, prompt string) {
-	name := fmt.Sprintf("n%d-%d-end", p.N, os.Getpid())
+	name := fmt.Sprintf("n%d-%d-end", p.N, rand.Uint32())
 	if os.WriteFile("work/"+name, []byte(name), 0o666) == nil {
 		note("file", name)
 	}
-	if p.Site && os.WriteFile(flagValue("--add-dir")+"/"+name, []byte(name), 0o666) == nil {
+	if p.Site && os.WriteFile(flagValue(cli.dirFlag)+"/"+name, []byte(name), 0o666) == nil {
 		note("site", name)
 	}
 	if p.Commit && exec.Command("git", "add", "work").Run() == nil {
