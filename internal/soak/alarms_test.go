@@ -8,7 +8,7 @@ import (
 )
 
 // listen reads what the person has been told since the last iteration. Unless
-// a kill came between two channels, each must have had every alert.
+// a kill came between two channels, each must have had as many alerts.
 func (w *world) listen(killed bool) {
 	for _, alert := range w.inbox.Take() {
 		w.counts["alerts by webhook"]++

@@ -43,7 +43,7 @@ type world struct {
 	// alarmed says that the last news that the person had was of a failure.
 	alarmed  bool
 	failures int
-	// behind is how many alerts kills have cost each channel, against the webhook.
+	// behind is the webhook's count of alerts less each other channel's.
 	behind map[string]int
 
 	counts     map[string]int
