@@ -15,7 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }

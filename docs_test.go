@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
 func TestTheProgramsInTheDocsCompile(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
 const module = "github.com/boucle-go/boucle"
@@ -31,7 +31,7 @@ func TestImportsPointOneWay(t *testing.T) {
 			forbid(deps, append(heavy, module+"/broca", module+"/hooks", module+"/contextsrc", module+"/loop/", "toml")...)
 		case pkg == "/broca":
 			forbid(deps, append(heavy, module+"/loop", "net/http")...)
-		case !slices.Contains([]string{"/cmd/boucle", "/internal/cli", "/internal/agenttest", "/loop/agent"}, pkg):
+		case !slices.Contains([]string{"/cmd/boucle", "/cmd/cli", "/internal/testkit/agenttest", "/loop/agent"}, pkg):
 			forbid(deps, module+"/loop ", module+"/loop/agent", "cobra")
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca/internal/relevance"
 	"github.com/boucle-go/boucle/internal/inject"
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
 func TestRecallQuality(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/credentials"
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
 func TestSimpleProviders(t *testing.T) {

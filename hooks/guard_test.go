@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/agenttest"
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/agenttest"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 	"github.com/boucle-go/boucle/loop/looptest"
 )
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle/hooks"
-	"github.com/boucle-go/boucle/internal/agenttest"
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/agenttest"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
 func TestHookScriptsGetTheOlderArguments(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/agenttest"
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/agenttest"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
 func TestTheDailyBudget(t *testing.T) {

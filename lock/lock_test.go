@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 	"github.com/boucle-go/boucle/lock"
 )
 

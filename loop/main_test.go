@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 	"github.com/boucle-go/boucle/loop"
 	"github.com/boucle-go/boucle/loop/looptest"
 )

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 	"github.com/boucle-go/boucle/internal/text"
 )
 

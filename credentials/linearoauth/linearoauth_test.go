@@ -13,8 +13,8 @@ import (
 	"github.com/boucle-go/boucle/credentials"
 	"github.com/boucle-go/boucle/credentials/linearoauth"
 	"github.com/boucle-go/boucle/internal/linearapi"
-	"github.com/boucle-go/boucle/internal/standin"
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/standin"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) {

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
 var (

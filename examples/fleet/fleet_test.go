@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/standin"
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/standin"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
 func (c *cluster) add(name, model, config string) string {

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/boucle-go/boucle/internal/standin"
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/standin"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 	"github.com/boucle-go/boucle/internal/text"
 )
 

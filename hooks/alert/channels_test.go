@@ -7,8 +7,8 @@ import (
 
 	"github.com/boucle-go/boucle/credentials"
 	"github.com/boucle-go/boucle/hooks/alert"
-	"github.com/boucle-go/boucle/internal/standin"
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/standin"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
 var hostile = alert.Message{Agent: "keeper", Subject: "é\r\nBcc: eve@example.com", Body: "<!channel> $(touch x) \x1b[2J"}

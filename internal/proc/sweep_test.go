@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
 // This is how macOS finds leftovers, so it is tested wherever there is a ps.

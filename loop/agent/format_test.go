@@ -9,9 +9,9 @@ import (
 
 	"github.com/boucle-go/boucle/hooks/alert"
 	"github.com/boucle-go/boucle/hooks/outbox"
-	"github.com/boucle-go/boucle/internal/agenttest"
-	"github.com/boucle-go/boucle/internal/standin"
-	"github.com/boucle-go/boucle/internal/testenv"
+	"github.com/boucle-go/boucle/internal/testkit/agenttest"
+	"github.com/boucle-go/boucle/internal/testkit/standin"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 	"github.com/boucle-go/boucle/loop"
 	"github.com/boucle-go/boucle/loop/agent"
 )
