@@ -14,8 +14,9 @@ type ContextSource interface {
 }
 
 // A Hook is called at every [Stage] of an iteration, and ignores the stages
-// that it has no use for. Hooks run one at a time, in the order given. An
-// error keeps the later hooks from that stage, unless it is [StageDone].
+// that it has no use for. Hooks run one at a time, in the order given, except
+// that a [LastHook] follows the rest. An error keeps the later hooks from that
+// stage, unless it is [StageDone].
 type Hook interface {
 	// Handle returns nil to go on. Before the model is called, a [*SkipError]
 	// skips the call and any other error fails the iteration there. Afterwards
@@ -54,13 +55,14 @@ type MemoryStore interface {
 // be called from several goroutines. One that caches is also a [Rejecter].
 type CredentialProvider interface {
 	// Credential returns a credential that is valid now. The error wraps
-	// [ErrAuth] when only a person can mend it.
+	// [ErrAuth] when only a person can fix it. Pass the secret to
+	// [Iteration.AddSecret] if ctx carries an iteration, as [CredentialFunc] does.
 	Credential(ctx context.Context) (Credential, error)
 }
 
 // A Pusher sends committed work somewhere else. One that is also a [Hook] is
 // called before the other hooks at [StagePreRun], which is its chance to pull,
-// and after them at every other stage.
+// and after them, but before a [LastHook], at every other stage.
 type Pusher interface {
 	// Push validates and sends whatever is still unpushed, from earlier
 	// iterations too. An error fails the iteration but stops no other Pusher.

@@ -1,5 +1,5 @@
 // Package boucle is the contract between an unattended agent loop and its
-// parts. It depends on the standard library alone.
+// parts. It depends on no other module.
 //
 // Most programs start elsewhere: [github.com/boucle-go/boucle/loop] runs
 // iterations, [github.com/boucle-go/boucle/loop/agent] configures one from an
@@ -19,6 +19,12 @@
 // An [Iteration] takes problems and usage from any part, and ends as a
 // [Record]. [State] keeps values from one iteration to the next. A [Tool] lets
 // the model call a Go function. A [WorkTree] is a folder that it may edit.
+//
+// # What a part may add
+//
+// A part that is also a [Checker] takes part in "doctor", "validate" and
+// "status", and a [Resetter] in "resume". See also [TimeLimiter], [LastHook] and
+// [PushChecker]. [Wording] lets its messages name settings as the operator does.
 //
 // # Compatibility
 //

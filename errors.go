@@ -10,7 +10,7 @@ var (
 	// ErrBusy means that another run of the same agent is in progress.
 	ErrBusy = errors.New("the agent is already running")
 	// ErrAuth means that a login or token is missing or was refused, and
-	// that a person has to mend it.
+	// that a person has to fix it.
 	ErrAuth = errors.New("not authorised")
 	// ErrBilling means that an account is out of credit.
 	ErrBilling = errors.New("billing problem")
@@ -84,7 +84,7 @@ func (e *Failure) Is(target error) bool { return e.NeedsPerson && target == errN
 // Unwrap returns e.Err.
 func (e *Failure) Unwrap() error { return e.Err }
 
-// NeedsPerson reports whether err is trouble that only a person can mend.
+// NeedsPerson reports whether err is trouble that only a person can fix.
 func NeedsPerson(err error) bool {
 	return errors.Is(err, errNeedsPerson) || errors.Is(err, ErrAuth) || errors.Is(err, ErrBilling)
 }

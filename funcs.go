@@ -45,8 +45,15 @@ func (f RunnerFunc) Run(ctx context.Context, req Request) (Response, error) { re
 // CredentialFunc makes a [CredentialProvider] of a function.
 type CredentialFunc func(ctx context.Context) (Credential, error)
 
-// Credential calls f.
-func (f CredentialFunc) Credential(ctx context.Context) (Credential, error) { return f(ctx) }
+// Credential calls f. It tells the iteration in ctx of the secret, which keeps
+// that out of the prompt, the logs and git.
+func (f CredentialFunc) Credential(ctx context.Context) (Credential, error) {
+	c, err := f(ctx)
+	if it := FromContext(ctx); it != nil {
+		it.AddSecret(c.Secret())
+	}
+	return c, err
+}
 
 // PusherFunc makes a [Pusher] of a function.
 type PusherFunc func(ctx context.Context, it *Iteration) (PushResult, error)

@@ -5,13 +5,16 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+
+	"github.com/boucle-go/boucle/internal/layout"
 )
 
 // An Iteration is one pass of the loop, as its parts see it.
 //
 // Its methods may be called from any goroutine. Hooks and pushers, which run
 // one at a time, may also use its fields. Sources and tools run concurrently:
-// they change no field, and read Problems and Usage only through Snapshot.
+// they change no field, and read the record only through Snapshot. A hook that
+// changes the record while a goroutine of its own takes snapshots uses Update.
 //
 // It marshals as its [Record]. One made by hand, to test a part or to use it
 // outside a run, needs Dir, State and Logger.
@@ -33,6 +36,8 @@ type Iteration struct {
 	Memory MemoryStore `json:"-"`
 	// Logger is never nil in an Iteration that the loop made.
 	Logger *slog.Logger `json:"-"`
+	// Wording says how messages are to name settings and commands.
+	Wording Wording `json:"-"`
 
 	// Sections is what the sources returned, from [StagePostContext] on.
 	Sections []Section `json:"-"`
@@ -49,6 +54,7 @@ type Iteration struct {
 	// count them among the iteration's Changes.
 	Receipts []string `json:"-"`
 
+	// mu guards Record and secrets.
 	mu      sync.Mutex
 	secrets []string
 }
@@ -84,7 +90,19 @@ func (it *Iteration) Snapshot() Record {
 	defer it.mu.Unlock()
 	r := it.Record
 	r.Problems = slices.Clone(r.Problems)
+	r.DeniedTools = slices.Clone(r.DeniedTools)
+	r.Sizes = slices.Clone(r.Sizes)
+	r.Changes = slices.Clone(r.Changes)
+	r.Pushes = slices.Clone(r.Pushes)
 	return r
+}
+
+// Update lets change alter the record, while no other method reads or writes
+// it. Change must not call the iteration's methods.
+func (it *Iteration) Update(change func(*Record)) {
+	it.mu.Lock()
+	defer it.mu.Unlock()
+	change(&it.Record)
 }
 
 // AddSecret names a value to be kept out of the prompt, the logs and git.
@@ -112,22 +130,25 @@ type Pull struct {
 	To   string `json:"to"`
 }
 
-const pullsKey = "boucle.pulls"
+// keptPulls is how many earlier pulls are kept beside a new one.
+const keptPulls = 50
 
 // AddPull tells guards that what differs between two commits is not the
 // model's doing. A [Pusher] calls it just before it moves a work tree.
 func (it *Iteration) AddPull(p Pull) error {
 	p.Iteration = it.ID
 	var pulls []Pull
-	return it.State.Update(pullsKey, &pulls, func() error {
-		pulls = append(pulls[max(0, len(pulls)-50):], p)
+	return it.State.Update(layout.PullsKey, &pulls, func() error {
+		oldest := max(0, len(pulls)-keptPulls)
+		pulls = append(pulls[oldest:], p)
 		return nil
 	})
 }
 
 // Pulls returns the latest pulls, of earlier iterations too.
-func (it *Iteration) Pulls() (pulls []Pull, err error) {
-	err = it.State.Load(pullsKey, &pulls)
+func (it *Iteration) Pulls() ([]Pull, error) {
+	var pulls []Pull
+	err := it.State.Load(layout.PullsKey, &pulls)
 	return pulls, err
 }
 

@@ -1,9 +1,6 @@
 package boucle
 
 import (
-	"context"
-	"fmt"
-	"strings"
 	"time"
 )
 
@@ -65,57 +62,4 @@ type Hit struct {
 	Score float64 `json:"score"`
 	// Why gives the reasons for the match in words, if the query asked.
 	Why []string `json:"why,omitempty"`
-}
-
-// MemoryTools returns the tools through which a model uses store: its own if
-// it is a [ToolProvider], else broca_remember, broca_recall and broca_journal.
-func MemoryTools(store MemoryStore) []Tool {
-	if p, ok := store.(ToolProvider); ok {
-		return p.Tools()
-	}
-	type rememberArgs struct {
-		Title   string   `json:"title"`
-		Content string   `json:"content"`
-		Tags    []string `json:"tags"`
-	}
-	type recallArgs struct {
-		Query string `json:"query"`
-		Limit int    `json:"limit"`
-	}
-	type journalArgs struct {
-		Content string `json:"content"`
-	}
-	return []Tool{
-		NewTool("broca_remember", "Store something worth knowing in later iterations.",
-			`{"type":"object","required":["content"],"properties":{"title":{"type":"string"},"content":{"type":"string"},"tags":{"type":"array","items":{"type":"string"}}}}`,
-			func(ctx context.Context, a rememberArgs) (ToolResult, error) {
-				e, err := store.Remember(ctx, Entry{Title: a.Title, Content: a.Content, Tags: a.Tags})
-				if err != nil {
-					return ToolResult{}, err
-				}
-				return ToolResult{Text: "Stored memory with ID: " + e.ID}, nil
-			}),
-		NewTool("broca_recall", "Search what was stored in earlier iterations.",
-			`{"type":"object","required":["query"],"properties":{"query":{"type":"string"},"limit":{"type":"integer"}}}`,
-			func(ctx context.Context, a recallArgs) (ToolResult, error) {
-				hits, err := store.Recall(ctx, Query{Text: a.Query, Limit: a.Limit})
-				if err != nil {
-					return ToolResult{}, err
-				}
-				var b strings.Builder
-				fmt.Fprintf(&b, "Found %d.\n", len(hits))
-				for _, h := range hits {
-					fmt.Fprintf(&b, "\n## %s (%s)\n%s\n", h.Title, h.ID, h.Content)
-				}
-				return ToolResult{Text: b.String()}, nil
-			}),
-		NewTool("broca_journal", "Add a dated note to the journal.",
-			`{"type":"object","required":["content"],"properties":{"content":{"type":"string"}}}`,
-			func(ctx context.Context, a journalArgs) (ToolResult, error) {
-				if err := store.Journal(ctx, a.Content); err != nil {
-					return ToolResult{}, err
-				}
-				return ToolResult{Text: "Added to the journal."}, nil
-			}),
-	}
 }

@@ -19,7 +19,7 @@ type Record struct {
 	Reason Reason `json:"reason"`
 	// Detail is Reason in words: the error, or what is being waited for.
 	Detail string `json:"detail,omitempty"`
-	// NeedsPerson marks a failure that waiting will not mend.
+	// NeedsPerson marks a failure that waiting will not fix.
 	NeedsPerson bool `json:"needs_person,omitempty"`
 	// Problems is everything else that went wrong.
 	Problems []Problem `json:"problems,omitempty"`

@@ -11,11 +11,14 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/boucle-go/boucle/internal/atomicfile"
+	"github.com/boucle-go/boucle/internal/layout"
 )
 
 // State keeps named JSON values between iterations, one file each. A save is
-// atomic: after a power cut, a value is whole, if not the very latest. Several
-// goroutines and processes may share a State.
+// atomic, and on the disk when it returns. Several goroutines and processes may
+// share a State.
 //
 // Choose names under a prefix of your own, such as "myhook.seen". Keep no
 // secrets here: a fleet copies State from machine to machine.
@@ -23,6 +26,9 @@ type State struct{ dir string }
 
 // NewState returns the State kept in dir, which is created at the first save.
 func NewState(dir string) *State { return &State{dir} }
+
+// Dir returns the folder in which s is kept.
+func (s *State) Dir() string { return s.dir }
 
 func (s *State) path(name string) string {
 	return filepath.Join(s.dir, url.PathEscape(name)+".json")
@@ -38,7 +44,7 @@ func (s *State) Load(name string, v any) error {
 		return err
 	}
 	if err := json.Unmarshal(data, v); err != nil {
-		return fmt.Errorf("%s is damaged (mend or delete it): %w", s.path(name), err)
+		return fmt.Errorf("%s is damaged (fix or delete it): %w", s.path(name), err)
 	}
 	return nil
 }
@@ -74,45 +80,71 @@ func (s *State) Delete(name string) error {
 // Export returns every value, by name.
 func (s *State) Export() (map[string]json.RawMessage, error) {
 	values := map[string]json.RawMessage{}
-	return values, s.locked(func() error {
+	err := s.locked(func() error {
 		names, err := s.names()
-		for _, name := range names {
-			var v json.RawMessage
-			err = errors.Join(err, s.Load(name, &v))
-			values[name] = v
+		if err != nil {
+			return err
 		}
-		return err
+		// A damaged value does not keep the others from being returned.
+		var errs []error
+		for _, name := range names {
+			var value json.RawMessage
+			if err := s.Load(name, &value); err != nil {
+				errs = append(errs, err)
+			}
+			values[name] = value
+		}
+		return errors.Join(errs...)
 	})
+	return values, err
 }
 
 // Import makes s hold exactly the given values, as returned by [State.Export].
 func (s *State) Import(values map[string]json.RawMessage) error {
 	return s.locked(func() error {
-		names, err := s.names()
-		for name, v := range values {
-			err = errors.Join(err, s.write(name, v))
+		oldNames, err := s.names()
+		if err != nil {
+			return err
 		}
-		for _, name := range names {
-			if _, keep := values[name]; !keep {
-				err = errors.Join(err, os.Remove(s.path(name)))
+		// A value that cannot be written does not keep the others from being.
+		var errs []error
+		for name, value := range values {
+			if err := s.write(name, value); err != nil {
+				errs = append(errs, err)
 			}
 		}
-		return err
+		for _, name := range oldNames {
+			if _, keep := values[name]; keep {
+				continue
+			}
+			if err := os.Remove(s.path(name)); err != nil {
+				errs = append(errs, err)
+			}
+		}
+		return errors.Join(errs...)
 	})
 }
 
+// names lists the values that s holds.
 func (s *State) names() ([]string, error) {
 	files, err := os.ReadDir(s.dir)
+	if err != nil {
+		return nil, err
+	}
 	var names []string
 	for _, f := range files {
-		stem, ok := strings.CutSuffix(f.Name(), ".json")
-		if name, err := url.PathUnescape(stem); ok && err == nil {
+		escaped, isValue := strings.CutSuffix(f.Name(), ".json")
+		if !isValue {
+			continue
+		}
+		if name, err := url.PathUnescape(escaped); err == nil {
 			names = append(names, name)
 		}
 	}
-	return names, err
+	return names, nil
 }
 
+// locked calls f as the folder's only writer, in any process.
 func (s *State) locked(f func() error) error {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err
@@ -130,7 +162,8 @@ func (s *State) locked(f func() error) error {
 	return f()
 }
 
-// write runs under the lock, so one temporary name serves and none pile up.
+// write saves v, unless the file holds it already. It runs under the lock, so
+// one temporary name serves every value.
 func (s *State) write(name string, v any) error {
 	data, err := json.Marshal(v)
 	if err != nil {
@@ -139,13 +172,9 @@ func (s *State) write(name string, v any) error {
 	if old, err := os.ReadFile(s.path(name)); err == nil && bytes.Equal(old, data) {
 		return nil
 	}
-	f, err := os.OpenFile(filepath.Join(s.dir, "new.tmp"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	err = atomicfile.WriteFile(s.path(name), data, atomicfile.Options{Mode: 0o600, Temp: layout.StateTempFile})
 	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
 		return fmt.Errorf("save state %q: %w", name, err)
 	}
-	return os.Rename(f.Name(), s.path(name))
+	return nil
 }

@@ -14,7 +14,8 @@ type Tool struct {
 	Name string
 	// Description tells the model when and how to use the tool.
 	Description string
-	// Schema is the JSON Schema of the arguments, which are an object.
+	// Schema is the JSON Schema of the arguments, which are an object. The loop
+	// and Boucle's MCP servers refuse a call that it does not allow.
 	Schema json.RawMessage
 	// Call runs the tool, possibly from several goroutines at once. An error
 	// is shown to the model, and ends nothing.
@@ -31,26 +32,28 @@ type ToolResult struct {
 
 // NewTool returns a [Tool] whose arguments are decoded into an Args, which is
 // usually a struct. An argument that Args has no field for is refused.
-func NewTool[Args any](name, description, schema string, call func(ctx context.Context, args Args) (ToolResult, error)) Tool {
+//
+// To have the schema derived from Args, and enforced wherever the tool is
+// called, use [github.com/boucle-go/boucle/loop/tool.New].
+func NewTool[Args any](
+	name, description, schema string,
+	call func(ctx context.Context, args Args) (ToolResult, error),
+) Tool {
 	return Tool{
 		Name:        name,
 		Description: description,
 		Schema:      json.RawMessage(schema),
 		Call: func(ctx context.Context, raw json.RawMessage) (ToolResult, error) {
 			var args Args
-			if len(raw) > 0 {
-				dec := json.NewDecoder(bytes.NewReader(raw))
-				dec.DisallowUnknownFields()
-				if err := dec.Decode(&args); err != nil {
-					return ToolResult{}, fmt.Errorf("arguments of %s: %w", name, err)
-				}
+			if len(raw) == 0 {
+				return call(ctx, args)
+			}
+			decoder := json.NewDecoder(bytes.NewReader(raw))
+			decoder.DisallowUnknownFields()
+			if err := decoder.Decode(&args); err != nil {
+				return ToolResult{}, fmt.Errorf("arguments of %s: %w", name, err)
 			}
 			return call(ctx, args)
 		},
 	}
-}
-
-// A ToolProvider is a [MemoryStore] that brings its own tools.
-type ToolProvider interface {
-	Tools() []Tool
 }

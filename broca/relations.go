@@ -11,7 +11,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca/internal/note"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 const (
@@ -73,7 +73,7 @@ func (d folder) readList(file string) (string, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%s: %w", file, err)
 	}
-	return text.Decode(data), nil
+	return textfile.Decode(data), nil
 }
 
 func (d folder) addLine(file, heading, line string) error {

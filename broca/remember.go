@@ -14,6 +14,7 @@ import (
 	"github.com/boucle-go/boucle/broca/internal/note"
 	"github.com/boucle-go/boucle/internal/inject"
 	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // MaxEntryBytes is the size in bytes of the largest entry file or journal item.
@@ -132,7 +133,7 @@ func firstWords(content string) string {
 	return cmp.Or(title, "Untitled")
 }
 
-func cleanText(s string) string { return note.Trim(text.Decode([]byte(s))) }
+func cleanText(s string) string { return note.Trim(textfile.Decode([]byte(s))) }
 
 func checkID(id string) error {
 	bad := func(r rune) bool {

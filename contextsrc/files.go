@@ -12,7 +12,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/internal/script"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // Goals reads GOALS.md, then the Markdown and text files in goals/ by name.
@@ -61,7 +61,7 @@ func notes(root, title string, priority boucle.Priority, names ...string) (secti
 			case d.IsDir() || script.Clutter(d.Name()) || !slices.Contains([]string{".md", ".markdown", ".txt"}, strings.ToLower(filepath.Ext(path))):
 				return nil
 			}
-			body, err := text.ReadFile(filepath.Join(root, path))
+			body, err := textfile.Read(filepath.Join(root, path))
 			if errs = errors.Join(errs, err); strings.TrimSpace(body) != "" {
 				sections = append(sections, boucle.Section{Title: title + ": " + path, Text: body, Trusted: true, Priority: priority})
 			}

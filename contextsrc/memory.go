@@ -9,7 +9,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/paths"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // hotLimit is the size past which the state file draws a warning.
@@ -61,7 +61,7 @@ func (m Memory) Warning(root string) string {
 // Gather returns the state as one trusted section.
 func (m Memory) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Section, error) {
 	path := m.Path(it.Dir)
-	state, err := text.ReadFile(paths.In(it.Dir, path))
+	state, err := textfile.Read(paths.In(it.Dir, path))
 	if os.IsNotExist(err) {
 		state, err = "(empty)", nil
 	}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 const maxWithheld = 200
@@ -30,7 +30,7 @@ func (s Screen) Withheld() (pieces []Withheld, err error) {
 		return nil, nil
 	}
 	for _, f := range files {
-		source, readErr := text.ReadFile(filepath.Join(s.StateDir, f.Name()))
+		source, readErr := textfile.Read(filepath.Join(s.StateDir, f.Name()))
 		pieces, err = append(pieces, Withheld{ID: strings.TrimSuffix(f.Name(), ".txt"), Text: source}), errors.Join(err, readErr)
 	}
 	return pieces, err

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/auth"
 )
 
 const (
@@ -40,7 +41,7 @@ func (c *cache) Credential(ctx context.Context) (boucle.Credential, error) {
 	c.mu.Lock()
 	if held := c.held; time.Now().Before(c.renewAt) {
 		c.mu.Unlock()
-		return announce(ctx, held), nil
+		return auth.Announce(ctx, held), nil
 	}
 	r := c.asking
 	if r == nil {
@@ -51,7 +52,7 @@ func (c *cache) Credential(ctx context.Context) (boucle.Credential, error) {
 	c.mu.Unlock()
 	select {
 	case <-r.done:
-		return announce(ctx, r.cred), r.err
+		return auth.Announce(ctx, r.cred), r.err
 	case <-ctx.Done():
 		return boucle.Credential{}, context.Cause(ctx)
 	}

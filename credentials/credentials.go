@@ -14,11 +14,12 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/auth"
 	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/script"
 	"github.com/boucle-go/boucle/internal/secret"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // Env is the name of an environment variable that holds a secret.
@@ -34,7 +35,7 @@ type File string
 
 // Credential implements [boucle.CredentialProvider].
 func (f File) Credential(ctx context.Context) (boucle.Credential, error) {
-	value, err := text.ReadFile(paths.Expand(string(f)))
+	value, err := textfile.Read(paths.Expand(string(f)))
 	if err != nil {
 		return boucle.Credential{}, fmt.Errorf("%w: %w; put the secret in that file", boucle.ErrAuth, err)
 	}
@@ -78,35 +79,11 @@ func found(ctx context.Context, value, where, advice string) (boucle.Credential,
 	if strings.ContainsAny(value, "\r\n") {
 		return boucle.Credential{}, fmt.Errorf("%w: %s has several lines: it should hold the secret alone", boucle.ErrAuth, where)
 	}
-	return announce(ctx, boucle.NewCredential(value, time.Time{})), nil
-}
-
-func announce(ctx context.Context, c boucle.Credential) boucle.Credential {
-	if it := boucle.FromContext(ctx); it != nil {
-		it.AddSecret(c.Secret())
-	}
-	return c
+	return auth.Announce(ctx, boucle.NewCredential(value, time.Time{})), nil
 }
 
 // Use calls f with a credential from p. If f's error wraps [boucle.ErrAuth]
 // and p can be told so, it tries once more with a new credential.
 func Use(ctx context.Context, p boucle.CredentialProvider, f func(boucle.Credential) error) error {
-	c, err := p.Credential(ctx)
-	if err != nil {
-		return err
-	}
-	err = f(announce(ctx, c))
-	r, ok := p.(boucle.Rejecter)
-	if !ok || !errors.Is(err, boucle.ErrAuth) {
-		return err
-	}
-	r.Reject(c)
-	fresh, renewErr := p.Credential(ctx)
-	if renewErr != nil {
-		return renewErr
-	}
-	if fresh.Secret() == c.Secret() {
-		return err
-	}
-	return f(announce(ctx, fresh))
+	return auth.Use(ctx, p, f)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/internal/script"
 	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // Plugins offers each script in an agent's plugins folder to the model, as
@@ -68,7 +69,7 @@ func (p Plugins) List() ([]Plugin, error) {
 
 func describe(s script.Script) Plugin {
 	p := Plugin{Name: s.Name, Path: s.Path}
-	source, _ := text.ReadFile(s.Path) // one that cannot be read says so when it is run
+	source, _ := textfile.Read(s.Path) // one that cannot be read says so when it is run
 	found := false
 	for line := range strings.Lines(text.Head(source, 64<<10)) {
 		comment := strings.TrimLeft(line, "#/")

@@ -16,6 +16,7 @@ import (
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/script"
 	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // exitIdle is EX_TEMPFAIL, with which a script says that there is nothing to do.
@@ -93,7 +94,7 @@ func editPrompt(ctx context.Context, it *boucle.Iteration, sc script.Script, cal
 	if err != nil {
 		return out, err
 	}
-	edited, err := text.ReadFile(file)
+	edited, err := textfile.Read(file)
 	if err != nil {
 		return out, err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/internal/secret"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // Secrets leaves out of each commit the .env files, and any file whose new
@@ -58,11 +58,11 @@ func (s Secrets) find(ctx context.Context, dir, p string, known []string) (kind 
 	allowed := paths.Match(s.Allow, p)
 	for at := int64(0); ; at += size - overlap {
 		data, err := io.ReadAll(io.NewSectionReader(f, at, size))
-		chunk := text.Decode(data)
+		chunk := textfile.Decode(data)
 		if secret.FindIn(p, chunk, known, allowed) != "" {
 			old, _ := (&git.Repo{Dir: dir}).Run(ctx, "cat-file", "blob", "HEAD:./"+p) // a new file has none
 			had := map[string]bool{}
-			for line := range strings.SplitSeq(text.Decode([]byte(old)), "\n") {
+			for line := range strings.SplitSeq(textfile.Decode([]byte(old)), "\n") {
 				had[line] = !strings.HasPrefix(line, "-----") // a new key has the old one's first line
 			}
 			added := slices.DeleteFunc(strings.Split(chunk, "\n"), func(line string) bool { return had[line] })

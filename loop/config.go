@@ -73,6 +73,9 @@ type Config struct {
 	Logger *slog.Logger
 	// OnEvent, if set, is told what the model does, as it does it.
 	OnEvent func(boucle.Event)
+	// Wording says how messages name settings and commands. By default they
+	// name Go fields and methods.
+	Wording boucle.Wording
 }
 
 // A Loop runs one agent. Its methods may be called from several goroutines.

@@ -40,6 +40,7 @@ func (l *Loop) newRun() *run {
 
 func (l *Loop) iteration(rec boucle.Record) *boucle.Iteration {
 	it := &boucle.Iteration{Record: rec, Dir: l.cfg.Dir, WorkTrees: slices.Clone(l.cfg.WorkTrees), State: l.state, Memory: l.cfg.Memory}
+	it.Wording = l.cfg.Wording
 	it.Logger = secret.Logger(l.cfg.Logger, it.Secrets)
 	return it
 }

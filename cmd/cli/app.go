@@ -15,9 +15,11 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca"
 	"github.com/boucle-go/boucle/internal/config"
+	"github.com/boucle-go/boucle/internal/humantime"
 	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 	"github.com/boucle-go/boucle/loop"
 	"github.com/boucle-go/boucle/loop/agent"
 )
@@ -131,17 +133,17 @@ func (a *app) input(arg string) (string, error) {
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		data, err = io.ReadAll(io.LimitReader(os.Stdin, text.MaxFile+1))
+		data, err = io.ReadAll(io.LimitReader(os.Stdin, textfile.MaxSize+1))
 		done <- err
 	}()
 	select {
 	case <-a.ctx.Done():
 		return "", context.Cause(a.ctx)
 	case err := <-done:
-		if len(data) > text.MaxFile {
-			return "", fmt.Errorf("the input is over the limit of %d MiB: shorten it", text.MaxFile>>20)
+		if len(data) > textfile.MaxSize {
+			return "", fmt.Errorf("the input is over the limit of %d MiB: shorten it", textfile.MaxSize>>20)
 		}
-		return strings.TrimRight(text.Decode(data), "\n"), err
+		return strings.TrimRight(textfile.Decode(data), "\n"), err
 	}
 }
 
@@ -186,7 +188,7 @@ func (d *duration) String() string {
 }
 
 func (d *duration) Set(s string) (err error) {
-	d.Duration, err = config.ParseDuration(s)
+	d.Duration, err = humantime.ParseDuration(s)
 	return err
 }
 
@@ -197,7 +199,7 @@ func (*moment) Type() string   { return "when" }
 func (*moment) String() string { return "" }
 
 func (m *moment) Set(s string) error {
-	if d, err := config.ParseDuration(s); err == nil {
+	if d, err := humantime.ParseDuration(s); err == nil {
 		m.Time = time.Now().Add(-d)
 		return nil
 	}

@@ -24,7 +24,7 @@ import (
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/script"
 	"github.com/boucle-go/boucle/internal/secret"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 	"github.com/boucle-go/boucle/loop/llm"
 )
 
@@ -79,7 +79,7 @@ func (a *app) doctorCmd() *cobra.Command {
 
 func (a *app) checkFiles() []finding {
 	// During a run the agent comes from the last good copy, so read the file itself.
-	source, err := text.ReadFile(filepath.Join(a.it.Dir, config.FileName))
+	source, err := textfile.Read(filepath.Join(a.it.Dir, config.FileName))
 	var warnings []string
 	if err == nil {
 		if _, warnings, err = config.Parse(source); err != nil {

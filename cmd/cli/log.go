@@ -15,7 +15,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/history"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // records returns up to limit of the iterations since then, newest first.
@@ -80,7 +80,7 @@ func (a *app) showIteration(ref string, transcript bool) error {
 		return fmt.Errorf(`%w: see "boucle log"`, err)
 	}
 	if transcript {
-		source, err := text.ReadFile(a.loop.TranscriptFile(rec.ID))
+		source, err := textfile.Read(a.loop.TranscriptFile(rec.ID))
 		if os.IsNotExist(err) {
 			return errors.New("that iteration has no transcript: it called no model, or is not among the last 200")
 		}

@@ -14,8 +14,8 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/hooks"
-	"github.com/boucle-go/boucle/internal/config"
 	"github.com/boucle-go/boucle/internal/history"
+	"github.com/boucle-go/boucle/internal/humantime"
 	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/loop/agent"
 	"github.com/boucle-go/boucle/loop/llm"
@@ -157,7 +157,7 @@ func (a *app) pauseCmd() *cobra.Command {
 	return a.onAnyAgent("pause [DURATION]", "Stop model calls, pushes and actions, from the next iteration", "boucle pause\nboucle pause 2h", cobra.MaximumNArgs(1), func(args []string) error {
 		var until time.Time
 		if len(args) > 0 {
-			d, err := config.ParseDuration(args[0])
+			d, err := humantime.ParseDuration(args[0])
 			if err != nil {
 				return usageError{err}
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/boucle-go/boucle/hooks/outbox"
 	"github.com/boucle-go/boucle/internal/mcpserve"
 	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 	"github.com/boucle-go/boucle/loop/llm"
 )
 
@@ -123,7 +124,7 @@ func (a *app) consultCmd() *cobra.Command {
 		`boucle consult "Is SQLite enough for this?"`+"\nboucle consult -f plan.md --synthesize", cobra.MaximumNArgs(1), func(args []string) (err error) {
 			if file == "" {
 				q.Text, err = a.input(arg(args, 0, "-"))
-			} else if q.Text, err = text.ReadFile(file); len(args) > 0 {
+			} else if q.Text, err = textfile.Read(file); len(args) > 0 {
 				q.Text = args[0] + "\n\n" + q.Text
 			}
 			if err != nil {

@@ -15,7 +15,7 @@ import (
 	"github.com/boucle-go/boucle/credentials"
 	"github.com/boucle-go/boucle/internal/github"
 	"github.com/boucle-go/boucle/internal/paths"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // Config describes an app, and what its tokens are for.
@@ -49,7 +49,7 @@ func (cfg Config) mint(ctx context.Context) (boucle.Credential, error) {
 	if err != nil {
 		return none, err
 	}
-	key, err := text.ReadFile(paths.Expand(cfg.PrivateKeyFile))
+	key, err := textfile.Read(paths.Expand(cfg.PrivateKeyFile))
 	if err != nil {
 		return none, fmt.Errorf("%w: %w; download a private key from the app's settings to that path", boucle.ErrAuth, err)
 	}

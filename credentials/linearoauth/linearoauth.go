@@ -46,6 +46,8 @@ type Provider struct {
 	// RedirectURL must be registered with the application, and on loopback.
 	// The default is http://localhost:8976/callback.
 	RedirectURL string
+	// Name is what the command "auth login" calls this provider, for messages.
+	Name string
 }
 
 type saved struct {

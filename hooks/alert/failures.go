@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 const (
@@ -56,7 +56,7 @@ func load(state *boucle.State, dir string) (streak, error) {
 	err := state.Load(streakKey, &s)
 	if s == nil || err != nil {
 		s = &streak{Late: true}
-		if old, err := text.ReadFile(filepath.Join(dir, failuresFile)); err == nil {
+		if old, err := textfile.Read(filepath.Join(dir, failuresFile)); err == nil {
 			_ = json.Unmarshal([]byte(old), &s.Failures) // what cannot be read counts as nothing
 		}
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 const (
@@ -161,7 +162,7 @@ func (o Outbox) read(it *boucle.Iteration, l ledger) ([]Action, error) {
 }
 
 func readFile(root, dir, id string) (a Action, err error) {
-	source, err := text.ReadFile(filepath.Join(root, dir, id+".json"))
+	source, err := textfile.Read(filepath.Join(root, dir, id+".json"))
 	if err == nil {
 		err = json.Unmarshal([]byte(source), &a)
 	}

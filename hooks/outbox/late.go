@@ -23,6 +23,8 @@ type Late struct {
 	APIURL string
 	// Accounts maps a platform, such as "twitter" or "reddit", to an account id.
 	Accounts map[string]string
+	// Wording says how a refused post names Accounts. The default is that Go field.
+	Wording boucle.Wording
 }
 
 // A Post is the arguments of the kind "post".

@@ -29,6 +29,8 @@ type Linear struct {
 	// RepliedFile lists the answered comments, and is relative to AgentDir. The
 	// default is memory/replied-comments.json.
 	RepliedFile string
+	// Wording says how a refused action names Team. The default is that Go field.
+	Wording boucle.Wording
 }
 
 type linearComment struct {

@@ -2,13 +2,10 @@ package config
 
 import (
 	"errors"
-	"fmt"
-	"math"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/boucle-go/boucle/internal/humantime"
 	"github.com/boucle-go/boucle/internal/paths"
 )
 
@@ -18,35 +15,14 @@ type Seconds float64
 // Duration converts s.
 func (s Seconds) Duration() time.Duration { return time.Duration(float64(s) * float64(time.Second)) }
 
-// Duration is a length of time as ParseDuration reads it.
+// Duration is a length of time as [humantime.ParseDuration] reads it.
 type Duration time.Duration
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(b []byte) error {
-	v, err := ParseDuration(string(b))
+	v, err := humantime.ParseDuration(string(b))
 	*d = Duration(v)
 	return err
-}
-
-// ParseDuration reads a positive length of time, such as "15m", "1h30m",
-// "2d" or "90 minutes".
-func ParseDuration(s string) (time.Duration, error) {
-	if d, err := time.ParseDuration(s); err == nil && d > 0 {
-		return d, nil
-	}
-	units := map[byte]time.Duration{'s': time.Second, 'm': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour, 'w': 7 * 24 * time.Hour}
-	var total float64
-	part := regexp.MustCompile(`(\d+(?:\.\d+)?)\s*(seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?|[smhdw])\s*`)
-	rest := part.ReplaceAllStringFunc(strings.ToLower(strings.TrimSpace(s)), func(match string) string {
-		m := part.FindStringSubmatch(match)
-		n, _ := strconv.ParseFloat(m[1], 64)
-		total += n * float64(units[m[2][0]])
-		return ""
-	})
-	if rest != "" || total <= 0 || total >= math.MaxInt64 {
-		return 0, fmt.Errorf(`%q is not a length of time: give a number and a unit, such as "15m", "2h" or "1d"`, s)
-	}
-	return time.Duration(total), nil
 }
 
 // Lines is a list of strings, or one string.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // All yields records, and then the older programs' logs in logDir, newest first.
@@ -43,7 +44,7 @@ func older(path string) (rec boucle.Record, ok bool) {
 	if err != nil {
 		return rec, false
 	}
-	log, err := text.ReadFile(path)
+	log, err := textfile.Read(path)
 	rec.Started, log = started.UTC(), strings.TrimSpace(log)
 	fail := func(detail string) {
 		rec.Outcome, rec.Reason, rec.Detail = boucle.OutcomeFailed, boucle.ReasonModel, detail

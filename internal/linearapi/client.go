@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/credentials"
+	"github.com/boucle-go/boucle/internal/auth"
 	"github.com/boucle-go/boucle/internal/text"
 	"github.com/boucle-go/boucle/internal/web"
 )
@@ -47,7 +47,7 @@ func call[Data any](ctx context.Context, c Client, query string, variables objec
 	if err != nil {
 		return data, err
 	}
-	err = credentials.Use(ctx, c.Credential, func(cred boucle.Credential) error {
+	err = auth.Use(ctx, c.Credential, func(cred boucle.Credential) error {
 		token := cred.Secret()
 		if !strings.HasPrefix(token, "lin_api_") && !strings.HasPrefix(token, "Bearer ") { // a personal key goes bare
 			token = "Bearer " + token

@@ -16,6 +16,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 	"github.com/boucle-go/boucle/lock"
 )
 
@@ -47,7 +48,7 @@ type Replied struct {
 // file is an empty list, and one that cannot be read is an error.
 func ReadReplied(path string) (Replied, error) {
 	r := Replied{IDs: map[string]bool{}}
-	source, err := text.ReadFile(path)
+	source, err := textfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return r, nil
 	} else if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // Head is a writer that keeps the first Max bytes.
@@ -27,9 +28,9 @@ func (h *Head) Write(p []byte) (int, error) {
 // String returns what was kept, as text, and says so if there was more.
 func (h *Head) String() string {
 	if h.Cut > 0 {
-		return fmt.Sprintf("%s\n[cut: %d more bytes]", text.Decode(h.buf), h.Cut)
+		return fmt.Sprintf("%s\n[cut: %d more bytes]", textfile.Decode(h.buf), h.Cut)
 	}
-	return text.Decode(h.buf)
+	return textfile.Decode(h.buf)
 }
 
 // Tail is a writer that keeps the last Max bytes.
@@ -47,7 +48,7 @@ func (t *Tail) Write(p []byte) (int, error) {
 }
 
 // String returns what was kept, as trimmed text.
-func (t *Tail) String() string { return text.Tail(strings.TrimSpace(text.Decode(t.buf)), t.Max) }
+func (t *Tail) String() string { return text.Tail(strings.TrimSpace(textfile.Decode(t.buf)), t.Max) }
 
 // Lines is a writer that calls Each with every line. A line of more than Max
 // bytes is cut to that length.

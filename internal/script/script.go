@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 const (
@@ -73,7 +73,7 @@ func (s Script) Command(args ...string) (argv []string, cleanup func(), err erro
 	if err != nil {
 		return nil, cleanup, err
 	}
-	head := text.Decode(raw)
+	head := textfile.Decode(raw)
 	if strings.ContainsRune(head, 0) {
 		if info, err := f.Stat(); err != nil || info.Mode()&0o111 == 0 {
 			return nil, cleanup, fmt.Errorf("%s is not text: if it is a program, run chmod +x on it", s.Path)
@@ -117,7 +117,7 @@ func shebang(line string) []string {
 // cleanCopy puts the decoded script in a temporary folder, among links to its
 // neighbours, so that it still finds them through its own path.
 func cleanCopy(path string) (string, func(), error) {
-	source, err := text.ReadFile(path)
+	source, err := textfile.Read(path)
 	if err != nil {
 		return "", func() {}, err
 	}

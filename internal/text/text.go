@@ -1,50 +1,14 @@
-// Package text reads, shortens and quotes text that came from outside.
+// Package text shortens and quotes text that came from outside. It uses the
+// standard library alone, since the root package imports it.
 package text
 
 import (
 	"crypto/sha256"
 	"fmt"
-	"io"
-	"os"
 	"strings"
-	"syscall"
 	"unicode"
 	"unicode/utf8"
-
-	xunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
-
-// MaxFile is the size of the largest file that ReadFile accepts.
-const MaxFile = 16 << 20
-
-// Decode turns a file's bytes into valid UTF-8 with plain line ends.
-func Decode(data []byte) string {
-	// The decoder replaces what is invalid, and so cannot fail.
-	data, _, _ = transform.Bytes(transform.Chain(xunicode.BOMOverride(transform.Nop), xunicode.UTF8.NewDecoder()), data)
-	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
-}
-
-// ReadFile returns the decoded text of a regular file.
-func ReadFile(path string) (string, error) {
-	// Without O_NONBLOCK, a named pipe would hang the open.
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	switch {
-	case err != nil:
-		return "", err
-	case !info.Mode().IsRegular():
-		return "", fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > MaxFile:
-		return "", fmt.Errorf("%s is over the limit of %d MiB: shorten or split it", path, MaxFile>>20)
-	}
-	data, err := io.ReadAll(f)
-	return Decode(data), err
-}
 
 // Head returns at most the first n bytes of s, marking a cut with "…".
 func Head(s string, n int) string {

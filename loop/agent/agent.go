@@ -107,6 +107,7 @@ func Open(dir string, opts *Options) (*Agent, error) {
 	a := &Agent{
 		Config: loop.Config{Dir: dir, StateDir: stateDir}, Guard: &hooks.Guard{StateDir: filepath.Join(stateDir, "guard")},
 	}
+	a.Config.Wording = wording("boucle")
 	files, c, err := a.settle()
 	if err != nil {
 		return nil, err
@@ -148,6 +149,7 @@ func locate(dir, stateDir string) (_, _ string, err error) {
 // outside a run: to push by hand, say, or to approve an action.
 func (a *Agent) Iteration(ctx context.Context) *boucle.Iteration {
 	it := &boucle.Iteration{Dir: a.Config.Dir, State: boucle.NewState(a.Config.StateDir), Memory: a.Config.Memory}
+	it.Wording = a.Config.Wording
 	it.Agent, it.Logger = a.Config.Name, secret.Logger(cmp.Or(a.Config.Logger, slog.Default()), it.Secrets)
 	a.noteSecrets(ctx, it)
 	return it

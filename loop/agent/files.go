@@ -11,7 +11,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/config"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 	"github.com/boucle-go/boucle/loop"
 )
 
@@ -31,7 +31,7 @@ func (a *Agent) copies() *boucle.State {
 func readFiles(dir string) (files, error) {
 	f := files{}
 	for _, name := range []string{config.FileName, toolsFile, mcpFile} {
-		source, err := text.ReadFile(filepath.Join(dir, name))
+		source, err := textfile.Read(filepath.Join(dir, name))
 		if err == nil {
 			f[name] = source
 		} else if name == config.FileName || !errors.Is(err, fs.ErrNotExist) {
@@ -120,7 +120,7 @@ func (w wiring) allowedTools() []string {
 
 // identity reads the system prompt, which need not exist under its usual name.
 func (w wiring) identity() string {
-	system, err := text.ReadFile(w.path(w.c.Agent.SystemPrompt))
+	system, err := textfile.Read(w.path(w.c.Agent.SystemPrompt))
 	if err != nil && (w.c.Agent.SystemPrompt != "system-prompt.md" || !errors.Is(err, fs.ErrNotExist)) {
 		w.Err = cmp.Or(w.Err, fmt.Errorf("[agent] system_prompt: %w", err))
 	}

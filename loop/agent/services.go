@@ -45,7 +45,7 @@ func (w wiring) credentials() {
 	for name, c := range w.c.Credentials { // these build on the others
 		if c.Type == "linear-oauth" {
 			w.Credentials[name] = linearoauth.Provider{
-				ClientID: c.ClientID, ClientSecret: w.Credentials[c.ClientSecretCredential], Scopes: c.Scopes,
+				Name: name, ClientID: c.ClientID, ClientSecret: w.Credentials[c.ClientSecretCredential], Scopes: c.Scopes,
 				AuthorizationCode: c.Grant == "authorization-code" || c.ClientSecretCredential == "",
 				AuthURL:           c.AuthURL, TokenURL: c.TokenURL, RedirectURL: c.RedirectURL,
 				StateDir: filepath.Join(w.Config.StateDir, "tokens", "linear-"+url.PathEscape(name)),
@@ -92,10 +92,10 @@ func (w wiring) services() {
 	if cred := w.Credentials[c.Linear.Credential]; cred != nil {
 		replied := filepath.Join(c.Memory.Dir, filepath.Base(linearapi.DefaultRepliedFile))
 		w.Linear = &linear.Source{Credential: cred, APIURL: c.Linear.APIURL, Operators: c.Linear.Operators, RepliedFile: replied}
-		w.Outbox.Kinds = outbox.Linear{Credential: cred, APIURL: c.Linear.APIURL, Team: c.Linear.Team, AgentDir: w.Config.Dir, RepliedFile: replied}.Kinds()
+		w.Outbox.Kinds = outbox.Linear{Credential: cred, APIURL: c.Linear.APIURL, Team: c.Linear.Team, AgentDir: w.Config.Dir, RepliedFile: replied, Wording: w.Config.Wording}.Kinds()
 	}
 	if cred := w.Credentials[c.Late.Credential]; cred != nil {
-		w.Late = &outbox.Late{Credential: cred, APIURL: c.Late.APIURL, Accounts: c.Late.Accounts}
+		w.Late = &outbox.Late{Credential: cred, APIURL: c.Late.APIURL, Accounts: c.Late.Accounts, Wording: w.Config.Wording}
 		w.Outbox.Kinds = append(w.Outbox.Kinds, w.Late.Kind())
 	}
 	// Approval comes last, so that it wins for a kind that is in both lists.

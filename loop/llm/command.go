@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // Command returns a runner for any program that reads a prompt on standard
@@ -46,7 +47,7 @@ func (r *commandReader) line(data []byte) bool {
 }
 
 func (r *commandReader) end(exit int, stderr string) *failure {
-	said := strings.TrimSpace(text.Decode(r.said))
+	said := strings.TrimSpace(textfile.Decode(r.said))
 	r.resp.Usage.Unpriced = true
 	if exit != 0 {
 		return unfinished(exit, strings.TrimSpace(text.Tail(said, 500)+"\n"+stderr))

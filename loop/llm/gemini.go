@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // Gemini returns a runner for the Gemini CLI. The model may edit in the
@@ -72,7 +72,7 @@ func prepareGemini(c *call) (reader, error) {
 func geminiHome(c *call, servers map[string]server) error {
 	own := filepath.Join(cmp.Or(c.getenv("GEMINI_CLI_HOME"), c.getenv("HOME")), ".gemini")
 	settings := map[string]json.RawMessage{}
-	if source, err := text.ReadFile(own + "/settings.json"); err == nil {
+	if source, err := textfile.Read(own + "/settings.json"); err == nil {
 		source = regexp.MustCompile(`("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/`).ReplaceAllString(source, "$1") // it may have comments
 		if err := json.Unmarshal([]byte(source), &settings); err != nil || settings == nil {
 			return &boucle.Failure{Reason: boucle.ReasonConfig, Err: errors.New(own + "/settings.json is not a JSON object: mend it")}

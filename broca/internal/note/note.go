@@ -13,6 +13,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // What an entry has when its file does not say.
@@ -44,7 +45,7 @@ func Stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) 
 
 // Parse reads the file called name, which is relative to the folder of entries.
 func Parse(name string, data []byte) (Note, error) {
-	src := text.Decode(data)
+	src := textfile.Decode(data)
 	if strings.ContainsRune(src, 0) {
 		return Note{}, errors.New("it is not text: save it as UTF-8")
 	}

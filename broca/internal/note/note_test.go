@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 func TestFormatReadsBack(t *testing.T) {
@@ -51,7 +51,7 @@ func FuzzParse(f *testing.F) {
 		}
 		n, err := Parse("a.md", edited)
 		if err != nil || n.Confidence != 0.123 || n.Content != old.Content || n.Title != old.Title || !slices.Equal(n.Tags, old.Tags) {
-			t.Fatalf("%q\nread as %+v, %v", text.Decode(edited), n, err)
+			t.Fatalf("%q\nread as %+v, %v", textfile.Decode(edited), n, err)
 		}
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // Format returns the file of a new entry.
@@ -80,7 +80,7 @@ func Edit(data []byte, old, e boucle.Entry) ([]byte, error) {
 	src := string(data)
 	if strings.HasPrefix(src, "\xff\xfe") || strings.HasPrefix(src, "\xfe\xff") || strings.Count(src, "\r") > strings.Count(src, "\r\n") {
 		// UTF-16, and lines that end in a bare carriage return, cannot be edited as they are.
-		src = text.Decode(data)
+		src = textfile.Decode(data)
 	}
 	src, marked := strings.CutPrefix(src, bom)
 	d, err := split(src)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // assignment reads NAME=value, with or without "export" and quotes. Nothing in
@@ -27,7 +27,7 @@ func assignment(line string) (name, value string, ok bool) {
 
 // ReadEnv reads a file of variables.
 func ReadEnv(path string) (map[string]string, error) {
-	source, err := text.ReadFile(path)
+	source, err := textfile.Read(path)
 	vars := map[string]string{}
 	for i, line := range strings.Split(source, "\n") {
 		if name, value, ok := assignment(line); ok {
@@ -42,7 +42,7 @@ func ReadEnv(path string) (map[string]string, error) {
 
 // WriteEnv sets variables in a private file, and keeps its other lines.
 func WriteEnv(path string, set map[string]string) error {
-	source, err := text.ReadFile(path)
+	source, err := textfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		source, err = "# Variables for the scheduled job, as NAME=value. Nothing is expanded.\n", nil
 	}

@@ -137,14 +137,36 @@ func Write(t testing.TB, dir string, files ...string) {
 	}
 }
 
-// Read returns the content of a file, or "" if there is none.
+// Read returns the content of a file, and ends the test if there is none.
 func Read(t testing.TB, path ...string) string {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(path...))
-	if !errors.Is(err, fs.ErrNotExist) {
-		Must(t, err)
-	}
+	Must(t, err)
 	return string(data)
+}
+
+// Exists reports whether there is a file, folder or link at path.
+func Exists(t testing.TB, path ...string) bool {
+	t.Helper()
+	_, err := os.Lstat(filepath.Join(path...))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	Must(t, err)
+	return true
+}
+
+// Absent fails the test if there is anything at path. The folder above it has
+// to exist, so that a mistyped path does not pass.
+func Absent(t testing.TB, path ...string) {
+	t.Helper()
+	file := filepath.Join(path...)
+	if !Exists(t, filepath.Dir(file)) {
+		t.Errorf("the folder of %s does not exist: check the path, or check for that folder", file)
+	}
+	if Exists(t, file) {
+		t.Errorf("%s exists, and should not", file)
+	}
 }
 
 // Git runs git in dir and returns its trimmed output.

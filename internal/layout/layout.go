@@ -1,0 +1,95 @@
+// Package layout lists everything that Boucle keeps in a state folder, and the
+// files that it keeps for itself in an agent folder.
+//
+// These names are a stored format: what one release wrote, every later one has
+// to open. Add to them freely, and change one only together with a migration.
+// A key is the name of a value in a boucle.State, which is the file KEY.json.
+package layout
+
+// The keys at the top of the state folder. A fleet copies these between
+// machines, so none holds a secret.
+const (
+	PastKey           = "loop.past"       // the last iterations, for the next prompt
+	PauseKey          = "loop.pause"      // a person's pause
+	QuotaKey          = "loop.quota"      // the wait for the runner's usage limit
+	FallbackWaitsKey  = "llm.waits"       // the same, for each runner of a fallback
+	PullsKey          = "boucle.pulls"    // commits that came from elsewhere, for the guard
+	SpendKey          = "budget.spend"    // what was used today
+	StallKey          = "stall"           // iterations without progress
+	CheckedCommitsKey = "secrets.checked" // how far each work tree's history is known to hold no secret
+	VerdictsKey       = "screen.verdicts" // what the screening model or a person said of each text
+	LedgerKey         = "outbox.ledger"   // approvals of actions, and attempts to send them
+	AlertsKey         = "alert.book"      // alerts that wait, or were sent lately
+	FailuresKey       = "alert.streak"    // the failed iterations in a row
+	LinearMarkKey     = "linear.mark"     // how far Linear's comments have been read
+)
+
+// AliveFile is locked for as long as a run is in progress.
+const AliveFile = "alive"
+
+// LocalDir holds what is true only on this machine.
+const (
+	LocalDir   = "local"
+	RunningKey = "running" // the run that is in progress, or was killed
+)
+
+// ConfigDir holds the last good copy of the files that configure the agent.
+const (
+	ConfigDir   = "config"
+	LastGoodKey = "last-good"
+)
+
+// GuardDir belongs to the guard of protected files.
+const (
+	GuardDir      = "guard"
+	BaselineKey   = "baseline" // the protected files as they were when the run started
+	UndoneKey     = "held"     // the changes that were undone and wait for review
+	GuardBlobsDir = "blobs"    // the contents that those two refer to, by hash
+)
+
+// WithheldDir holds each text that was kept from the model, as ID.txt.
+const WithheldDir = "withheld"
+
+// TokensDir holds a private folder for each OAuth login, named by a prefix and
+// the credential's name.
+const (
+	TokensDir         = "tokens"
+	LinearTokenPrefix = "linear-"
+	TokenKey          = "token" // the access and refresh tokens
+	TokenLockFile     = "lock"  // held while the token is renewed
+)
+
+// OperatorDir holds what a person's commands leave for later ones.
+const (
+	OperatorDir = "schedule"
+	PlanKey     = "plan"  // how this machine means to run the agent
+	ShownKey    = "shown" // the digest of the action that a person last read in full
+)
+
+// The files of an installed schedule, at the top of the state folder.
+const (
+	JobEnvFile   = "env"          // the jobs' variables, which may hold secrets
+	JobLogFile   = "schedule.log" // the jobs' output, where the scheduler keeps none
+	WatchdogFile = "watchdog"     // a copy of the program, so that its loss can be reported
+)
+
+// StateTempFile is where a boucle.State writes a value before moving it into place.
+const StateTempFile = "new.tmp"
+
+// The files that Boucle keeps in the agent folder. None is ever committed.
+const (
+	// PIDFile names the process that runs the agent, for people and their scripts.
+	PIDFile = ".boucle.lock"
+	// FailuresFile repeats the value of FailuresKey for people and their scripts.
+	FailuresFile = ".boucle-failures.json"
+	// FailuresTempFile is where FailuresFile is written before it is moved into place.
+	FailuresTempFile = FailuresFile + ".tmp"
+	// StateAlertFile says that a person was told that the state cannot be saved.
+	// It is empty, since even a full disk has room for that.
+	StateAlertFile = ".boucle-state-alerted"
+)
+
+// AgentFolderFiles returns the files that Boucle keeps in the agent folder.
+func AgentFolderFiles() []string {
+	return []string{PIDFile, FailuresFile, FailuresTempFile, StateAlertFile}
+}

@@ -1,0 +1,42 @@
+package agent
+
+import (
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/setting"
+)
+
+// wording makes the parts' messages name the keys of boucle.toml, and the
+// commands of the given program.
+func wording(program string) boucle.Wording {
+	return boucle.Wording{Program: program, Settings: map[string]string{
+		setting.MaxTokens:   "[loop] max_tokens",
+		setting.MaxCostUSD:  "[budget] iteration_usd",
+		setting.Model:       "[agent] model",
+		setting.PassEnv:     "[llm] pass_env",
+		setting.Wrapper:     "[llm] wrapper",
+		setting.Tools:       toolsFile,
+		setting.MCPConfig:   mcpFile,
+		setting.Fallback:    "[llm] fallback",
+		setting.PanelModels: "[consult] models",
+
+		setting.Protected:     "[security] protected",
+		setting.AllowSecrets:  "[security] allow_secrets",
+		setting.DailyUSD:      "[budget] daily_usd",
+		setting.DailyTokens:   "[budget] daily_tokens",
+		setting.AlertChannels: "[alerts]",
+		setting.AlertCommand:  "[alerts] command",
+
+		setting.PushURL:          "url",
+		setting.PushPullRequest:  `strategy = "pull-request"`,
+		setting.PushAllowSecrets: "[security] allow_secrets",
+
+		setting.LinearCredential:  "[linear] credential",
+		setting.LinearTeam:        "[linear] team",
+		setting.LateCredential:    "[late] credential",
+		setting.LateAccounts:      "[late] accounts",
+		setting.GitHubAppID:       "app_id",
+		setting.GitHubPermissions: "the credential's permissions",
+		setting.OAuthClientID:     "client_id",
+		setting.OAuthRedirectURL:  "redirect_url",
+	}}
+}

@@ -1,0 +1,37 @@
+package boucle
+
+import (
+	"context"
+	"time"
+)
+
+// A Resetter is a part that keeps a wait of its own, such as a back-off. The
+// command "resume" ends it. A part that wraps another should pass the call on.
+type Resetter interface {
+	// Reset ends the waits that the part keeps in state.
+	Reset(state *State) error
+}
+
+// A TimeLimiter is a part that may take minutes of an iteration. An iteration
+// is reported as hung only once it has outlasted the limits of all its parts.
+type TimeLimiter interface {
+	// TimeLimit returns the longest that the part can take in one iteration.
+	TimeLimit(it *Iteration) time.Duration
+}
+
+// A LastHook is a [Hook] that reports on the others, as an alerter does. The
+// loop calls it after them, wherever it is listed, so a hook can always be
+// appended to a list.
+type LastHook interface {
+	Hook
+	// RunsLast does nothing. It marks the hook.
+	RunsLast()
+}
+
+// A PushChecker is a [Hook] that has a say in what is handed to a [Pusher].
+type PushChecker interface {
+	Hook
+	// CheckPush is called before each call of p. An error takes the place of
+	// that call: it fails the iteration, and stops no other Pusher.
+	CheckPush(ctx context.Context, it *Iteration, p Pusher) error
+}
