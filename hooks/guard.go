@@ -14,6 +14,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/paths"
+	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
@@ -56,10 +57,34 @@ func (g Guard) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iterat
 	if g.StateDir == "" {
 		return errors.New("hooks: Guard.StateDir is required")
 	}
+	if stage == boucle.StageStart {
+		g.warnIfEmpty(it)
+	}
 	if err := g.handle(ctx, stage, it); err != nil {
 		return &boucle.Failure{Reason: "guard", NeedsPerson: true, Err: fmt.Errorf("protected files cannot be vouched for: %w", err)}
 	}
 	return nil
+}
+
+// warnIfEmpty says so if the guard has nothing to protect.
+func (g Guard) warnIfEmpty(it *boucle.Iteration) {
+	if len(g.Protected) > 0 {
+		return
+	}
+	for _, patterns := range g.ProtectedByTree {
+		if len(patterns) > 0 {
+			return
+		}
+	}
+	field := it.Wording.Setting(setting.Protected)
+	if g.Protected != nil { // an empty list is a deliberate choice
+		it.Logger.Warn(field + " is empty, so the model may change its own rules")
+		return
+	}
+	it.AddProblem(boucle.Problem{
+		Source: "guard",
+		Text:   field + " is not set, so no file is protected: set it to hooks.DefaultProtected(), or use hooks.Guards",
+	})
 }
 
 func (g Guard) handle(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {

@@ -75,15 +75,6 @@ func (r *Repo) Commit(ctx context.Context, s Status, paths []string, message str
 	return summary[strings.LastIndexByte(summary, ' ')+1:], nil
 }
 
-// Changed lists the files under Dir that differ between two commits. An
-// empty from stands for the start of history.
-func (r *Repo) Changed(ctx context.Context, from, to string) ([]string, error) {
-	if from == "" {
-		return r.Names(ctx, "ls-tree", "-r", "-z", "--name-only", to)
-	}
-	return r.Names(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--relative", from, to)
-}
-
 // Exclude makes git ignore paths, which are relative to Dir, in this clone.
 func (r *Repo) Exclude(paths ...string) error {
 	file := filepath.Join(r.CommonDir, "info", "exclude")

@@ -4,7 +4,6 @@ package git
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -157,20 +156,6 @@ func (r *Repo) clearLock(ctx context.Context, err error) bool {
 	return false
 }
 
-// Head returns the commit checked out in dir, or "" if there is none.
-func Head(ctx context.Context, dir string) string {
-	// Reading the usual two files spares an iteration a tenth of its overhead.
-	head, _ := os.ReadFile(dir + "/.git/HEAD")
-	if ref, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: "); ok {
-		hash, _ := os.ReadFile(filepath.Join(dir, ".git", ref))
-		if sum, err := hex.DecodeString(strings.TrimSpace(string(hash))); err == nil && len(sum) >= 20 {
-			return hex.EncodeToString(sum)
-		}
-	}
-	hash, _ := (&Repo{Dir: dir}).Line(ctx, "rev-parse", "--verify", "-q", "HEAD^{commit}")
-	return hash
-}
-
 // Settled returns an error if a merge, rebase or the like is under way.
 func (r *Repo) Settled() error {
 	for _, op := range [][2]string{
@@ -194,16 +179,3 @@ const (
 	DefaultName  = "Boucle"
 	DefaultEmail = "boucle@agent"
 )
-
-// Holds reports whether commit is tip or one of its ancestors. An empty commit
-// is in every history.
-func (r *Repo) Holds(ctx context.Context, tip, commit string) (bool, error) {
-	if commit == "" || tip == "" || commit == tip {
-		return commit == "" || commit == tip, nil
-	}
-	_, err := r.Run(ctx, "merge-base", "--is-ancestor", commit, tip)
-	if ExitCode(err) == 1 {
-		return false, nil
-	}
-	return err == nil, err
-}

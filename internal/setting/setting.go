@@ -28,6 +28,7 @@ const (
 const (
 	Protected     = "hooks.Guard.Protected"
 	AllowSecrets  = "hooks.Secrets.Allow"
+	GuardsAllow   = "hooks.Guards.AllowSecrets"
 	DailyUSD      = "hooks.Budget.DailyUSD"
 	DailyTokens   = "hooks.Budget.DailyTokens"
 	AlertChannels = "alert.Alerter.Channels"

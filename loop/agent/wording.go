@@ -21,6 +21,7 @@ func wording(program string) boucle.Wording {
 
 		setting.Protected:     "[security] protected",
 		setting.AllowSecrets:  "[security] allow_secrets",
+		setting.GuardsAllow:   "[security] allow_secrets",
 		setting.DailyUSD:      "[budget] daily_usd",
 		setting.DailyTokens:   "[budget] daily_tokens",
 		setting.AlertChannels: "[alerts]",

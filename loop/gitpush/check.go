@@ -1,19 +1,17 @@
 package gitpush
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/commitscan"
 	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/internal/proc"
-	"github.com/boucle-go/boucle/internal/secret"
+	"github.com/boucle-go/boucle/internal/setting"
 )
 
 // verify runs the checks on a fresh checkout of commit.
@@ -45,78 +43,41 @@ func (s *session) verify(ctx context.Context, commit string) error {
 	return nil
 }
 
+// ChecksSecrets reports whether pusher is a Pusher, which looks for secrets in
+// exactly the commits that its remote lacks. [hooks.Secrets] asks, and then
+// spares itself the same check. The answer is false for a type that only embeds
+// a Pusher, since its own Push may send the commits elsewhere.
+//
+// [hooks.Secrets]: https://pkg.go.dev/github.com/boucle-go/boucle/hooks#Secrets
+func (Pusher) ChecksSecrets(pusher boucle.Pusher) bool {
+	switch pusher.(type) {
+	case Pusher, *Pusher:
+		return true
+	}
+	return false
+}
+
 // scan fails if a commit that the remote lacks adds a secret, even one that a
 // later commit takes out again.
-func (s *session) scan(ctx context.Context, tip string, remote ...string) error {
-	// A scratch repository has no setting that could hide a change.
-	bare, err := s.scratch("scan")
+func (s *session) scan(ctx context.Context, tip string, remoteTips ...string) error {
+	leak, err := commitscan.Find(ctx, s.repo, commitscan.Options{
+		Tip:        tip,
+		Except:     remoteTips,
+		Known:      s.it.Secrets(),
+		Allowed:    s.mayHoldFixtures,
+		ScratchDir: filepath.Join(s.tmp, "scan"),
+	})
 	if err != nil {
 		return err
 	}
-	bare.Env = append(bare.Env, "GIT_CONFIG_GLOBAL=/dev/null")
-	args := []string{"log", "--reverse", "--cc", "-p", "-U0", "--text", "--no-renames", "--no-prefix", "--format=commit %H%n%w(0,1,1)%B", tip, "--not"}
-	for _, commit := range remote {
-		if commit != "" {
-			args = append(args, commit)
-		}
+	if leak != nil {
+		return leak.Failure(s.repo.Top, s.it.Wording.Setting(setting.PushAllowSecrets))
 	}
-	r := &patchReader{session: s, known: s.it.Secrets()}
-	lines := &proc.Lines{Max: 128 << 20, Each: r.line}
-	cmd := bare.Cmd(args...)
-	cmd.Stdout = lines
-	if err := git.Exec(ctx, cmd); err != nil {
-		return err
-	}
-	lines.Flush()
-	if r.flush(); r.kind == "" {
-		return nil
-	}
-	return &boucle.Failure{NeedsPerson: true, Err: fmt.Errorf(
-		"commit %.12s holds %s in %s, and a later commit cannot take that back. In %s, run git reset --soft %.12[1]s~ and take the secret out; "+
-			"the next run commits the rest. If it is a test fixture, add the file to [security] allow_secrets", r.commit, r.kind, cmp.Or(r.file, "its message"), s.repo.Top)}
+	return nil
 }
 
-// A patchReader follows git log, and stops at the first secret.
-type patchReader struct {
-	*session
-	known              []string
-	commit, file, kind string
-	inHeader           bool
-	added              []byte
-}
-
-func (r *patchReader) line(line []byte, _ bool) {
-	starts := func(prefix string) bool { return bytes.HasPrefix(line, []byte(prefix)) }
-	if starts("commit ") || starts("diff ") {
-		r.flush()
-	}
-	switch {
-	case r.kind != "":
-	case starts("commit "):
-		r.commit, r.file, r.inHeader = string(line[len("commit "):]), "", false
-	case starts("diff "):
-		r.inHeader = true
-	case starts("@@"):
-		r.inHeader = false
-	case r.inHeader && starts("+++ "):
-		r.file = strings.TrimSuffix(string(line[len("+++ "):]), "\t")
-		if name, err := strconv.Unquote(r.file); err == nil {
-			r.file = name
-		}
-	case !r.inHeader && (starts("+") || starts(" ") && r.file == ""):
-		r.added = append(append(r.added, line[1:]...), '\n')
-		if len(r.added) > 8<<20 {
-			tail := bytes.Clone(r.added[len(r.added)-16<<10:]) // a key may straddle the cut
-			r.flush()
-			r.added = tail
-		}
-	}
-}
-
-func (r *patchReader) flush() {
-	if r.kind == "" {
-		allowed := r.file != "" && paths.Match(r.AllowSecrets, strings.TrimPrefix(r.file, r.repo.Prefix))
-		r.kind = secret.FindIn(r.file, string(r.added), r.known, allowed)
-	}
-	r.added = r.added[:0]
+// mayHoldFixtures reports whether AllowSecrets covers a file, which is given
+// relative to the top of the repository.
+func (s *session) mayHoldFixtures(file string) bool {
+	return paths.Match(s.AllowSecrets, strings.TrimPrefix(file, s.repo.Prefix))
 }

@@ -111,7 +111,7 @@ func TestASecretInAnyOutgoingCommitStopsThePush(t *testing.T) {
 	token := "ghp_" + strings.Repeat("a1", 18)
 	r.commit("fixtures/key", token, ".gitattributes", "* -diff")
 	r.commit("fixtures/key", "taken out again")
-	testenv.Lacks(t, r.refused("a GitHub token in fixtures/key", "git reset --soft", "allow_secrets").err.Error(), token)
+	testenv.Lacks(t, r.refused("a GitHub token in fixtures/key", "git reset --soft", "gitpush.Pusher.AllowSecrets").err.Error(), token)
 	r.AllowSecrets = []string{"fixtures"}
 	r.pushed(true)
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle"
@@ -71,28 +70,7 @@ func (p Pusher) session(ctx context.Context, it *boucle.Iteration, f func(*sessi
 // scratch returns a new repository that shares the objects of the real one,
 // and none of its configuration, hooks or refs.
 func (s *session) scratch(name string) (*git.Repo, error) {
-	dir := filepath.Join(s.tmp, name)
-	objects := filepath.Join(s.repo.CommonDir, "objects")
-	files := map[string]string{
-		"HEAD": "ref: refs/heads/main\n", "refs/heads/.keep": "", "objects/info/alternates": objects + "\n",
-		// A clean-up from here would take the real repository's objects for unused.
-		"config": "[gc]\nauto = 0\n[maintenance]\nauto = false\n",
-	}
-	if len(s.repo.Head) == 64 {
-		files["config"] += "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
-	}
-	if s.repo.Head != "" {
-		files["refs/heads/local"] = s.repo.Head + "\n" // so that a fetch brings only what is new
-	}
-	if shallow, err := os.ReadFile(filepath.Join(s.repo.CommonDir, "shallow")); err == nil {
-		files["shallow"] = string(shallow)
-	}
-	err := os.RemoveAll(dir)
-	for name, content := range files {
-		path := filepath.Join(dir, ".git", name)
-		err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600))
-	}
-	return &git.Repo{Dir: dir, Env: append(slices.Clone(s.repo.Env), "GIT_DIR="+dir+"/.git", "GIT_WORK_TREE="+dir, "GIT_OBJECT_DIRECTORY="+objects)}, err
+	return s.repo.Scratch(filepath.Join(s.tmp, name))
 }
 
 func (s *session) checkout(ctx context.Context, commit string) (*git.Repo, error) {

@@ -1,0 +1,215 @@
+package hooks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/commitscan"
+	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/paths"
+)
+
+// A secretChecker is a [boucle.Pusher] that may check its commits itself. It is
+// given the pusher in question, so that it can deny that of a type that embeds it.
+type secretChecker interface {
+	ChecksSecrets(boucle.Pusher) bool
+}
+
+// A mark says how far one work tree's history needs no check.
+//
+// A tree gets its mark at the first start, before a model can commit there.
+// After that only a check changes it, and moves it only over commits that have
+// passed. A crash can therefore cause a second check, and never a missed one.
+type mark struct {
+	// Commit and its ancestors need no check. If it is empty, all commits do.
+	Commit string `json:"commit"`
+	// Leak is a later commit that holds one of the agent's credentials. It is
+	// kept because the next run may not be told of that credential.
+	Leak *commitscan.Leak `json:"leak,omitempty"`
+}
+
+// marks holds each work tree's mark by the tree's name, which unlike its folder
+// is the same on every machine of a fleet.
+type marks map[string]mark
+
+func loadMarks(state *boucle.State) (marks, error) {
+	var all marks
+	if err := state.Load(layout.CheckedCommitsKey, &all); err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// saveMarks stores the given marks, and keeps those of other trees.
+func saveMarks(state *boucle.State, changed marks) error {
+	var all marks
+	return state.Update(layout.CheckedCommitsKey, &all, func() error {
+		if all == nil {
+			all = marks{}
+		}
+		maps.Copy(all, changed)
+		return nil
+	})
+}
+
+// markNewTrees gives a mark to each work tree that has none.
+func markNewTrees(ctx context.Context, it *boucle.Iteration) error {
+	old, err := loadMarks(it.State)
+	if err != nil {
+		// The agent can still work. A push that needs the marks fails on the same error.
+		it.AddProblem(boucle.Problem{Source: "secrets", Text: err.Error()})
+		return nil
+	}
+	added := marks{}
+	for _, tree := range it.WorkTrees {
+		if _, marked := old[tree.Name]; !marked {
+			added[tree.Name] = firstMark(ctx, tree.Dir)
+		}
+	}
+	if len(added) == 0 {
+		return nil
+	}
+	if ctx.Err() != nil { // git was stopped, so the marks may be empty for no reason
+		return context.Cause(ctx)
+	}
+	if err := saveMarks(it.State, added); err != nil {
+		return &boucle.Failure{Reason: boucle.ReasonState, Err: err}
+	}
+	return nil
+}
+
+// firstMark returns the mark of a tree that is seen for the first time.
+//
+// With remote-tracking refs, it is known which commits have not left yet, and
+// all of those are checked. Without any, the history so far is not the agent's
+// business. A folder that git cannot read gets the empty mark: if it got none,
+// the next start would pass over what the model commits there in this run.
+func firstMark(ctx context.Context, dir string) mark {
+	repo := &git.Repo{Dir: dir}
+	remoteTips, err := repo.RemoteTips(ctx)
+	if err != nil || len(remoteTips) > 0 {
+		return mark{}
+	}
+	return mark{Commit: git.Head(ctx, dir)}
+}
+
+// checkPush checks every work tree, since it cannot know which of them p sends.
+func (g secretGuard) checkPush(ctx context.Context, it *boucle.Iteration, p boucle.Pusher) error {
+	if checker, ok := p.(secretChecker); ok && checker.ChecksSecrets(p) {
+		return nil
+	}
+	all, err := loadMarks(it.State)
+	if err != nil {
+		return fmt.Errorf("nothing was pushed: %w", err)
+	}
+	// A leak in one tree does not end the check: this may be the only run that
+	// knows the credential in another.
+	var errs []error
+	for _, tree := range it.WorkTrees {
+		if err := g.checkTree(ctx, it, tree, all[tree.Name]); err != nil {
+			errs = append(errs, fmt.Errorf("%s was not pushed: %w", tree.Name, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// checkTree checks the commits after the tree's mark, and moves the mark if they pass.
+func (g secretGuard) checkTree(ctx context.Context, it *boucle.Iteration, tree boucle.WorkTree, old mark) error {
+	repo, err := git.Open(ctx, tree.Dir)
+	if errors.Is(err, git.ErrNoRepo) || errors.Is(err, fs.ErrNotExist) {
+		return nil // it has no commits, and the loop reports why
+	}
+	if err != nil {
+		return err
+	}
+	if repo.Head == "" || repo.Head == old.Commit {
+		return nil
+	}
+	leak, err := g.findLeak(ctx, it, repo, old)
+	if err != nil {
+		return err
+	}
+	if leak == nil {
+		return saveMarks(it.State, marks{tree.Name: {Commit: repo.Head}})
+	}
+	if leak.Known {
+		if err := saveMarks(it.State, marks{tree.Name: {Commit: old.Commit, Leak: leak}}); err != nil {
+			it.AddProblem(boucle.Problem{Source: "secrets", Text: err.Error()}) // the leak is the error to return
+		}
+	}
+	return leak.Failure(repo.Top, it.Wording.Setting(g.allowSetting))
+}
+
+// findLeak returns a leak in the commits that are after the mark and on no
+// remote, or nil if there is none.
+func (g secretGuard) findLeak(
+	ctx context.Context, it *boucle.Iteration, repo *git.Repo, old mark,
+) (*commitscan.Leak, error) {
+	except, err := exemptCommits(ctx, repo, old)
+	if err != nil {
+		return nil, err
+	}
+	if old.Leak != nil {
+		outgoing, err := repo.InRange(ctx, old.Leak.Commit, repo.Head, except)
+		if err != nil {
+			return nil, err
+		}
+		if outgoing {
+			return old.Leak, nil
+		}
+	}
+	scratchDir, err := os.MkdirTemp("", "boucle-scan")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratchDir)
+	return commitscan.Find(ctx, repo, commitscan.Options{
+		Tip:        repo.Head,
+		Except:     except,
+		Known:      it.Secrets(),
+		Allowed:    func(file string) bool { return g.mayHoldFixtures(it.WorkTrees, repo, file) },
+		ScratchDir: filepath.Join(scratchDir, "repo"),
+	})
+}
+
+// exemptCommits returns the commits whose history needs no check. A mark whose
+// commit is gone, as after a new clone, exempts nothing.
+func exemptCommits(ctx context.Context, repo *git.Repo, m mark) ([]string, error) {
+	exempt, err := repo.RemoteTips(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if m.Commit == "" {
+		return exempt, nil
+	}
+	exists, err := repo.Has(ctx, m.Commit)
+	if err != nil {
+		return nil, err
+	}
+	if exists {
+		exempt = append(exempt, m.Commit)
+	}
+	return exempt, nil
+}
+
+// mayHoldFixtures reports whether the allowed patterns cover a file, which is
+// given relative to the top of repo. Several work trees may share a repository,
+// and the patterns are relative to each. For a file outside the tree that is
+// being checked, they are also relative to the top.
+func (g secretGuard) mayHoldFixtures(trees []boucle.WorkTree, repo *git.Repo, file string) bool {
+	for _, tree := range trees {
+		inTree, isInside := strings.CutPrefix(filepath.Join(repo.Top, file), tree.Dir+"/")
+		if isInside && paths.Match(g.allow, inTree) {
+			return true
+		}
+	}
+	return paths.Match(g.allow, strings.TrimPrefix(file, repo.Prefix))
+}
