@@ -11,6 +11,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
@@ -63,7 +64,7 @@ func (r *run) openTrees(ctx context.Context) error {
 
 // ownFiles lists what the loop writes in the agent folder.
 func (r *run) ownFiles() []string {
-	own := []string{pidFile, failuresFile, failuresFile + ".tmp"}
+	own := layout.AgentFolderFiles()
 	for _, dir := range []string{r.cfg.LogDir, r.cfg.StateDir} {
 		if rel, err := filepath.Rel(r.cfg.Dir, dir); err == nil && filepath.IsLocal(rel) && rel != "." {
 			own = append(own, rel)

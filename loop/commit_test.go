@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
@@ -102,4 +103,14 @@ func TestUnusualRepositories(t *testing.T) {
 			testenv.Lacks(t, r.git("log", "--all", "-p"), "<<<<")
 		})
 	}
+}
+
+func TestBouclesOwnFilesAreNeverCommitted(t *testing.T) {
+	written := files{"work": "1"}
+	for _, name := range layout.AgentFolderFiles() {
+		written[name] = "1"
+	}
+	r := newRig(t, step{Files: written})
+	r.run("ok")
+	testenv.Equal(t, "files", r.git("ls-files"), "work")
 }

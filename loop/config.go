@@ -132,7 +132,7 @@ func New(cfg Config) (*Loop, error) {
 	cfg.SourceTimeout = cmp.Or(cfg.SourceTimeout, DefaultSourceTimeout)
 	cfg.CommitName = cmp.Or(cfg.CommitName, git.DefaultName)
 	cfg.CommitEmail = cmp.Or(cfg.CommitEmail, git.DefaultEmail)
-	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
+	cfg.Logger = cmp.Or(cfg.Logger, slog.Default()).With("agent", cfg.Name)
 	return &Loop{cfg, boucle.NewState(cfg.StateDir), localState(cfg.StateDir)}, nil
 }
 

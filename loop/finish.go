@@ -44,7 +44,7 @@ func (r *run) finish(ctx context.Context) {
 	if r.err != nil {
 		level = slog.LevelError
 	}
-	it.Logger.Log(ctx, level, "iteration "+string(it.Outcome), "id", it.ID, "reason", it.Reason, "detail", it.Detail)
+	it.Logger.Log(ctx, level, "iteration "+string(it.Outcome), "id", it.ID, "outcome", it.Outcome, "reason", it.Reason, "detail", it.Detail)
 }
 
 // done calls every hook, whatever happens to the others: one of them may be

@@ -11,14 +11,8 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/lock"
-)
-
-// Files in the agent folder that are for people and their scripts, and are
-// never committed.
-const (
-	pidFile      = ".boucle.lock"
-	failuresFile = ".boucle-failures.json"
 )
 
 // lock locks the agent folder itself, which no clean-up removes.
@@ -31,7 +25,7 @@ func (l *Loop) lock(ctx context.Context) (unlock func(), err error) {
 		return nil, err
 	}
 	// Both of these only inform. If the disk is full, the iteration says so.
-	pid := filepath.Join(l.cfg.Dir, pidFile)
+	pid := filepath.Join(l.cfg.Dir, layout.PIDFile)
 	_ = os.Remove(pid) // it might be a link to somewhere else
 	_ = os.WriteFile(pid, fmt.Appendf(nil, "%d\n", os.Getpid()), 0o644)
 	_ = os.MkdirAll(l.cfg.StateDir, 0o700)
@@ -72,7 +66,7 @@ func (l *Loop) holder() string {
 			return fmt.Sprintf("process %d (iteration %s)", m.PID, m.Record.ID)
 		}
 		var pid int
-		if data, err := os.ReadFile(filepath.Join(l.cfg.Dir, pidFile)); err == nil {
+		if data, err := os.ReadFile(filepath.Join(l.cfg.Dir, layout.PIDFile)); err == nil {
 			if _, err := fmt.Sscan(string(data), &pid); err == nil && alive(pid) {
 				return "process " + strconv.Itoa(pid)
 			}

@@ -2,8 +2,10 @@ package loop
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/panics"
 )
 
 // push calls every pusher, whatever happens to the others.
@@ -13,16 +15,58 @@ func (r *run) push(ctx context.Context) {
 	}
 }
 
-func (r *run) pushTo(ctx context.Context, p boucle.Pusher) (res boucle.PushResult) {
-	err := safely(func() (err error) {
-		res, err = p.Push(ctx, r.it)
-		return err
-	})
+// pushTo calls one pusher, unless a hook objects. An error from either fails
+// the iteration, and is noted in the result.
+func (r *run) pushTo(ctx context.Context, pusher boucle.Pusher) boucle.PushResult {
+	result, err := r.checkAndPush(ctx, pusher)
 	if err != nil {
-		res.Error = r.redact(err.Error())
+		result.Error = r.redact(err.Error())
 		r.fail(ctx, boucle.ReasonPush, err)
 	}
-	return res
+	return result
+}
+
+// checkAndPush returns a result beside any error, so that the record can say
+// which push failed.
+func (r *run) checkAndPush(ctx context.Context, pusher boucle.Pusher) (boucle.PushResult, error) {
+	if err := r.checkPush(ctx, pusher); err != nil {
+		return boucle.PushResult{Name: r.redact(nameOf(pusher, "pusher"))}, err
+	}
+	var result boucle.PushResult
+	err := panics.Catch(func() error {
+		var err error
+		result, err = pusher.Push(ctx, r.it)
+		return err
+	})
+	return result, err
+}
+
+// checkPush asks each [boucle.PushChecker], up to the first that objects.
+func (r *run) checkPush(ctx context.Context, pusher boucle.Pusher) error {
+	for _, hook := range r.cfg.Hooks {
+		checker, ok := hook.(boucle.PushChecker)
+		if !ok {
+			continue
+		}
+		if err := panics.Catch(func() error { return checker.CheckPush(ctx, r.it, pusher) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// nameOf returns the name of a part that is a [fmt.Stringer], or else fallback.
+func nameOf[Part any](part Part, fallback string) string {
+	stringer, ok := any(part).(fmt.Stringer)
+	if !ok {
+		return fallback
+	}
+	name := fallback
+	_ = panics.Catch(func() error { // a part can work without its name
+		name = stringer.String()
+		return nil
+	})
+	return name
 }
 
 // act lets hooks reach outward, then commits and pushes their receipts.

@@ -80,19 +80,30 @@ func (r *run) stage(stage boucle.Stage) step {
 	}
 }
 
-// hooks puts the pushers that are hooks first when it is time to pull, and
-// otherwise last, after any guard.
+// hooks returns the hooks in the order in which they are called at a stage.
+// The pushers that are hooks come first when it is time to pull, and otherwise
+// after any guard. Every [boucle.LastHook] follows all of those.
 func (l *Loop) hooks(stage boucle.Stage) []boucle.Hook {
 	var pushers []boucle.Hook
-	for _, p := range l.cfg.Pushers {
-		if h, ok := p.(boucle.Hook); ok {
-			pushers = append(pushers, h)
+	for _, pusher := range l.cfg.Pushers {
+		if hook, ok := pusher.(boucle.Hook); ok {
+			pushers = append(pushers, hook)
 		}
 	}
+	all := slices.Concat(l.cfg.Hooks, pushers)
 	if stage == boucle.StagePreRun {
-		return slices.Concat(pushers, l.cfg.Hooks)
+		all = slices.Concat(pushers, l.cfg.Hooks)
 	}
-	return slices.Concat(l.cfg.Hooks, pushers)
+
+	var ordinary, last []boucle.Hook
+	for _, hook := range all {
+		if _, runsLast := hook.(boucle.LastHook); runsLast {
+			last = append(last, hook)
+		} else {
+			ordinary = append(ordinary, hook)
+		}
+	}
+	return slices.Concat(ordinary, last)
 }
 
 func (r *run) skip(reason boucle.Reason, detail string) {

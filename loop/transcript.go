@@ -10,6 +10,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/text"
+	format "github.com/boucle-go/boucle/internal/transcript"
 )
 
 const (
@@ -53,7 +54,7 @@ func (r *run) openTranscript() *transcript {
 		r.problem("log", err)
 		return t
 	}
-	fmt.Fprintf(t.file, "--- prompt ---\n%s\n--- model ---\n", r.it.Prompt)
+	fmt.Fprint(t.file, format.Header(r.it.Prompt))
 	t.room = maxTranscript
 	t.lines = proc.Lines{Max: maxLine + lookAhead, Each: func(line []byte, _ bool) {
 		// A key on several lines is matched by no single one of them.
