@@ -88,7 +88,7 @@ func (s *Store) GC(ctx context.Context, opts GCOptions) ([]Garbage, error) {
 	err := s.viewOrChange(ctx, opts.Apply, func(d folder) error {
 		notes, err := s.readAll(ctx, d, knowledgeDir)
 		var accessed map[string]struct{ Count int } // the Rust program's record
-		if data, _, err := d.read("access_log.json", maxList); err == nil {
+		if data, _, err := d.read("access_log.json", maxListBytes); err == nil {
 			_ = json.Unmarshal(data, &accessed) // to that program too, a damaged one is empty
 		}
 		for _, n := range notes {
@@ -121,7 +121,7 @@ func usedMark(e boucle.Entry) string {
 
 // markUsed spares e from GC. On a read-only folder, there is no GC to fear.
 func (d folder) markUsed(ctx context.Context, e boucle.Entry) {
-	if e.Confidence < doubtful && !d.has(usedMark(e)) && d.makePrivate(ctx) == nil && d.MkdirAll(privateDir+"/used", 0o777) == nil {
+	if e.Confidence < doubtful && !d.has(usedMark(e)) && d.makePrivateDir(ctx) == nil && d.MkdirAll(privateDir+"/used", 0o777) == nil {
 		_ = d.WriteFile(usedMark(e), nil, 0o666)
 	}
 }

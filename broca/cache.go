@@ -156,7 +156,7 @@ func (d folder) loadCache() *index.Index {
 }
 
 func (d folder) saveCache(ctx context.Context, ix *index.Index) error {
-	if err := d.makePrivate(ctx); err != nil {
+	if err := d.makePrivateDir(ctx); err != nil {
 		return err
 	}
 	held, err := lock.Try(filepath.Join(d.Name(), privateDir))

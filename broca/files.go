@@ -1,6 +1,7 @@
 package broca
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/boucle-go/boucle/internal/atomicfile"
 	"github.com/boucle-go/boucle/lock"
 )
 
@@ -22,11 +24,26 @@ const (
 	privateDir   = ".broca" // caches and temporary files, ignored by git
 )
 
+// The permissions of what a store creates, before the umask.
+const (
+	dirMode  = 0o777
+	fileMode = 0o666
+)
+
+const (
+	mebibyte = 1 << 20
+	// maxListBytes bounds the files that list many entries.
+	maxListBytes = 256 * mebibyte
+)
+
+var errTooLarge = errors.New("over the size limit")
+
 // A folder is the store's folder, which no name or link can lead out of.
 type folder struct{ *os.Root }
 
-// view calls f with the folder, unless there is none yet.
-func (s *Store) view(ctx context.Context, f func(folder) error) error {
+// view calls fn with the folder, for reading. It takes no lock. If the folder
+// does not exist yet, view calls nothing and returns nil.
+func (s *Store) view(ctx context.Context, fn func(folder) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -38,15 +55,16 @@ func (s *Store) view(ctx context.Context, f func(folder) error) error {
 		return err
 	}
 	defer root.Close()
-	return f(folder{root})
+	return fn(folder{root})
 }
 
-// change calls f with the folder, as its only writer in any process.
-func (s *Store) change(ctx context.Context, f func(folder) error) error {
+// change calls fn with the folder, as its only writer in any process. It
+// creates the folder if need be.
+func (s *Store) change(ctx context.Context, fn func(folder) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(s.dir, 0o777); err != nil {
+	if err := os.MkdirAll(s.dir, dirMode); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(s.dir)
@@ -54,123 +72,115 @@ func (s *Store) change(ctx context.Context, f func(folder) error) error {
 		return err
 	}
 	defer root.Close()
-	if err := root.MkdirAll(knowledgeDir, 0o777); err != nil {
+	if err := root.MkdirAll(knowledgeDir, dirMode); err != nil {
 		return fmt.Errorf("%s: %w", s.dir, err)
 	}
-	// The store's own folder could be the agent's, which a run keeps locked.
-	held, err := lock.Wait(ctx, filepath.Join(s.dir, knowledgeDir))
+
+	// The lock is on knowledge/, because the store's own folder could be the
+	// agent's, which a run keeps locked.
+	writeLock, err := lock.Wait(ctx, filepath.Join(s.dir, knowledgeDir))
 	if err != nil {
 		return err
 	}
-	defer held.Release()
-	if err := (folder{root}).makePrivate(ctx); err != nil {
+	defer writeLock.Release()
+
+	f := folder{root}
+	if err := f.makePrivateDir(ctx); err != nil {
 		return fmt.Errorf("%s: %w", s.dir, err)
 	}
-	return f(folder{root})
+	return fn(f)
 }
 
-func (s *Store) viewOrChange(ctx context.Context, change bool, f func(folder) error) error {
-	if change {
-		return s.change(ctx, f)
+// viewOrChange is change if apply is set, and view for a dry run.
+func (s *Store) viewOrChange(ctx context.Context, apply bool, fn func(folder) error) error {
+	if apply {
+		return s.change(ctx, fn)
 	}
-	return s.view(ctx, f)
+	return s.view(ctx, fn)
 }
 
-// makePrivate makes the folder that git ignores.
-func (d folder) makePrivate(ctx context.Context) error {
-	const ignore, all = privateDir + "/.gitignore", "*\n"
-	if data, _, _ := d.read(ignore, MaxEntryBytes); string(data) == all {
+// makePrivateDir makes the folder that git ignores.
+func (f folder) makePrivateDir(ctx context.Context) error {
+	const (
+		ignoreFile = privateDir + "/.gitignore"
+		ignoreAll  = "*\n"
+		// Nothing is ignored until ignoreFile is in place, but git never adds
+		// a file called ".git".
+		tempFile = privateDir + "/.git"
+	)
+	rules, _, _ := f.read(ignoreFile, MaxEntryBytes) // a file that cannot be read is written again
+	if string(rules) == ignoreAll {
 		return nil
 	}
-	if err := d.MkdirAll(privateDir, 0o777); err != nil {
+	if err := f.MkdirAll(privateDir, dirMode); err != nil {
 		return err
 	}
-	held, err := lock.Wait(ctx, filepath.Join(d.Name(), privateDir))
+	privateLock, err := lock.Wait(ctx, filepath.Join(f.Name(), privateDir))
 	if err != nil {
 		return err
 	}
-	defer held.Release()
-	// Nothing is ignored yet, but git never adds a file called ".git".
-	return d.writeVia(privateDir+"/.git", ignore, []byte(all))
+	defer privateLock.Release()
+	return f.writeVia(tempFile, ignoreFile, []byte(ignoreAll))
 }
 
-var errTooLarge = errors.New("over the size limit")
-
 // read returns a regular file of at most limit bytes.
-func (d folder) read(name string, limit int64) ([]byte, fs.FileInfo, error) {
+func (f folder) read(name string, limit int64) ([]byte, fs.FileInfo, error) {
 	// Without O_NONBLOCK, a named pipe would hang the open.
-	f, err := d.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := f.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, nil, err
 	}
-	defer f.Close()
-	info, err := f.Stat()
-	switch {
-	case err != nil:
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
 		return nil, nil, err
-	case !info.Mode().IsRegular():
+	}
+	if !info.Mode().IsRegular() {
 		return nil, nil, errors.New("it is not a regular file")
-	case info.Size() > limit:
-		return nil, nil, fmt.Errorf("it is %w of %d MiB: split it", errTooLarge, limit>>20)
 	}
+	if info.Size() > limit {
+		return nil, nil, fmt.Errorf("it is %w of %d MiB: split it", errTooLarge, limit/mebibyte)
+	}
+
 	data := make([]byte, info.Size())
-	n, err := io.ReadFull(f, data)
-	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
-		err = nil // an editor is saving it, and the change will be noticed
+	n, err := io.ReadFull(file, data)
+	// A file shrinks while an editor saves it, and that change will be noticed.
+	shrank := errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+	if err != nil && !shrank {
+		return nil, nil, err
 	}
-	return data[:n], info, err
+	return data[:n], info, nil
 }
 
 // write replaces a file whole or not at all. It is only for use in change,
 // whose lock lets every write share one temporary file.
-func (d folder) write(name string, data []byte) error {
-	if err := d.writeVia(privateDir+"/write.tmp", name, data); err != nil {
-		return fmt.Errorf("write %s: %w", filepath.Join(d.Name(), name), err)
+func (f folder) write(name string, data []byte) error {
+	if err := f.writeVia(privateDir+"/write.tmp", name, data); err != nil {
+		return fmt.Errorf("write %s: %w", filepath.Join(f.Name(), name), err)
 	}
 	return nil
 }
 
-func (d folder) writeVia(temp, name string, data []byte) error {
-	_ = d.Remove(temp) // left by a killed writer; if it stays, the open fails
-	f, err := d.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
+// writeVia replaces a file by way of temp, which the caller holds a lock for.
+// Temp has to be in privateDir, so that git never sees what a killed writer left.
+func (f folder) writeVia(temp, name string, data []byte) error {
+	if err := f.MkdirAll(path.Dir(name), dirMode); err != nil {
 		return err
 	}
-	if old, statErr := d.Stat(name); statErr == nil {
-		err = f.Chmod(old.Mode().Perm())
-	}
-	if err == nil {
-		_, err = f.Write(data)
-	}
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-		err = d.move(temp, name)
-	}
-	if err != nil {
-		_ = d.Remove(temp) // it may be what filled the disk
-	}
-	return err
+	opts := atomicfile.Options{Mode: fileMode, KeepMode: true, Temp: temp}
+	return atomicfile.Write(f.Root, name, bytes.NewReader(data), opts)
 }
 
 // move renames a file, and returns when that is on the disk.
-func (d folder) move(from, to string) error {
-	if err := d.MkdirAll(path.Dir(to), 0o777); err != nil {
+func (f folder) move(from, to string) error {
+	if err := f.MkdirAll(path.Dir(to), dirMode); err != nil {
 		return err
 	}
-	if err := d.Rename(from, to); err != nil {
-		return err
-	}
-	parent, err := d.Open(path.Dir(to))
-	if err != nil {
-		return err
-	}
-	defer parent.Close()
-	if err := parent.Sync(); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
-		return err
-	}
-	return nil // this file system cannot sync a folder
+	return atomicfile.Rename(f.Root, from, to)
 }
 
-func (d folder) has(name string) bool {
-	_, err := d.Lstat(name)
+// has reports whether anything has that name, even a broken link.
+func (f folder) has(name string) bool {
+	_, err := f.Lstat(name)
 	return err == nil
 }

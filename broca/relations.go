@@ -18,8 +18,6 @@ const (
 	relationsFile = "RELATIONS.md"
 	// With this, git merges two clones' relations by keeping both.
 	mergeRule = relationsFile + " merge=union"
-	// maxList bounds the files that list many entries.
-	maxList = 256 << 20
 )
 
 // A Relation leads from one entry to another.
@@ -69,7 +67,7 @@ func (s *Store) Relate(ctx context.Context, r Relation) (Relation, error) {
 
 // readList returns the text of a file that may be missing.
 func (d folder) readList(file string) (string, error) {
-	data, _, err := d.read(file, maxList)
+	data, _, err := d.read(file, maxListBytes)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%s: %w", file, err)
 	}
