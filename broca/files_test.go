@@ -85,7 +85,7 @@ func TestBadFilesAreNamedAndStopNothing(t *testing.T) {
 	testenv.Must(t, os.Symlink(outside+"/secret.md", s.Dir()+"/knowledge/link.md"))
 	testenv.Must(t, os.Symlink(outside, s.Dir()+"/knowledge/out"))
 	testenv.Must(t, syscall.Mkfifo(s.Dir()+"/knowledge/pipe.md", 0o600))
-	finds(t, s, "needle", "good")
+	wantHits(t, s, "needle", "good")
 	testenv.Contains(t, fmt.Sprint(s.Skipped()), "binary.md: it is not text", "huge.md: it is over", "link.md: it is a symbolic link", "open.md: the frontmatter never ends", "pipe.md")
 	problems, err := s.Validate(t.Context())
 	testenv.Must(t, err)

@@ -50,6 +50,7 @@ func (s *Store) AddJournal(ctx context.Context, text string) (JournalItem, error
 	if err != nil {
 		return JournalItem{}, err
 	}
+	s.recordJournalItem(ctx, item)
 	return item, nil
 }
 

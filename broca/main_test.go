@@ -1,7 +1,6 @@
 package broca_test
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -12,42 +11,31 @@ import (
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
+// TestMain runs the tests, or one of the writers that writerProcess starts.
 func TestMain(m *testing.M) {
-	if dir := os.Getenv("WRITE_TO"); dir != "" {
-		if err := writer(dir, os.Args[1]); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			os.Exit(1)
-		}
-		return
+	dir := os.Getenv(writerDirVariable)
+	if dir == "" {
+		os.Exit(testenv.Main(m))
 	}
-	os.Exit(testenv.Main(m))
-}
-
-// writer is a child process. It prints each id once all its writes are done.
-func writer(dir, content string) error {
-	ctx := context.Background()
-	s, err := broca.Open(dir)
-	for i := 0; i < 100 && err == nil; i++ {
-		var e boucle.Entry
-		if e, err = s.Remember(ctx, boucle.Entry{Title: "Same title", Content: fmt.Sprint(content, i, " end")}); err == nil {
-			err = s.Journal(ctx, fmt.Sprint(content, i, " end"))
-		}
-		if err == nil {
-			_, err = s.Relate(ctx, broca.Relation{From: e.ID, To: "hub"})
-		}
-		if err == nil {
-			fmt.Println(e.ID)
-		}
+	if err := runWriter(dir, os.Args[1]); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
 	}
-	return err
 }
 
 // open returns a store that holds the entries given as name, content, name, content…
 func open(t *testing.T, files ...string) *broca.Store {
 	t.Helper()
-	s, err := broca.Open(testenv.Dir(t))
-	testenv.Must(t, err)
+	s := openDir(t, testenv.Dir(t))
 	testenv.Write(t, s.Dir()+"/knowledge", files...)
+	return s
+}
+
+// openDir returns a new Store on dir, which knows only what is in the files.
+func openDir(t *testing.T, dir string) *broca.Store {
+	t.Helper()
+	s, err := broca.Open(dir)
+	testenv.Must(t, err)
 	t.Cleanup(func() { s.Close() })
 	return s
 }
@@ -60,20 +48,23 @@ func remember(t *testing.T, s *broca.Store, entries ...boucle.Entry) {
 	}
 }
 
-func recall(t *testing.T, s *broca.Store, q boucle.Query) (ids []string) {
+// recall returns the ids of the hits for q, the best first.
+func recall(t *testing.T, s *broca.Store, q boucle.Query) []string {
 	t.Helper()
 	hits, err := s.Recall(t.Context(), q)
 	testenv.Must(t, err)
-	for _, h := range hits {
-		ids = append(ids, h.ID)
+	var ids []string
+	for _, hit := range hits {
+		ids = append(ids, hit.ID)
 	}
 	return ids
 }
 
-// finds checks the hits for a query, given as ids between spaces.
-func finds(t *testing.T, s *broca.Store, query, want string) {
+// wantHits checks the hits for a query, given as ids between spaces.
+func wantHits(t *testing.T, s *broca.Store, query, want string) {
 	t.Helper()
-	testenv.Equal(t, "hits for "+query, strings.Join(recall(t, s, boucle.Query{Text: query}), " "), want)
+	ids := recall(t, s, boucle.Query{Text: query})
+	testenv.Equal(t, "hits for "+query, strings.Join(ids, " "), want)
 }
 
 func get(t *testing.T, s *broca.Store, ref string) boucle.Entry {
@@ -81,4 +72,25 @@ func get(t *testing.T, s *broca.Store, ref string) boucle.Entry {
 	e, err := s.Get(t.Context(), ref)
 	testenv.Must(t, err)
 	return e
+}
+
+type counts struct{ entries, journal, relations int }
+
+// wantCounts checks how much s holds, and that nothing is wrong with it.
+func wantCounts(t *testing.T, s *broca.Store, want counts) {
+	t.Helper()
+	stats, err := s.Stats(t.Context())
+	testenv.Must(t, err)
+	got := counts{entries: stats.Entries, journal: stats.Journal, relations: stats.Relations}
+	testenv.Equal(t, "entries, journal items and relations", got, want)
+	wantValid(t, s)
+}
+
+func wantValid(t *testing.T, s *broca.Store) {
+	t.Helper()
+	problems, err := s.Validate(t.Context())
+	testenv.Must(t, err)
+	if len(problems) > 0 {
+		t.Errorf("the store has the problems %v", problems)
+	}
 }

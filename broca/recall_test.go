@@ -31,7 +31,7 @@ func TestRecallFindsEveryKindOfWord(t *testing.T) {
 		"buying a cluster": "verb", "kuberntees": "verb", "kube": "verb", "c++": "cpp plan", "दुनिया": "hindi",
 		"on-call": "tagged", "ops": "tagged", "8080": "n1", "8082": "", "?!": "", "zebra": "",
 	} {
-		finds(t, s, query, want)
+		wantHits(t, s, query, want)
 	}
 }
 
@@ -41,7 +41,7 @@ func TestRankingWeighsConfidenceAndFreshness(t *testing.T) {
 		boucle.Entry{ID: "sure", Content: "The oven is slow.", Confidence: 0.9},
 		boucle.Entry{ID: "unsure", Content: "The oven is slow.", Confidence: 0.4},
 		boucle.Entry{ID: "stale", Content: "The oven is slow.", Confidence: 0.9, ValidUntil: time.Now().AddDate(0, 0, -2)})
-	finds(t, s, "oven", "sure stale unsure")
+	wantHits(t, s, "oven", "sure stale unsure")
 	hits, err := s.Recall(t.Context(), boucle.Query{Text: "ovne", Explain: true})
 	testenv.Must(t, err)
 	testenv.Equal(t, "stale marks", fmt.Sprint(hits[0].Stale, hits[1].Stale), "false true")
@@ -54,7 +54,7 @@ func TestSuccessorOutranksWhatItSuperseded(t *testing.T) {
 		"b.md", "---\nconfidence: 0.1\nsuperseded_by: c.md\ntype: odd\n---\nThe pump, among many other things, runs.",
 		"c.md", "Water twice a day.",
 		"x.md", "---\nsuperseded_by: y\n---\ncircle", "y.md", "---\nsuperseded_by: x\n---\ncircle")
-	finds(t, s, "pump", "c b a")
+	wantHits(t, s, "pump", "c b a")
 	testenv.Equal(t, "the best", recall(t, s, boucle.Query{Text: "pump", Limit: 1})[0], "c")
 	testenv.Equal(t, "filtered", fmt.Sprint(recall(t, s, boucle.Query{Text: "pump", Type: "fact"})), "[c a]")
 	testenv.Equal(t, "hits in a circle", len(recall(t, s, boucle.Query{Text: "circle"})), 2)
@@ -65,7 +65,7 @@ func TestNeighboursLendButBringNothingIn(t *testing.T) {
 	for i, content := range []string{"Is the backup, the nightly backup, encrypted?", "Lunch is at noon.", strings.Repeat("filler ", 300) + "backup", "Lunch is at one.", "Unrelated.", "Also unrelated."} {
 		remember(t, s, boucle.Entry{ID: fmt.Sprint("e", i), Title: "Note", Content: content, Confidence: []float64{0.8, 1, 0.1, 1, 1, 1}[i], Created: time.Unix(1e9+int64(60*i), 0)})
 	}
-	finds(t, s, "backup", "e0 e2")
+	wantHits(t, s, "backup", "e0 e2")
 	testenv.Equal(t, "the answer first", recall(t, s, boucle.Query{Text: "lunch encrypted"})[0], "e1")
 }
 
@@ -73,21 +73,21 @@ func TestOpenStoreNoticesEveryEdit(t *testing.T) {
 	s := open(t, "a.md", "apple")
 	dir := filepath.Join(s.Dir(), "knowledge")
 	for range 3 { // the first looks, the second starts to watch
-		finds(t, s, "apple", "a")
+		wantHits(t, s, "apple", "a")
 	}
 	info, err := os.Stat(dir + "/a.md")
 	testenv.Must(t, err)
 	testenv.Write(t, dir, "a.md", "melon", "sub/b.md", "apple")
 	testenv.Must(t, os.Chtimes(dir+"/a.md", info.ModTime(), info.ModTime()))
-	finds(t, s, "apple", "sub/b")
-	finds(t, s, "melon", "a")
+	wantHits(t, s, "apple", "sub/b")
+	wantHits(t, s, "melon", "a")
 	testenv.Write(t, dir, "sub/b.md", "cherry")
-	finds(t, s, "cherry", "sub/b")
+	wantHits(t, s, "cherry", "sub/b")
 	testenv.Must(t, os.Remove(dir+"/a.md"))
-	finds(t, s, "melon", "")
+	wantHits(t, s, "melon", "")
 	testenv.Must(t, os.Rename(dir, dir+".old"))
 	testenv.Write(t, dir, "c.md", "cherry")
-	finds(t, s, "cherry", "c")
+	wantHits(t, s, "cherry", "c")
 }
 
 func TestCacheIsIgnoredAndRebuilt(t *testing.T) {
@@ -100,7 +100,7 @@ func TestCacheIsIgnoredAndRebuilt(t *testing.T) {
 		t.Helper()
 		s, err := broca.Open(dir)
 		testenv.Must(t, err)
-		finds(t, s, query, want)
+		wantHits(t, s, query, want)
 	}
 	time.Sleep(30 * time.Millisecond) // or the files are too new to be cached
 	once("word7", "e7")

@@ -57,7 +57,7 @@ func (s *Store) RememberWith(ctx context.Context, e boucle.Entry, opts RememberO
 
 // prepare gives a new entry its defaults, and checks it.
 func prepare(ctx context.Context, e boucle.Entry, opts RememberOptions) (boucle.Entry, error) {
-	if e.Confidence == 0 && !opts.ZeroConfidence {
+	if e.Confidence == 0 && !opts.ZeroConfidence && !hasZeroConfidence(ctx, e) {
 		e.Confidence = note.DefaultConfidence
 	}
 	if e.Created.IsZero() {

@@ -8,9 +8,11 @@ import (
 	"github.com/boucle-go/boucle/internal/mcpserve"
 )
 
-// AddTools registers store's tools on server: every broca_* tool for a
-// [github.com/boucle-go/boucle/broca.Store], and broca_remember, broca_recall
-// and broca_journal for any other.
+// AddTools registers on server the tools that [boucle.MemoryTools] gives for
+// store. Those are every broca_* tool for a
+// [github.com/boucle-go/boucle/broca.Store] or a type that embeds one, and
+// broca_remember, broca_recall and broca_journal for a store with no tools of
+// its own.
 func AddTools(server *mcp.Server, store boucle.MemoryStore) {
 	mcpserve.Server{Tools: boucle.MemoryTools(store)}.AddTo(server)
 }
