@@ -1,6 +1,7 @@
 package hooks_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"testing"
@@ -9,56 +10,73 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/testkit/agenttest"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
+	"github.com/boucle-go/boucle/loop/looptest"
 )
 
 func TestTheDailyBudget(t *testing.T) {
 	t.Parallel()
-	r := agenttest.New(t, "[budget]\niteration_usd = 2\ndaily_usd = 3")
-	r.Run("failed model", step{Usage: boucle.Usage{CostUSD: 2}, Err: errors.New("broke")})
-	r.Run("ok", step{Usage: boucle.Usage{CostUSD: 1}})
-	testenv.Equal(t, "the limit passed on", r.Model.Requests()[0].MaxCostUSD, 2)
-	for range 3 {
-		r.Run("skipped budget")
-	}
-	r.Alerted("$3.00 spent today, of $3.00")
-	r.Age(24 * time.Hour)
-	r.Run("ok")
+	agenttest.WithFakeClock(t, func(t *testing.T) {
+		// The day's spend starts anew at midnight, so keep clear of it.
+		noonTomorrow := time.Now().UTC().Truncate(24 * time.Hour).Add(36 * time.Hour)
+		time.Sleep(time.Until(noonTomorrow))
+
+		r := agenttest.New(t, "[budget]\niteration_usd = 2\ndaily_usd = 3")
+		r.Run("failed model", looptest.Step{Usage: boucle.Usage{CostUSD: 2}, Err: errors.New("broke")})
+		r.Run("ok", looptest.Step{Usage: boucle.Usage{CostUSD: 1}})
+		testenv.Equal(t, "the limit passed on", r.Model.Requests()[0].MaxCostUSD, 2)
+		for range 3 {
+			r.Run("skipped budget")
+		}
+		r.Alerted("$3.00 spent today, of $3.00")
+
+		time.Sleep(24 * time.Hour)
+		r.Run("ok")
+	})
 }
 
 func TestAModelWithNoPrice(t *testing.T) {
 	t.Parallel()
 	r := agenttest.New(t, "[budget]\ndaily_usd = 3")
-	testenv.Contains(t, fmt.Sprint(r.Run("ok", step{Usage: boucle.Usage{InputTokens: 900, OutputTokens: 100, Unpriced: true}}).Problems), "set daily_tokens")
+	unpriced := boucle.Usage{InputTokens: 900, OutputTokens: 100, Unpriced: true}
+	it := r.Run("ok", looptest.Step{Usage: unpriced})
+	testenv.Contains(t, fmt.Sprint(it.Problems), "set daily_tokens")
+
 	testenv.Write(t, r.Dir, "boucle.toml", "[budget]\ndaily_tokens = 1000")
-	testenv.Contains(t, r.Run("skipped budget").Detail, "1000 tokens used today")
+	it = r.Run("skipped budget")
+	testenv.Contains(t, it.Detail, "1000 tokens used today")
 }
 
 func TestAStalledAgentBacksOff(t *testing.T) {
 	t.Parallel()
-	r := agenttest.New(t, "", "goals/a.md", "Goal.", "context.d/clock", "echo $BOUCLE_ITERATION")
-	idle := func(n int) {
-		for i := range n {
-			busywork := agenttest.Calls("broca_journal", `{"content":"Thought about it."}`)
-			busywork.Files = map[string]string{"memory/HOT.md": fmt.Sprint(time.Now(), i)}
-			r.Run("ok", busywork)
+	agenttest.WithFakeClock(t, func(t *testing.T) {
+		r := agenttest.New(t, "", "goals/a.md", "Goal.", "context.d/clock", "echo $BOUCLE_ITERATION")
+		runBusywork := func(iterations int) {
+			for i := range iterations {
+				busywork := agenttest.Calls("broca_journal", `{"content":"Thought about it."}`)
+				busywork.Files = map[string]string{"memory/HOT.md": fmt.Sprint(time.Now(), i)}
+				r.Run("ok", busywork)
+			}
 		}
-	}
-	idle(5)
-	r.Alerted("5 iterations in a row made no progress")
-	r.Run("skipped stalled")
+		runBusywork(5)
+		r.Alerted("5 iterations in a row made no progress")
+		r.Run("skipped stalled")
 
-	testenv.Write(t, r.Dir, "goals/a.md", "A new goal.")
-	idle(1) // committing the goal is progress
-	testenv.Contains(t, r.Model.Prompt(), "changed nothing but the journal")
-	idle(5)
-	r.Run("skipped stalled")
-	r.Age(5 * time.Hour)
-	r.Run("ok", do(func() {
-		testenv.Write(t, r.Dir, "work", "1")
-		r.Git("add", "work")
-		r.Git("commit", "-m", "The model's own")
-	}))
-	idle(4)
+		testenv.Write(t, r.Dir, "goals/a.md", "A new goal.")
+		runBusywork(1) // committing the goal is progress
+		testenv.Contains(t, r.Model.Prompt(), "changed nothing but the journal")
+		runBusywork(5)
+		r.Run("skipped stalled")
+
+		time.Sleep(5 * time.Hour)
+		commitWork := func(context.Context, boucle.Request) error {
+			testenv.Write(t, r.Dir, "work", "1")
+			r.Git("add", "work")
+			r.Git("commit", "-m", "The model's own")
+			return nil
+		}
+		r.Run("ok", looptest.Step{Do: commitWork})
+		runBusywork(4)
+	})
 }
 
 func TestARareChangeWakesAStalledAgent(t *testing.T) {
@@ -70,6 +88,7 @@ func TestARareChangeWakesAStalledAgent(t *testing.T) {
 		r.Run("ok")
 	}
 	r.Run("skipped stalled")
+
 	testenv.Write(t, news, "today", "The lamp is out.")
 	r.Run("ok")
 }

@@ -18,29 +18,31 @@ var broke = looptest.Step{Err: errors.New("the lamp broke")}
 
 func TestThreeFailuresSendOneAlert(t *testing.T) {
 	t.Parallel()
-	r := agenttest.New(t, "[agent]\nname = 'keeper'")
-	r.Run("failed model", broke)
-	r.Run("failed model", broke)
-	r.Alerted()
-	r.Inbox.Fail(standin.Down)
-	testenv.Contains(t, fmt.Sprint(r.Run("failed model", broke).Problems), "not delivered")
-	testenv.Contains(t, testenv.Read(t, r.Dir, ".boucle-failures.json"), `"consecutive_failures": 3`, "first_failure", "last_failure", `"last_error": "the lamp broke"`, `"alert_sent": false`)
+	agenttest.WithFakeClock(t, func(t *testing.T) {
+		r := agenttest.New(t, "[agent]\nname = 'keeper'")
+		r.Run("failed model", broke)
+		r.Run("failed model", broke)
+		r.Alerted()
+		r.Inbox.Fail(standin.Down)
+		testenv.Contains(t, fmt.Sprint(r.Run("failed model", broke).Problems), "not delivered")
+		testenv.Contains(t, testenv.Read(t, r.Dir, ".boucle-failures.json"), `"consecutive_failures": 3`, "first_failure", "last_failure", `"last_error": "the lamp broke"`, `"alert_sent": false`)
 
-	r.Inbox.Fail(standin.None)
-	r.Run("failed model", broke)
-	r.Alerted("keeper: failing (model)", "What broke: the lamp broke", "Since: 20", "4 in a row", "Try: boucle doctor")
-	testenv.Contains(t, testenv.Read(t, r.Dir, ".boucle-failures.json"), `"alert_sent": true`)
-	r.Run("failed model", broke)
-	r.Alerted()
+		r.Inbox.Fail(standin.None)
+		r.Run("failed model", broke)
+		r.Alerted("keeper: failing (model)", "What broke: the lamp broke", "Since: 20", "4 in a row", "Try: boucle doctor")
+		testenv.Contains(t, testenv.Read(t, r.Dir, ".boucle-failures.json"), `"alert_sent": true`)
+		r.Run("failed model", broke)
+		r.Alerted()
 
-	r.Age(25 * time.Hour)
-	r.Run("failed model", broke)
-	r.Alerted("reminder: failing")
-	r.Run("ok")
-	r.Alerted("recovered", "6 in a row")
-	r.Run("ok")
-	r.Alerted()
-	testenv.Equal(t, "the file", testenv.Read(t, r.Dir, ".boucle-failures.json"), "")
+		time.Sleep(25 * time.Hour)
+		r.Run("failed model", broke)
+		r.Alerted("reminder: failing")
+		r.Run("ok")
+		r.Alerted("recovered", "6 in a row")
+		r.Run("ok")
+		r.Alerted()
+		testenv.Absent(t, r.Dir, ".boucle-failures.json")
+	})
 }
 
 func TestWhatNeedsAPersonAlertsAtOnce(t *testing.T) {
@@ -65,18 +67,20 @@ func TestABrokenConfigurationIsReportedThroughTheLastGoodOne(t *testing.T) {
 
 func TestALongQuotaWaitIsReported(t *testing.T) {
 	t.Parallel()
-	r := agenttest.New(t, "")
-	r.Model.Then(looptest.Step{Err: &boucle.QuotaError{ResetAt: time.Now().Add(72 * time.Hour)}})
-	for range 4 {
+	agenttest.WithFakeClock(t, func(t *testing.T) {
+		r := agenttest.New(t, "")
+		r.Model.Then(looptest.Step{Err: &boucle.QuotaError{ResetAt: time.Now().Add(72 * time.Hour)}})
+		for range 4 {
+			r.Run("skipped quota")
+		}
+		r.Alerted()
+		time.Sleep(25 * time.Hour)
 		r.Run("skipped quota")
-	}
-	r.Alerted()
-	r.Age(25 * time.Hour)
-	r.Run("skipped quota")
-	r.Alerted("usage limit for over a day")
-	r.Age(48 * time.Hour)
-	r.Run("ok")
-	r.Alerted("has lifted")
+		r.Alerted("usage limit for over a day")
+		time.Sleep(48 * time.Hour)
+		r.Run("ok")
+		r.Alerted("has lifted")
+	})
 }
 
 func TestAnOlderFailureCountCarriesOn(t *testing.T) {
@@ -116,12 +120,14 @@ func TestStateThatCannotBeSavedAlertsOnce(t *testing.T) {
 
 func TestAProblemThatLastsADayAlertsOnce(t *testing.T) {
 	t.Parallel()
-	r := agenttest.New(t, "[loop]\nstall_after = 0", "context.d/mail", "echo no route $BOUCLE_ITERATION >&2; false")
-	for _, want := range [][]string{nil, {"a problem for over a day (context.d/mail)", "no route"}, nil} {
-		r.Run("ok")
-		r.Alerted(want...)
-		r.Age(25 * time.Hour)
-	}
+	agenttest.WithFakeClock(t, func(t *testing.T) {
+		r := agenttest.New(t, "[loop]\nstall_after = 0", "context.d/mail", "echo no route $BOUCLE_ITERATION >&2; false")
+		for _, want := range [][]string{nil, {"a problem for over a day (context.d/mail)", "no route"}, nil} {
+			r.Run("ok")
+			r.Alerted(want...)
+			time.Sleep(25 * time.Hour)
+		}
+	})
 }
 
 func TestOneTroubleInOtherWordsIsOneAlert(t *testing.T) {

@@ -52,7 +52,7 @@ func problem(code, message string) object {
 // returns its identifier.
 func (l *Linear) AddIssue(title, role, user string) (identifier string) {
 	l.Do(func() {
-		issue := l.newIssue(uuid.NewString(), title)
+		issue := l.newIssue(uuid.NewString(), title, time.Now())
 		issue[role], identifier = l.users[user], issue["identifier"].(string)
 	})
 	return identifier
@@ -63,11 +63,11 @@ func (l *Linear) Assign(issue, user string) {
 	l.Do(func() { find(l.issues, issue)["assignee"] = l.users[user] })
 }
 
-func (l *Linear) newIssue(id, title string) object {
+func (l *Linear) newIssue(id, title string, at time.Time) object {
 	identifier := fmt.Sprint("BOU-", len(l.issues)+1)
 	l.issues = append(l.issues, object{
 		"id": id, "identifier": identifier, "title": title, "url": "https://linear.example/" + identifier, "priorityLabel": "High",
-		"createdAt": time.Now(), "state": l.states[0], "team": l.team,
+		"createdAt": at, "state": l.states[0], "team": l.team,
 	})
 	return l.issues[len(l.issues)-1]
 }
@@ -188,13 +188,13 @@ func (l *Linear) resolve(field string, args, viewer object) (value any, refusal 
 		case parent["parentId"] != nil:
 			return nil, "incorrect parent"
 		case issue != nil && (parent != nil || in["parentId"] == nil):
-			return object{"success": true, "comment": l.newComment(id, issue, parent, viewer, in["body"].(string), time.Now())}, ""
+			return object{"success": true, "comment": l.newComment(id, issue, parent, viewer, in["body"].(string), l.now())}, ""
 		}
 	case "issueCreate":
 		if find(l.issues, id) != nil {
 			return nil, "conflict on insert of Issue"
 		} else if in["teamId"] == l.team["id"] {
-			issue := l.newIssue(id, in["title"].(string))
+			issue := l.newIssue(id, in["title"].(string), l.now())
 			issue["creator"], issue["assignee"], issue["description"] = viewer, find(people, in["assigneeId"]), in["description"]
 			return object{"success": true, "issue": issue}, ""
 		}

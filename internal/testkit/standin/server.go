@@ -1,5 +1,7 @@
 // Package standin has loopback servers that play the services and the models'
 // endpoints in tests. Each enforces the rules that its vendor documents.
+//
+// They also work in a test that runs on a fake clock. See [Clock].
 package standin
 
 import (
@@ -7,8 +9,10 @@ import (
 	"encoding/json"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -24,51 +28,102 @@ const (
 	RateLimit       // the service's own refusal
 )
 
-// A Server is what every stand-in shares. It handles one request at a time.
+// A Server is what every stand-in shares. It handles one request at a time,
+// under a lock that also guards the fields of the stand-in that embeds it. A
+// test takes that lock with Do.
 type Server struct {
+	// URL is the server's address, without a final slash.
 	URL string
 
-	t        testing.TB
-	mu       sync.Mutex
-	fault    func(*http.Request, []byte) Fault
-	requests int
+	t           testing.TB
+	clock       *Clock // nil in real time
+	handle      handler
+	rateLimited handler
+
+	mu          sync.Mutex
+	chooseFault func(*http.Request, []byte) Fault
+	requests    int
+	stopped     bool
 }
 
+// An object is a JSON object.
 type object = map[string]any
 
+// A handler answers a request whose body has been read. It runs under the lock.
 type handler func(w http.ResponseWriter, r *http.Request, body []byte)
 
-func (s *Server) start(t testing.TB, handle, limited handler) {
+// start serves until the test ends. A request that is given the fault
+// RateLimit goes to rateLimited instead of handle.
+func (s *Server) start(t testing.TB, handle, rateLimited handler) {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.URL = "http://" + listener.Addr().String()
 	s.t = t
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(r.Body)
-		if err != nil {
-			return // the client was killed
-		}
-		r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
-		reply, fault := httptest.NewRecorder(), None
-		s.Do(func() {
-			if s.requests++; s.fault != nil {
-				fault = s.fault(r, body)
-			}
-			switch fault {
-			case Down:
-				http.Error(reply, "<html>Service Unavailable</html>", http.StatusServiceUnavailable)
-			case RateLimit:
-				limited(reply, r, body)
-			default:
-				handle(reply, r, body)
-			}
-		})
-		if fault == Lost {
-			panic(http.ErrAbortHandler)
-		}
-		maps.Copy(w.Header(), reply.Header())
-		w.WriteHeader(reply.Code)
-		_, _ = reply.Body.WriteTo(w)
-	}))
-	t.Cleanup(server.Close)
-	s.URL = server.URL
+	s.clock = FakeClock(t)
+	s.handle = handle
+	s.rateLimited = rateLimited
+
+	// This is not an httptest.Server, whose Close also closes the connections
+	// of http.DefaultTransport, which may be in another test's bubble.
+	server := &http.Server{Handler: http.HandlerFunc(s.serve)}
+	if s.clock != nil {
+		// A client's idle connection has a goroutine that waits on its
+		// socket, which would stop the fake clock.
+		server.SetKeepAlivesEnabled(false)
+	}
+	outsideBubble(func() {
+		go func() { _ = server.Serve(listener) }() // it ends with an error when it is closed
+	})
+	t.Cleanup(func() {
+		outsideBubble(func() { _ = server.Close() })
+		s.Do(func() { s.stopped = true })
+	})
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return // the client was killed
+	}
+	// A handler may read the body again, to parse a form or to pass it on.
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	r.ContentLength = int64(len(body))
+	r.TransferEncoding = nil
+
+	reply := httptest.NewRecorder()
+	fault := s.dispatch(reply, r, body)
+	if fault == Lost {
+		panic(http.ErrAbortHandler)
+	}
+	maps.Copy(w.Header(), reply.Header())
+	w.WriteHeader(reply.Code)
+	_, _ = reply.Body.WriteTo(w) // the client may have gone
+}
+
+// dispatch chooses the request's fault, answers to match, and returns the fault.
+func (s *Server) dispatch(w http.ResponseWriter, r *http.Request, body []byte) Fault {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopped {
+		return Lost // a handler must not report to a test that has ended
+	}
+	s.requests++
+	fault := None
+	if s.chooseFault != nil {
+		fault = s.chooseFault(r, body)
+	}
+	switch fault {
+	case Down:
+		http.Error(w, "<html>Service Unavailable</html>", http.StatusServiceUnavailable)
+	case RateLimit:
+		s.rateLimited(w, r, body)
+	default:
+		s.handle(w, r, body)
+	}
+	return fault
 }
 
 // Do calls f between two requests, so that it may use a stand-in's fields.
@@ -78,58 +133,39 @@ func (s *Server) Do(f func()) {
 	f()
 }
 
-// Inject has f choose each request's fault from now on.
-func (s *Server) Inject(f func(r *http.Request, body []byte) Fault) { s.Do(func() { s.fault = f }) }
+// Inject has f choose each request's fault from now on. The server calls f, so
+// f sees the real time even in a test on a fake clock.
+func (s *Server) Inject(f func(r *http.Request, body []byte) Fault) {
+	s.Do(func() { s.chooseFault = f })
+}
 
 // Fail gives every request that fault from now on.
-func (s *Server) Fail(f Fault) { s.Inject(func(*http.Request, []byte) Fault { return f }) }
+func (s *Server) Fail(f Fault) {
+	s.Inject(func(*http.Request, []byte) Fault { return f })
+}
 
 // FailOnce gives that fault to the next request whose path or body holds part.
 func (s *Server) FailOnce(part string, f Fault) {
-	s.Inject(func(r *http.Request, body []byte) (now Fault) {
-		if bytes.Contains(append([]byte(r.URL.Path), body...), []byte(part)) {
-			now, f = f, None
+	failed := false
+	s.Inject(func(r *http.Request, body []byte) Fault {
+		if failed || !strings.Contains(r.URL.Path+string(body), part) {
+			return None
 		}
-		return now
+		failed = true
+		return f
 	})
 }
 
-// Requests counts those so far.
-func (s *Server) Requests() (n int) {
-	s.Do(func() { n = s.requests })
-	return n
+// Requests returns how many requests have come so far.
+func (s *Server) Requests() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.requests
 }
 
+// answer replies with v as JSON.
 func answer(w http.ResponseWriter, status int, v any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(v)
-}
-
-// An Inbox takes webhooks and pings.
-type Inbox struct {
-	Server
-	got []Delivery
-}
-
-// A Delivery is one request to an Inbox.
-type Delivery struct {
-	Path, Body string
-	Header     http.Header
-}
-
-// NewInbox starts one.
-func NewInbox(t testing.TB) *Inbox {
-	in := &Inbox{}
-	in.start(t, func(w http.ResponseWriter, r *http.Request, body []byte) {
-		in.got = append(in.got, Delivery{r.URL.Path, string(body), r.Header})
-		_, _ = io.WriteString(w, "OK")
-	}, func(w http.ResponseWriter, _ *http.Request, _ []byte) { w.WriteHeader(http.StatusTooManyRequests) })
-	return in
-}
-
-// Take returns what has come since the last call.
-func (in *Inbox) Take() (got []Delivery) {
-	in.Do(func() { got, in.got = in.got, nil })
-	return got
+	_ = json.NewEncoder(w).Encode(v) // w is a recorder, which does not fail
 }
