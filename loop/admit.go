@@ -3,15 +3,10 @@ package loop
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/boucle-go/boucle"
-)
-
-const (
-	pauseKey = "loop.pause"
-	quotaKey = "loop.quota"
+	"github.com/boucle-go/boucle/internal/layout"
 )
 
 // A Wait is a reason for which the model is not being called.
@@ -24,63 +19,88 @@ type Wait struct {
 	Detail string `json:"detail"`
 }
 
+// A savedWait is a [Wait] as the state holds it. It stays there after it has ended.
 type savedWait struct {
 	Wait
 	// Runner is whose limit it is, so that a change of model ends the wait.
 	Runner string `json:"runner,omitempty"`
 }
 
+// inForce reports whether there is a wait, and its end has not come.
+func (w savedWait) inForce() bool {
+	if w.Reason == "" {
+		return false
+	}
+	return w.Until.IsZero() || time.Now().Before(w.Until)
+}
+
 // Pause stops model calls, pushes and outward actions, from the next
 // iteration until the given time or, if that is zero, until [Loop.Resume].
 func (l *Loop) Pause(until time.Time) error {
-	detail := "paused until resumed"
+	pause := Wait{Reason: boucle.ReasonPaused, Until: until.UTC(), Detail: "paused until resumed"}
 	if !until.IsZero() {
-		detail = "paused until " + until.UTC().Format(time.RFC3339)
+		pause.Detail = "paused until " + pause.Until.Format(time.RFC3339)
 	}
-	return l.state.Save(pauseKey, savedWait{Wait: Wait{boucle.ReasonPaused, until.UTC(), detail}})
+	return l.state.Save(layout.PauseKey, savedWait{Wait: pause})
 }
 
 // Resume ends a pause, and the loop's wait for a usage limit. A part that keeps
-// a wait of its own, as llm.Fallback and hooks.Stall do, has a Reset method.
+// a wait of its own, as llm.Fallback and hooks.Stall do, is a [boucle.Resetter].
 func (l *Loop) Resume() error {
-	return errors.Join(l.state.Delete(pauseKey), l.state.Delete(quotaKey))
+	// A wait that cannot be ended is no reason to keep the other.
+	pauseErr := l.state.Delete(layout.PauseKey)
+	quotaErr := l.state.Delete(layout.QuotaKey)
+	return errors.Join(pauseErr, quotaErr)
 }
 
-func (l *Loop) wait() (*Wait, error) {
-	for _, key := range []string{pauseKey, quotaKey} {
-		var w savedWait
-		if err := l.state.Load(key, &w); err != nil {
-			return nil, err
-		}
-		if w.Reason != "" && (w.Until.IsZero() || time.Now().Before(w.Until)) && (key == pauseKey || w.Runner == l.runnerName()) {
-			return &w.Wait, nil
-		}
+// currentWait returns the wait that is in force, or nil. A pause comes first.
+func (l *Loop) currentWait() (*Wait, error) {
+	var pause savedWait
+	if err := l.state.Load(layout.PauseKey, &pause); err != nil {
+		return nil, err
+	}
+	if pause.inForce() {
+		return &pause.Wait, nil
+	}
+
+	var quota savedWait
+	if err := l.state.Load(layout.QuotaKey, &quota); err != nil {
+		return nil, err
+	}
+	if quota.inForce() && quota.Runner == l.runnerName() {
+		return &quota.Wait, nil
 	}
 	return nil, nil
 }
 
+// runnerName returns the name under which the runner's usage limit is kept.
 func (l *Loop) runnerName() string {
-	if s, ok := l.cfg.Runner.(fmt.Stringer); ok {
-		return s.String()
-	}
-	return "custom"
+	name, _ := nameOf(l.cfg.Runner, unnamedRunner) // the model call reports the error
+	return name
 }
 
+// admit skips the iteration if a wait is in force.
 func (r *run) admit(context.Context) error {
-	w, err := r.wait()
-	if w != nil {
-		return &boucle.SkipError{Reason: w.Reason, Detail: w.Detail}
+	wait, err := r.currentWait()
+	if err != nil {
+		return err
 	}
-	return err
+	if wait != nil {
+		return &boucle.SkipError{Reason: wait.Reason, Detail: wait.Detail}
+	}
+	return nil
 }
 
-// waitFor skips this iteration, and those that start before the limit ends.
-func (r *run) waitFor(quota *boucle.QuotaError) error {
+// waitForQuota skips this iteration, unless it has failed already, and those
+// that start before the limit ends.
+func (r *run) waitForQuota(quota *boucle.QuotaError) error {
+	detail := r.redact(quota.Error())
 	if r.err == nil {
-		r.skip(boucle.ReasonQuota, r.redact(quota.Error()))
+		r.skip(boucle.ReasonQuota, detail)
 	}
 	if quota.ResetAt.IsZero() {
 		return nil
 	}
-	return r.state.Save(quotaKey, savedWait{Wait{boucle.ReasonQuota, quota.ResetAt.UTC(), r.redact(quota.Error())}, r.runnerName()})
+	wait := Wait{Reason: boucle.ReasonQuota, Until: quota.ResetAt.UTC(), Detail: detail}
+	return r.state.Save(layout.QuotaKey, savedWait{Wait: wait, Runner: r.runnerName()})
 }

@@ -15,24 +15,36 @@ import (
 )
 
 func TestACommitHasAnIdentityAndTrailers(t *testing.T) {
-	r := newRig(t, step{Files: files{"a b*.txt": "1", "-é\n": "2"}, Text: "# Did it\nMore.", Usage: boucle.Usage{CostUSD: 0.25}})
-	r.CommitName, r.CommitEmail = "Keeper", "keeper@example.com"
-	testenv.Script(t, r.Dir, ".git/hooks/pre-commit", "exit 1")
+	r := newRig(t, step{
+		Files: files{"a b*.txt": "1", "-é\n": "2"},
+		Text:  "# Did it\nMore.",
+		Usage: boucle.Usage{CostUSD: 0.25},
+	})
+	r.CommitName = "Keeper"
+	r.CommitEmail = "keeper@example.com"
+	testenv.Script(t, r.Dir, ".git/hooks/pre-commit", "exit 1") // the loop runs no git hooks
 	it := r.run("ok")
-	testenv.Equal(t, "commit", r.git("log", "-1", "--format=%H %an %ce %s%n%(trailers)"),
-		it.Commit+" Keeper keeper@example.com Loop iteration: Did it\nBoucle-Iteration: "+it.ID+"\nBoucle-Outcome: ok\nBoucle-Cost-USD: 0.2500")
+
+	want := it.Commit + " Keeper keeper@example.com Loop iteration: Did it\n" +
+		"Boucle-Iteration: " + it.ID + "\n" +
+		"Boucle-Outcome: ok\n" +
+		"Boucle-Cost-USD: 0.2500"
+	testenv.Equal(t, "commit", r.git("log", "-1", "--format=%H %an %ce %s%n%(trailers)"), want)
 	testenv.Equal(t, "files", r.git("ls-files", "-z"), "-é\n\x00a b*.txt\x00")
 	testenv.Equal(t, "a commit of only the loop's own files", r.run("ok").Commit, "")
 }
 
 func TestOnlyWorkTreesAreCommitted(t *testing.T) {
 	r := newRig(t, step{Files: files{"a": "1", "../stray": "1", "../lib/b": "1"}})
-	top, other := r.Dir, testenv.Repo(t)
+	top := r.Dir
 	testenv.Write(t, top, "agent/goal", "1", "lib/old", "1", "staged", "1")
-	testenv.Write(t, other, "c", "1")
 	r.git("add", "staged")
-	r.Dir, r.WorkTrees = top+"/agent", []boucle.WorkTree{{Dir: top + "/lib"}, {Name: "other", Dir: other}}
+	other := testenv.Repo(t)
+	testenv.Write(t, other, "c", "1")
+	r.Dir = top + "/agent"
+	r.WorkTrees = []boucle.WorkTree{{Dir: top + "/lib"}, {Name: "other", Dir: other}}
 	it := r.run("ok")
+
 	testenv.Equal(t, "status", testenv.Git(t, top, "status", "--short"), "A  staged\n?? stray")
 	testenv.Equal(t, "the other repository", testenv.Git(t, other, "ls-tree", "--name-only", "HEAD"), "c")
 	testenv.Contains(t, fmt.Sprint(it.Changes), "agent", "[a goal]", "lib", "[b old]", "other", "[c]")
@@ -65,26 +77,31 @@ func TestAHookMayLeaveAPathOut(t *testing.T) {
 	testenv.Equal(t, "left", testenv.Read(t, r.Dir, "out"), "1")
 }
 
-func TestUnusualRepositories(t *testing.T) {
-	t.Run("stale index.lock", func(t *testing.T) {
-		r := newRig(t, step{Files: files{"a": "1"}})
-		testenv.Write(t, r.Dir, ".git/index.lock", "")
-		testenv.Must(t, os.Chtimes(r.Dir+"/.git/index.lock", time.Time{}, time.Now().Add(-time.Hour)))
-		testenv.Equal(t, "commit", r.run("ok").Commit, r.git("rev-parse", "HEAD"))
-	})
-	t.Run("unborn branch", func(t *testing.T) {
-		r := newRig(t, step{Files: files{"a": "1"}})
-		r.Dir = testenv.Dir(t)
-		r.git("init")
-		testenv.Equal(t, "commit", r.run("ok").Commit, r.git("rev-parse", "HEAD"))
-	})
-	t.Run("no repository", func(t *testing.T) {
-		r := newRig(t, step{Files: files{"a": "1"}})
-		r.Dir = testenv.Dir(t)
-		testenv.Contains(t, fmt.Sprint(r.run("ok").Problems), "run git init")
-	})
-	for _, op := range []string{"merge", "rebase"} {
-		t.Run("mid-"+op, func(t *testing.T) {
+func TestAStaleIndexLockIsCleared(t *testing.T) {
+	r := newRig(t, step{Files: files{"a": "1"}})
+	testenv.Write(t, r.Dir, ".git/index.lock", "")
+	testenv.Must(t, os.Chtimes(r.Dir+"/.git/index.lock", time.Time{}, time.Now().Add(-time.Hour)))
+	it := r.run("ok")
+	testenv.Equal(t, "commit", it.Commit, r.git("rev-parse", "HEAD"))
+}
+
+func TestAnUnbornBranchGetsItsFirstCommit(t *testing.T) {
+	r := newRig(t, step{Files: files{"a": "1"}})
+	r.Dir = testenv.Dir(t)
+	r.git("init")
+	it := r.run("ok")
+	testenv.Equal(t, "commit", it.Commit, r.git("rev-parse", "HEAD"))
+}
+
+func TestAFolderOutsideGitWorksWithAWarning(t *testing.T) {
+	r := newRig(t, step{Files: files{"a": "1"}})
+	r.Dir = testenv.Dir(t)
+	testenv.Contains(t, fmt.Sprint(r.run("ok").Problems), "run git init")
+}
+
+func TestAConflictIsNeverCommitted(t *testing.T) {
+	for _, operation := range []string{"merge", "rebase"} {
+		t.Run(operation, func(t *testing.T) {
 			r := newRig(t)
 			for _, branch := range []string{"left", "right"} {
 				r.git("checkout", "-b", branch, "main")
@@ -93,11 +110,13 @@ func TestUnusualRepositories(t *testing.T) {
 				r.git("commit", "-m", branch)
 			}
 			r.model.Then(step{Do: func(context.Context, boucle.Request) error {
-				testenv.Fails(t, exec.Command("git", "-C", r.Dir, op, "left").Run())
+				testenv.Fails(t, exec.Command("git", "-C", r.Dir, operation, "left").Run())
 				return nil
 			}})
+
+			// The first run meets the conflict after its model call, and the second before.
 			for range 2 {
-				testenv.Contains(t, r.run("failed commit").Detail, "in the middle of a "+op, "--abort")
+				testenv.Contains(t, r.run("failed commit").Detail, "in the middle of a "+operation, "--abort")
 			}
 			testenv.Equal(t, "calls", len(r.model.Requests()), 1)
 			testenv.Lacks(t, r.git("log", "--all", "-p"), "<<<<")

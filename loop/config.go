@@ -13,6 +13,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/layout"
 )
 
 // The defaults of a [Config].
@@ -39,11 +40,14 @@ type Config struct {
 	// Sources make up the prompt, in this order. The loop adds an account of
 	// the last iteration. List what changes least first, for prompt caching.
 	Sources []boucle.ContextSource
-	// Hooks are called at every stage, in this order.
+	// Hooks are called at every stage, in this order, except that a
+	// [boucle.LastHook] follows the rest. One that is a [boucle.PushChecker] is
+	// also asked before each call of a pusher.
 	Hooks []boucle.Hook
 	// Memory, if set, is offered to the model as tools.
 	Memory boucle.MemoryStore
-	// Tools are offered to the model too.
+	// Tools are offered to the model too. A call that a tool's schema does not
+	// allow is refused.
 	Tools []boucle.Tool
 	// Pushers are called after the commit, and also when the model is skipped.
 	Pushers []boucle.Pusher
@@ -69,9 +73,12 @@ type Config struct {
 	// LogDir holds records and transcripts, and is never committed. The
 	// default is "logs" in Dir.
 	LogDir string
-	// Logger is told what the loop does. The default is [slog.Default].
+	// Logger is told what the loop does. The default is [slog.Default]. Every
+	// line has the attribute "agent", which is Name. The last line of an iteration
+	// has the attribute "outcome", whose value is a [boucle.Outcome].
 	Logger *slog.Logger
-	// OnEvent, if set, is told what the model does, as it does it.
+	// OnEvent, if set, is told what the model does, as it does it. A panic in it
+	// becomes a problem, and the model goes on.
 	OnEvent func(boucle.Event)
 	// Wording says how messages name settings and commands. By default they
 	// name Go fields and methods.
@@ -79,61 +86,105 @@ type Config struct {
 }
 
 // A Loop runs one agent. Its methods may be called from several goroutines.
+//
+// It holds only its configuration. All that changes is on disk, so any number of
+// Loops, in any processes, may stand for the same agent.
 type Loop struct {
+	// cfg has its defaults filled in, and its WorkTrees start with the agent folder.
 	cfg   Config
 	state *boucle.State
-	local *boucle.State // what holds only on this machine
+	// local is the state that is true only on this machine.
+	local *boucle.State
 }
 
 // New checks cfg and returns its Loop. It writes nothing.
 func New(cfg Config) (*Loop, error) {
-	if cfg.Runner == nil {
-		return nil, errors.New("loop: Config.Runner is required")
-	}
-	if cfg.Dir == "" {
-		return nil, errors.New("loop: Config.Dir is required")
-	}
-	if cfg.MaxTokens = cmp.Or(cfg.MaxTokens, DefaultMaxTokens); cfg.MaxTokens < minTokens {
-		return nil, fmt.Errorf("loop: Config.MaxTokens must be at least %d", minTokens)
-	}
-	var err error
-	if cfg.Dir, err = realPath(cfg.Dir); err != nil {
-		return nil, fmt.Errorf("loop: agent folder: %w", err)
-	}
-	if cfg.StateDir == "" {
-		if cfg.StateDir, err = DefaultStateDir(cfg.Dir); err != nil {
-			return nil, err
-		}
-	}
-	if cfg.StateDir, err = filepath.Abs(cfg.StateDir); err != nil {
+	if err := cfg.check(); err != nil {
 		return nil, err
 	}
-	if cfg.LogDir, err = filepath.Abs(cmp.Or(cfg.LogDir, filepath.Join(cfg.Dir, "logs"))); err != nil {
+	if err := cfg.resolveFolders(); err != nil {
 		return nil, err
 	}
-	trees := []boucle.WorkTree{{Name: boucle.AgentTree, Dir: cfg.Dir}}
-	for _, t := range cfg.WorkTrees {
-		// One that is missing is reported by each iteration, and stops no other.
-		if dir, err := realPath(t.Dir); err == nil {
-			t.Dir = dir
-		}
-		t.Name = cmp.Or(t.Name, filepath.Base(t.Dir))
-		if slices.ContainsFunc(trees, func(u boucle.WorkTree) bool { return u.Dir == t.Dir }) {
-			continue
-		}
-		if slices.ContainsFunc(trees, func(u boucle.WorkTree) bool { return u.Name == t.Name }) {
-			return nil, fmt.Errorf("loop: two work trees are named %q", t.Name)
-		}
-		trees = append(trees, t)
+	trees, err := allWorkTrees(cfg.Dir, cfg.WorkTrees)
+	if err != nil {
+		return nil, err
 	}
 	cfg.WorkTrees = trees
+	cfg.setDefaults()
+	cfg.Logger = slog.New(catchingHandler{cfg.Logger.Handler()}).With("agent", cfg.Name)
+	return &Loop{cfg: cfg, state: boucle.NewState(cfg.StateDir), local: localState(cfg.StateDir)}, nil
+}
+
+// check returns the first thing that is missing from cfg, or out of range.
+func (cfg *Config) check() error {
+	if cfg.Runner == nil {
+		return errors.New("loop: Config.Runner is required")
+	}
+	if cfg.Dir == "" {
+		return errors.New("loop: Config.Dir is required")
+	}
+	if cfg.MaxTokens != 0 && cfg.MaxTokens < minTokens {
+		return fmt.Errorf("loop: Config.MaxTokens must be at least %d", minTokens)
+	}
+	return nil
+}
+
+// resolveFolders makes Dir, StateDir and LogDir absolute, with their defaults.
+func (cfg *Config) resolveFolders() error {
+	var err error
+	cfg.Dir, err = realPath(cfg.Dir)
+	if err != nil {
+		return fmt.Errorf("loop: agent folder: %w", err)
+	}
+
+	if cfg.StateDir == "" {
+		cfg.StateDir, err = DefaultStateDir(cfg.Dir)
+		if err != nil {
+			return err
+		}
+	}
+	cfg.StateDir, err = filepath.Abs(cfg.StateDir)
+	if err != nil {
+		return err
+	}
+
+	if cfg.LogDir == "" {
+		cfg.LogDir = filepath.Join(cfg.Dir, "logs")
+	}
+	cfg.LogDir, err = filepath.Abs(cfg.LogDir)
+	return err
+}
+
+// setDefaults fills in the fields that are not folders.
+func (cfg *Config) setDefaults() {
 	cfg.Name = cmp.Or(cfg.Name, filepath.Base(cfg.Dir))
+	cfg.MaxTokens = cmp.Or(cfg.MaxTokens, DefaultMaxTokens)
 	cfg.ModelTimeout = cmp.Or(cfg.ModelTimeout, DefaultModelTimeout)
 	cfg.SourceTimeout = cmp.Or(cfg.SourceTimeout, DefaultSourceTimeout)
 	cfg.CommitName = cmp.Or(cfg.CommitName, git.DefaultName)
 	cfg.CommitEmail = cmp.Or(cfg.CommitEmail, git.DefaultEmail)
-	cfg.Logger = cmp.Or(cfg.Logger, slog.Default()).With("agent", cfg.Name)
-	return &Loop{cfg, boucle.NewState(cfg.StateDir), localState(cfg.StateDir)}, nil
+	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
+}
+
+// allWorkTrees returns the agent folder and then the further work trees, each
+// with a name, and each folder once.
+func allWorkTrees(agentDir string, further []boucle.WorkTree) ([]boucle.WorkTree, error) {
+	trees := []boucle.WorkTree{{Name: boucle.AgentTree, Dir: agentDir}}
+	for _, next := range further {
+		// A folder that is missing is reported by each iteration, and stops no other.
+		if dir, err := realPath(next.Dir); err == nil {
+			next.Dir = dir
+		}
+		next.Name = cmp.Or(next.Name, filepath.Base(next.Dir))
+		if slices.ContainsFunc(trees, func(t boucle.WorkTree) bool { return t.Dir == next.Dir }) {
+			continue
+		}
+		if slices.ContainsFunc(trees, func(t boucle.WorkTree) bool { return t.Name == next.Name }) {
+			return nil, fmt.Errorf("loop: two work trees are named %q", next.Name)
+		}
+		trees = append(trees, next)
+	}
+	return trees, nil
 }
 
 // DefaultStateDir returns the state folder of the agent in dir: one named
@@ -143,22 +194,38 @@ func DefaultStateDir(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	base := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(base) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("find the state directory: %w", err)
-		}
-		base = filepath.Join(home, ".local", "state")
+	base, err := stateHome()
+	if err != nil {
+		return "", err
 	}
-	sum := sha256.Sum256([]byte(dir))
-	return filepath.Join(base, "boucle", fmt.Sprintf("%.60s-%x", filepath.Base(dir), sum[:6])), nil
+	// The folder's name is for people. The hash tells apart folders of one name.
+	const (
+		nameLength = 60
+		hashBytes  = 6
+	)
+	hash := sha256.Sum256([]byte(dir))
+	name := fmt.Sprintf("%.*s-%x", nameLength, filepath.Base(dir), hash[:hashBytes])
+	return filepath.Join(base, "boucle", name), nil
 }
 
+// stateHome returns the folder in which the user's programs keep their state.
+func stateHome() (string, error) {
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return dir, nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("find the state directory: %w", err)
+	}
+	return filepath.Join(home, ".local", "state"), nil
+}
+
+// localState returns the part of a state folder that is true only on this machine.
 func localState(stateDir string) *boucle.State {
-	return boucle.NewState(filepath.Join(stateDir, "local"))
+	return boucle.NewState(filepath.Join(stateDir, layout.LocalDir))
 }
 
+// realPath returns path as an absolute one, without symbolic links.
 func realPath(path string) (string, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {

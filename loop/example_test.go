@@ -12,19 +12,24 @@ import (
 )
 
 func Example() {
-	dir, _ := os.MkdirTemp("", "agent")
+	dir, err := os.MkdirTemp("", "agent")
+	if err != nil {
+		log.Fatal(err)
+	}
 	defer os.RemoveAll(dir)
 	if err := exec.Command("git", "init", dir).Run(); err != nil {
 		log.Fatal(err)
 	}
 
-	l, err := loop.New(loop.Config{
-		Dir: dir,
-		// For a real model, use llm.Claude(llm.Options{}).
-		Runner: boucle.RunnerFunc(func(_ context.Context, req boucle.Request) (boucle.Response, error) {
-			return boucle.Response{Text: "Wrote a note."}, os.WriteFile(req.Dir+"/note.md", []byte("Hello.\n"), 0o666)
-		}),
+	// For a real model, use llm.Claude(llm.Options{}).
+	runner := boucle.RunnerFunc(func(_ context.Context, req boucle.Request) (boucle.Response, error) {
+		if err := os.WriteFile(req.Dir+"/note.md", []byte("Hello.\n"), 0o666); err != nil {
+			return boucle.Response{}, err
+		}
+		return boucle.Response{Text: "Wrote a note."}, nil
 	})
+
+	l, err := loop.New(loop.Config{Dir: dir, Runner: runner})
 	if err != nil {
 		log.Fatal(err)
 	}

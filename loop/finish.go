@@ -4,86 +4,105 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
-// finish records the iteration and calls the done hooks.
+// The bounds on a record in the log.
+const (
+	maxLoggedItems = 100  // in each list
+	maxLoggedText  = 6000 // bytes in each text
+)
+
+// finish records the iteration and calls the done hooks, even if ctx has ended.
 func (r *run) finish(ctx context.Context) {
-	it := r.it
-	r.settleDead(ctx) // if an early failure kept salvage from it
-	it.Ended = time.Now().UTC()
-	if r.heard {
-		r.past.Unheard = nil
-	}
-	rec := r.forLog(it.Snapshot())
-	if err := r.save(rec); err != nil {
-		r.fail(ctx, boucle.ReasonState, err)
-	}
-	r.done(ctx, it)
-	if final := r.forLog(it.Snapshot()); len(final.Problems) > len(rec.Problems) || final.Outcome != rec.Outcome {
-		if err := r.save(final); err != nil {
-			it.Logger.Error("cannot record the iteration", "error", err)
-		}
-	}
-	// A marker that is not ours still stands for a run that has to be recovered.
-	var m marker
-	if err := r.local.Load(markerKey, &m); err != nil || m.Record.ID == it.ID {
-		if err := r.local.Delete(markerKey); err != nil {
-			it.Logger.Error("cannot mark the iteration as finished", "error", err)
-		}
+	cancelled := ctx.Err() != nil
+	ctx = context.WithoutCancel(ctx)
+
+	// A failure that cut a recovery short may come again in every run, so the
+	// killed run gets its done hooks regardless. After a mere cancellation, the
+	// next run can do the recovery in full.
+	if r.killed != nil && !cancelled {
+		r.finishKilledRun(ctx)
 	}
 
-	for _, p := range it.Snapshot().Problems {
-		it.Logger.Warn(p.Text, "source", p.Source)
+	r.it.Update(func(rec *boucle.Record) { rec.Ended = time.Now().UTC() })
+	if r.promptDelivered {
+		r.past.Untold = nil
+	}
+	saved := r.recordForLog()
+	if err := r.saveRecord(saved); err != nil {
+		r.fail(ctx, boucle.ReasonState, err)
+	}
+
+	r.callDoneHooks(ctx, r.it)
+	if err := r.saveAgainIfChanged(saved); err != nil {
+		r.it.Logger.Error("cannot record the iteration", "error", err)
+	}
+	if err := r.releaseMarker(); err != nil {
+		r.it.Logger.Error("cannot mark the iteration as finished", "error", err)
+	}
+	r.logOutcome(ctx)
+}
+
+// saveRecord adds rec to the past and to the log. Saving it again replaces the
+// earlier version.
+func (r *run) saveRecord(rec boucle.Record) error {
+	r.past.add(rec)
+	// The two are in different folders, and either is worth having without the other.
+	stateErr := r.state.Save(layout.PastKey, r.past)
+	logErr := r.appendRecord(rec)
+	return errors.Join(stateErr, logErr)
+}
+
+// saveAgainIfChanged records the problems and the failure that came after saved.
+func (r *run) saveAgainIfChanged(saved boucle.Record) error {
+	final := r.recordForLog()
+	if len(final.Problems) > len(saved.Problems) || final.Outcome != saved.Outcome {
+		return r.saveRecord(final)
+	}
+	return nil
+}
+
+// recordForLog returns the record so far, without secrets and bounded in size.
+func (r *run) recordForLog() boucle.Record {
+	rec := r.it.Snapshot()
+	rec.Answer = text.Tail(rec.Answer, maxLoggedText) // it was redacted when it came
+	rec.Detail = text.Head(r.redact(rec.Detail), maxLoggedText)
+	rec.Problems = firstItems(rec.Problems)
+	for i, problem := range rec.Problems {
+		rec.Problems[i].Text = text.Head(r.redact(problem.Text), maxLoggedText)
+	}
+	rec.Sizes = firstItems(rec.Sizes)
+	for i, change := range rec.Changes {
+		rec.Changes[i].Paths = firstItems(change.Paths)
+	}
+	return rec
+}
+
+// firstItems returns as much of a list as the log keeps.
+func firstItems[T any](list []T) []T {
+	return list[:min(len(list), maxLoggedItems)]
+}
+
+// logOutcome writes the iteration's last log lines. Only the very last has an
+// attribute of the type [boucle.Outcome], by which a handler can recognise it.
+func (r *run) logOutcome(ctx context.Context) {
+	rec := r.it.Snapshot()
+	for _, problem := range rec.Problems {
+		r.it.Logger.Warn(problem.Text, "source", problem.Source)
 	}
 	level := slog.LevelInfo
 	if r.err != nil {
 		level = slog.LevelError
 	}
-	it.Logger.Log(ctx, level, "iteration "+string(it.Outcome), "id", it.ID, "outcome", it.Outcome, "reason", it.Reason, "detail", it.Detail)
-}
-
-// done calls every hook, whatever happens to the others: one of them may be
-// the alarm.
-func (r *run) done(ctx context.Context, it *boucle.Iteration) {
-	r.redactProblems(it)
-	for _, h := range r.hooks(boucle.StageDone) {
-		if err := safely(func() error { return h.Handle(ctx, boucle.StageDone, it) }); err != nil {
-			it.AddProblem(boucle.Problem{Source: string(boucle.StageDone), Text: r.redact(err.Error())})
-		}
-	}
-}
-
-func (r *run) redactProblems(it *boucle.Iteration) {
-	for i, p := range it.Snapshot().Problems {
-		if clean := r.redact(p.Text); clean != p.Text {
-			it.Problems[i].Text = clean
-		}
-	}
-}
-
-// save records rec. Saving it again replaces the earlier version.
-func (r *run) save(rec boucle.Record) error {
-	r.past.add(rec)
-	return errors.Join(r.state.Save(pastKey, r.past), r.appendRecord(rec))
-}
-
-// forLog takes the secrets out of rec and bounds its size.
-func (r *run) forLog(rec boucle.Record) boucle.Record {
-	const most, long = 100, 6000
-	rec.Answer, rec.Detail = text.Tail(rec.Answer, long), text.Head(r.redact(rec.Detail), long)
-	rec.Problems = rec.Problems[:min(len(rec.Problems), most)]
-	for i, p := range rec.Problems {
-		rec.Problems[i].Text = text.Head(r.redact(p.Text), long)
-	}
-	rec.Sizes = rec.Sizes[:min(len(rec.Sizes), most)]
-	rec.Changes = slices.Clone(rec.Changes)
-	for i, c := range rec.Changes {
-		rec.Changes[i].Paths = c.Paths[:min(len(c.Paths), most)]
-	}
-	return rec
+	r.it.Logger.Log(ctx, level, "iteration "+string(rec.Outcome),
+		"id", rec.ID,
+		"outcome", rec.Outcome,
+		"reason", rec.Reason,
+		"detail", rec.Detail,
+	)
 }

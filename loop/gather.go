@@ -8,84 +8,138 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/proc"
+	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
-type gathered struct {
+// The bounds on single lines of the prompt, in bytes.
+const (
+	maxTitle       = 200
+	maxSourceError = 500
+)
+
+// A sourceResult is what a source returned. There may be sections beside an error.
+type sourceResult struct {
 	sections []boucle.Section
 	err      error
 }
 
-// gather asks all sources at once, and makes the prompt of what they return.
+// gather asks the sources, and makes the prompt of what they return.
 func (r *run) gather(ctx context.Context) error {
-	results := make([]gathered, len(r.cfg.Sources))
-	var wg sync.WaitGroup
-	for i, src := range r.cfg.Sources {
-		wg.Go(func() { results[i] = r.ask(ctx, src) })
-	}
-	wg.Wait()
-
 	var blocks []*block
-	add := func(source string, sections ...boucle.Section) {
-		for _, s := range sections {
-			if s.Text = strings.Trim(r.redact(strings.ToValidUTF8(s.Text, "\uFFFD")), "\n"); strings.TrimSpace(s.Text) != "" {
-				s.Title = text.Line(r.redact(s.Title), 200)
-				blocks = append(blocks, &block{source: source, Section: s})
-				r.it.Sections = append(r.it.Sections, s)
-			}
+	for i, result := range r.askSources(ctx) {
+		name := r.sourceName(i)
+		blocks = append(blocks, r.toBlocks(name, result.sections...)...)
+		if result.err != nil {
+			r.it.AddProblem(boucle.Problem{
+				Source:      name,
+				Text:        text.Line(r.redact(result.err.Error()), maxSourceError),
+				NeedsPerson: boucle.NeedsPerson(result.err),
+			})
 		}
 	}
-	for i, src := range r.cfg.Sources {
-		add(src.Name(), results[i].sections...)
-		if err := results[i].err; err != nil {
-			r.it.AddProblem(boucle.Problem{Source: src.Name(), Text: text.Line(r.redact(err.Error()), 500), NeedsPerson: boucle.NeedsPerson(err)})
-		}
-	}
-	add("loop", r.past.section(), problemsSection(r.it.Snapshot().Problems))
+	notices := noticesSection(r.it.Snapshot().Problems)
+	blocks = append(blocks, r.toBlocks("loop", r.past.section(), notices)...)
 
-	prompt, cuts := fit(blocks, r.cfg.MaxTokens)
-	r.it.Prompt = prompt
-	for _, b := range blocks {
-		r.it.Sizes = append(r.it.Sizes, b.size())
-	}
-	if cuts != "" {
-		r.it.AddProblem(boucle.Problem{Source: "prompt", Text: cuts})
-	}
+	r.setPrompt(blocks)
 	return nil
 }
 
-// ask does not wait for a source that ignores its deadline.
-func (r *run) ask(ctx context.Context, src boucle.ContextSource) gathered {
+// askSources asks all sources at once, and returns their results in their order.
+func (r *run) askSources(ctx context.Context) []sourceResult {
+	results := make([]sourceResult, len(r.cfg.Sources))
+	var wg sync.WaitGroup
+	for i, source := range r.cfg.Sources {
+		wg.Go(func() { results[i] = r.askSource(ctx, source) })
+	}
+	wg.Wait()
+	return results
+}
+
+// askSource asks one source. It does not wait for one that ignores its deadline.
+func (r *run) askSource(ctx context.Context, source boucle.ContextSource) sourceResult {
 	ctx, cancel := proc.WithTimeout(ctx, r.cfg.SourceTimeout)
 	defer cancel()
-	done := make(chan gathered, 1)
+	done := make(chan sourceResult, 1)
 	go func() {
-		var g gathered
-		g.err = safely(func() (err error) {
-			g.sections, err = src.Gather(ctx, r.it)
-			return err
-		})
-		done <- g
+		sections, err := askPart(func() ([]boucle.Section, error) { return source.Gather(ctx, r.it) })
+		done <- sourceResult{sections: sections, err: err}
 	}()
 	select {
-	case g := <-done:
-		return g
+	case result := <-done:
+		return result
 	case <-ctx.Done():
-		return gathered{err: context.Cause(ctx)}
+		return sourceResult{err: context.Cause(ctx)}
 	}
 }
 
-// seal holds a prompt that hooks may have rewritten to the same rules.
-func (r *run) seal(context.Context) error {
+// sourceName returns the name of the source with the given index. One whose
+// Name panics goes by its place in the list.
+func (r *run) sourceName(index int) string {
+	source := r.cfg.Sources[index]
+	// The closure puts off the use of source, which may be nil, until askName.
+	name, err := askName(func() string { return source.Name() }, fmt.Sprintf("source %d", index+1))
+	if err != nil {
+		r.addProblem(name, err)
+	}
+	return name
+}
+
+// toBlocks returns a block for each section that has any text, as valid UTF-8
+// and without secrets.
+func (r *run) toBlocks(source string, sections ...boucle.Section) []*block {
+	var blocks []*block
+	for _, section := range sections {
+		valid := strings.ToValidUTF8(section.Text, "\uFFFD")
+		section.Text = strings.Trim(r.redact(valid), "\n")
+		if strings.TrimSpace(section.Text) == "" {
+			continue
+		}
+		section.Title = text.Line(r.redact(section.Title), maxTitle)
+		blocks = append(blocks, &block{Section: section, source: source})
+	}
+	return blocks
+}
+
+// setPrompt fits blocks to the budget, and gives the iteration its sections,
+// its prompt and their sizes.
+func (r *run) setPrompt(blocks []*block) {
+	for _, b := range blocks {
+		r.it.Sections = append(r.it.Sections, b.Section) // before any cut
+	}
+
+	limit := budget{tokens: r.cfg.MaxTokens, setting: r.it.Wording.Setting(setting.MaxTokens)}
+	prompt, cuts := limit.fit(blocks)
+	r.it.Prompt = prompt
+
+	var sizes []boucle.SectionSize
+	for _, b := range blocks {
+		sizes = append(sizes, b.size())
+	}
+	r.it.Update(func(rec *boucle.Record) { rec.Sizes = append(rec.Sizes, sizes...) })
+	if cuts != "" {
+		r.it.AddProblem(boucle.Problem{Source: "prompt", Text: cuts})
+	}
+}
+
+// sealPrompt holds a prompt that hooks may have rewritten to the same rules as
+// the gathered one: it has no secrets, is not empty and fits the budget.
+func (r *run) sealPrompt(context.Context) error {
 	prompt := r.redact(r.it.Prompt)
 	if strings.TrimSpace(prompt) == "" {
-		return because(boucle.ReasonHook, fmt.Errorf("a %s hook left the prompt empty", boucle.StagePostContext))
+		return withReason(boucle.ReasonHook, fmt.Errorf("a %s hook left the prompt empty", boucle.StagePostContext))
 	}
-	if over := text.Tokens(prompt) - r.cfg.MaxTokens; over > 0 {
-		note := fmt.Sprintf("A %s hook took the prompt %d tokens over its budget, so its end was cut.", boucle.StagePostContext, over)
-		prompt = text.HeadTokens(prompt, r.cfg.MaxTokens-text.Tokens(note)-2) + "\n\n" + note
+	if excess := text.Tokens(prompt) - r.cfg.MaxTokens; excess > 0 {
+		const separatorTokens = 2 // for the blank line before the note, and for rounding
+		note := fmt.Sprintf("A %s hook took the prompt %d tokens over its budget, so its end was cut.",
+			boucle.StagePostContext, excess)
+		room := r.cfg.MaxTokens - text.Tokens(note) - separatorTokens
+		prompt = text.HeadTokens(prompt, room) + "\n\n" + note
 		r.it.AddProblem(boucle.Problem{Source: "prompt", Text: note})
 	}
-	r.it.Prompt, r.it.PromptTokens = prompt, text.Tokens(prompt)
+
+	r.it.Prompt = prompt
+	tokens := text.Tokens(prompt)
+	r.it.Update(func(rec *boucle.Record) { rec.PromptTokens = tokens })
 	return nil
 }

@@ -58,7 +58,7 @@ func TestALastHookFollowsAllOthers(t *testing.T) {
 		})
 	}
 	r.Hooks = []boucle.Hook{lastHook{hook("alerter")}, hook("guard"), lastHook{hook("pinger")}, hook("appended")}
-	r.Pushers = []boucle.Pusher{hookPusher{Hook: hook("pusher"), Pusher: countPushes(new(int))[0]}}
+	r.Pushers = []boucle.Pusher{hookPusher{Hook: hook("pusher"), Pusher: countingPusher(new(int))}}
 	r.run("ok")
 
 	testenv.Equal(t, "stages", len(calls), 9)
@@ -75,8 +75,8 @@ func TestAPushCheckerStandsInForThePushThatItRefuses(t *testing.T) {
 	r := newRig(t)
 	var refusedPushes, otherPushes int
 	r.Pushers = []boucle.Pusher{
-		namedPusher{Pusher: countPushes(&refusedPushes)[0], name: "public"},
-		countPushes(&otherPushes)[0],
+		namedPusher{Pusher: countingPusher(&refusedPushes), name: "public"},
+		countingPusher(&otherPushes),
 	}
 	r.Hooks = []boucle.Hook{
 		pushChecker(func(boucle.Pusher) error { return nil }),
@@ -97,7 +97,7 @@ func TestAPushCheckerStandsInForThePushThatItRefuses(t *testing.T) {
 func TestAPushCheckerIsAskedAgainForReceipts(t *testing.T) {
 	r := newRig(t)
 	pushes := 0
-	r.Pushers = countPushes(&pushes)
+	r.Pushers = []boucle.Pusher{countingPusher(&pushes)}
 	r.Hooks = []boucle.Hook{writeReceipt(), pushChecker(func(boucle.Pusher) error {
 		if pushes > 0 {
 			panic("not the receipts")

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -15,65 +14,103 @@ import (
 	"github.com/boucle-go/boucle/lock"
 )
 
-// lock locks the agent folder itself, which no clean-up removes.
+// How often the loop looks again at a lock that someone holds.
+const (
+	retryDelay     = 2 * time.Millisecond
+	probeAttempts  = 3   // another probe may hold the alive file for an instant
+	holderAttempts = 100 // a run that has just started needs a moment to say who it is
+)
+
+// lock makes this the agent's only run, and returns the function that ends that.
+// It locks the agent folder itself, which no clean-up removes.
 func (l *Loop) lock(ctx context.Context) (unlock func(), err error) {
-	held, err := lock.Try(l.cfg.Dir)
+	folderLock, err := lock.Try(l.cfg.Dir)
 	if errors.Is(err, lock.ErrHeld) {
-		return nil, fmt.Errorf("%w: %s holds the lock on %s", boucle.ErrBusy, l.holder(), l.cfg.Dir)
+		return nil, fmt.Errorf("%w: %s holds the lock on %s", boucle.ErrBusy, l.describeHolder(), l.cfg.Dir)
 	}
 	if err != nil {
 		return nil, err
 	}
-	// Both of these only inform. If the disk is full, the iteration says so.
-	pid := filepath.Join(l.cfg.Dir, layout.PIDFile)
-	_ = os.Remove(pid) // it might be a link to somewhere else
-	_ = os.WriteFile(pid, fmt.Appendf(nil, "%d\n", os.Getpid()), 0o644)
-	_ = os.MkdirAll(l.cfg.StateDir, 0o700)
-	alive, _ := lock.Wait(ctx, l.aliveFile())
+
+	// The PID file and the alive file only inform, so their errors are ignored.
+	// If the disk is full, the iteration says so.
+	_ = l.writePIDFile()
+	aliveLock, _ := l.lockAliveFile(ctx)
 	return func() {
-		if alive != nil {
-			alive.Release()
+		if aliveLock != nil {
+			aliveLock.Release()
 		}
-		_ = os.Remove(pid)
-		held.Release()
+		_ = os.Remove(l.pidFile())
+		folderLock.Release()
 	}, nil
 }
 
-func (l *Loop) aliveFile() string { return filepath.Join(l.cfg.StateDir, "alive") }
+func (l *Loop) pidFile() string   { return filepath.Join(l.cfg.Dir, layout.PIDFile) }
+func (l *Loop) aliveFile() string { return filepath.Join(l.cfg.StateDir, layout.AliveFile) }
 
-// running tells whether a run is in progress. It probes a second lock,
-// because probing the first could make a starting run lose.
-func (l *Loop) running() bool {
+func (l *Loop) writePIDFile() error {
+	_ = os.Remove(l.pidFile()) // it might be a link to somewhere else
+	return os.WriteFile(l.pidFile(), fmt.Appendf(nil, "%d\n", os.Getpid()), 0o644)
+}
+
+func (l *Loop) readPIDFile() (int, error) {
+	data, err := os.ReadFile(l.pidFile())
+	if err != nil {
+		return 0, err
+	}
+	var pid int
+	if _, err := fmt.Sscan(string(data), &pid); err != nil {
+		return 0, err
+	}
+	return pid, nil
+}
+
+// lockAliveFile takes the lock that [Loop.isRunning] probes.
+func (l *Loop) lockAliveFile(ctx context.Context) (*lock.Lock, error) {
+	if err := os.MkdirAll(l.cfg.StateDir, 0o700); err != nil {
+		return nil, err
+	}
+	// Wait would not even try for a cancelled run, which writes a marker too.
+	if aliveLock, err := lock.Try(l.aliveFile()); err == nil {
+		return aliveLock, nil
+	}
+	return lock.Wait(ctx, l.aliveFile())
+}
+
+// isRunning reports whether a run is in progress. It probes a second lock,
+// because probing the agent folder's could make a starting run lose.
+func (l *Loop) isRunning() bool {
 	if _, err := os.Stat(l.aliveFile()); err != nil {
 		return false
 	}
-	for range 3 { // another probe may hold it for an instant
-		probe, err := lock.Try(l.aliveFile())
-		if err == nil {
+	for range probeAttempts {
+		if probe, err := lock.Try(l.aliveFile()); err == nil {
 			probe.Release()
 			return false
 		}
-		time.Sleep(2 * time.Millisecond)
+		time.Sleep(retryDelay)
 	}
 	return true
 }
 
-// holder names the lock's holder, which may need a moment to say who it is.
-func (l *Loop) holder() string {
-	for range 100 {
-		var m marker
-		if l.local.Load(markerKey, &m) == nil && alive(m.PID) {
+// describeHolder names the process that holds the agent's lock.
+func (l *Loop) describeHolder() string {
+	for range holderAttempts {
+		if m, err := loadMarker(l.local); err == nil && processExists(m.PID) {
 			return fmt.Sprintf("process %d (iteration %s)", m.PID, m.Record.ID)
 		}
-		var pid int
-		if data, err := os.ReadFile(filepath.Join(l.cfg.Dir, layout.PIDFile)); err == nil {
-			if _, err := fmt.Sscan(string(data), &pid); err == nil && alive(pid) {
-				return "process " + strconv.Itoa(pid)
-			}
+		if pid, err := l.readPIDFile(); err == nil && processExists(pid) {
+			return fmt.Sprintf("process %d", pid)
 		}
-		time.Sleep(2 * time.Millisecond)
+		time.Sleep(retryDelay)
 	}
 	return "another process"
 }
 
-func alive(pid int) bool { return pid > 0 && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
+func processExists(pid int) bool {
+	if pid <= 0 {
+		return false
+	}
+	err := syscall.Kill(pid, 0) // signal 0 only checks
+	return !errors.Is(err, syscall.ESRCH)
+}

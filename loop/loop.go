@@ -13,7 +13,8 @@ import (
 // [boucle.ErrBusy], the iteration is nil and nothing is recorded.
 //
 // When ctx ends, the model is stopped, its work is committed, and the
-// iteration is recorded as interrupted.
+// iteration is recorded as interrupted. If it ends before the work of a killed
+// run has been committed, that is left to the next run.
 func (l *Loop) RunOnce(ctx context.Context) (*boucle.Iteration, error) {
 	unlock, err := l.lock(ctx)
 	if err != nil {
@@ -24,38 +25,53 @@ func (l *Loop) RunOnce(ctx context.Context) (*boucle.Iteration, error) {
 	r := l.newRun()
 	ctx = boucle.NewContext(ctx, r.it)
 	r.iterate(ctx)
-	r.finish(context.WithoutCancel(ctx))
+	r.finish(ctx)
 	return r.it, r.err
 }
 
 // iterate takes the steps between the lock and the record.
 func (r *run) iterate(ctx context.Context) {
-	if !r.steps(ctx, r.findDead, r.stage(boucle.StageStart), r.salvage) {
+	uninterrupted := context.WithoutCancel(ctx)
+
+	// Even a cancelled run is recorded, and a killed one has to be on record first.
+	if !r.runSteps(uninterrupted, r.takeOverMarker) {
 		return
 	}
-	ready := r.steps(ctx,
-		r.admit, r.stage(boucle.StageAdmit),
+	if !r.runSteps(ctx, r.stage(boucle.StageStart), r.recoverKilledRun) {
+		return
+	}
+
+	ready := r.runSteps(ctx,
+		r.admit,
+		r.stage(boucle.StageAdmit),
 		r.stage(boucle.StagePreRun),
 		r.gather,
 		r.stage(boucle.StagePostContext),
-		r.openTrees)
-	if !ready && (r.it.Outcome == boucle.OutcomeFailed || r.it.Reason == boucle.ReasonPaused) {
+		r.sealPrompt,
+		r.openTrees,
+	)
+	if ready {
+		r.callModel(ctx)
+		// The model's work is kept, whatever happens.
+		r.runSteps(uninterrupted, r.stage(boucle.StagePostLLM))
+		r.commitWork(uninterrupted)
+	} else if r.failedOrPaused() {
 		return // after any other skip, what waits is still sent
 	}
-	if ready {
-		keep := context.WithoutCancel(ctx) // the work is kept, whatever happens
-		r.callModel(ctx)
-		r.steps(keep, r.stage(boucle.StagePostLLM))
-		r.commitWork(keep)
+	if len(r.it.Snapshot().Changes) > 0 {
+		r.runSteps(ctx, r.stage(boucle.StagePostCommit))
 	}
-	if len(r.it.Changes) > 0 {
-		r.steps(ctx, r.stage(boucle.StagePostCommit))
-	}
-	if r.held || ctx.Err() != nil {
+
+	if r.awaitsPerson || ctx.Err() != nil {
 		return
 	}
 	r.push(ctx)
 	r.act(ctx)
+}
+
+func (r *run) failedOrPaused() bool {
+	rec := r.it.Snapshot()
+	return rec.Outcome == boucle.OutcomeFailed || rec.Reason == boucle.ReasonPaused
 }
 
 // Run starts an iteration every interval, or as soon as the last has ended if
@@ -67,7 +83,8 @@ func (l *Loop) Run(ctx context.Context, interval time.Duration) error {
 	}
 	for ctx.Err() == nil {
 		next := time.After(interval)
-		if it, err := l.RunOnce(ctx); it == nil { // any other error is logged already
+		it, err := l.RunOnce(ctx)
+		if it == nil { // an iteration logs its own error
 			l.cfg.Logger.Warn("no iteration", "error", err)
 		}
 		select {
@@ -84,6 +101,11 @@ func (l *Loop) Run(ctx context.Context, interval time.Duration) error {
 func (l *Loop) Preview(ctx context.Context) (*boucle.Iteration, error) {
 	r := l.newRun()
 	r.it.DryRun = true
-	r.steps(boucle.NewContext(ctx, r.it), r.loadPast, r.stage(boucle.StageStart), r.gather, r.stage(boucle.StagePostContext), r.seal)
+	r.runSteps(boucle.NewContext(ctx, r.it),
+		r.stage(boucle.StageStart),
+		r.gather,
+		r.stage(boucle.StagePostContext),
+		r.sealPrompt,
+	)
 	return r.it, r.err
 }

@@ -20,17 +20,26 @@ type (
 	files = map[string]string
 )
 
-// A rig makes a new Loop for each run, as a new process would.
+// A rig is an agent in a new repository, with a scripted model. A test may
+// change its Config between runs, since each run makes a new Loop, as a new
+// process would.
 type rig struct {
 	loop.Config
 	t     *testing.T
 	model *looptest.Runner
 }
 
+// newRig returns a rig whose model takes the given steps, and makes t parallel.
 func newRig(t *testing.T, steps ...step) *rig {
 	t.Parallel()
 	model := looptest.Script(steps...)
-	return &rig{loop.Config{Dir: testenv.Repo(t), StateDir: testenv.Dir(t), Runner: model, Logger: slog.New(slog.DiscardHandler)}, t, model}
+	cfg := loop.Config{
+		Dir:      testenv.Repo(t),
+		StateDir: testenv.Dir(t),
+		Runner:   model,
+		Logger:   slog.New(slog.DiscardHandler),
+	}
+	return &rig{Config: cfg, t: t, model: model}
 }
 
 func (r *rig) loop() *loop.Loop {
@@ -44,28 +53,61 @@ func (r *rig) loop() *loop.Loop {
 func (r *rig) run(want string) *boucle.Iteration {
 	r.t.Helper()
 	it, err := r.loop().RunOnce(r.t.Context())
-	if it == nil || strings.TrimSpace(string(it.Outcome)+" "+string(it.Reason)) != want || (err != nil) != strings.HasPrefix(want, "failed") {
-		r.t.Fatalf("want %s, got %+v, %v", want, it, err)
+	if it == nil {
+		r.t.Fatalf("want %s, got no iteration: %v", want, err)
+	}
+	got := strings.TrimSpace(string(it.Outcome) + " " + string(it.Reason))
+	if got != want {
+		r.t.Fatalf("want %s, got %+v, %v", want, it.Snapshot(), err)
+	}
+	if wantErr := strings.HasPrefix(want, "failed"); wantErr != (err != nil) {
+		r.t.Fatalf("the iteration ended as %s, and its error is %v", got, err)
 	}
 	return it
 }
 
+// records returns what the log holds, newest first.
+func (r *rig) records() []boucle.Record {
+	r.t.Helper()
+	var records []boucle.Record
+	for rec, err := range r.loop().Records() {
+		testenv.Must(r.t, err)
+		records = append(records, rec)
+	}
+	return records
+}
+
+// git runs git in the agent folder.
 func (r *rig) git(args ...string) string {
 	r.t.Helper()
 	return testenv.Git(r.t, r.Dir, args...)
 }
 
+// source returns a source that always gives the same sections.
 func source(name string, sections ...boucle.Section) boucle.ContextSource {
-	return boucle.SourceFunc(name, func(context.Context, *boucle.Iteration) ([]boucle.Section, error) { return sections, nil })
+	return boucle.SourceFunc(name, func(context.Context, *boucle.Iteration) ([]boucle.Section, error) {
+		return sections, nil
+	})
 }
 
+// failAt returns a hook that returns err at one stage.
 func failAt(stage boucle.Stage, err error) boucle.Hook {
 	return boucle.On(stage, func(context.Context, *boucle.Iteration) error { return err })
 }
 
-func countPushes(n *int) []boucle.Pusher {
-	return []boucle.Pusher{boucle.PusherFunc(func(context.Context, *boucle.Iteration) (boucle.PushResult, error) {
-		*n++
+// leakInProblem returns a hook that declares a secret, and puts it in a problem.
+func leakInProblem(secret string) boucle.Hook {
+	return boucle.On(boucle.StageStart, func(_ context.Context, it *boucle.Iteration) error {
+		it.AddSecret(secret)
+		it.AddProblem(boucle.Problem{Source: "hook", Text: secret})
+		return nil
+	})
+}
+
+// countingPusher returns a pusher that only counts its calls.
+func countingPusher(calls *int) boucle.Pusher {
+	return boucle.PusherFunc(func(context.Context, *boucle.Iteration) (boucle.PushResult, error) {
+		*calls++
 		return boucle.PushResult{Name: "counted"}, nil
-	})}
+	})
 }

@@ -3,118 +3,115 @@ package loop
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/proc"
 )
 
+// unnamedRunner is the name of a runner that is no [fmt.Stringer].
+const unnamedRunner = "custom"
+
 // callModel calls the runner and makes an outcome of what it returns.
 func (r *run) callModel(ctx context.Context) {
-	it := r.it
 	transcript := r.openTranscript()
 	defer transcript.close()
-	call, cancel := proc.WithTimeout(ctx, r.cfg.ModelTimeout)
+	callCtx, cancel := proc.WithTimeout(ctx, r.cfg.ModelTimeout)
 	defer cancel()
 
-	// If this process is killed, the call is counted as far as it was known.
-	it.Model = r.runnerName()
-	var mu sync.Mutex
-	known := boucle.Usage{Unpriced: true}
-	keep := func() {
-		if err := r.checkpoint(known); err != nil {
-			r.problem("state", err)
-		}
+	name, err := nameOf(r.cfg.Runner, unnamedRunner)
+	if err != nil {
+		r.addProblem("model", err)
 	}
-	keep()
+	r.modelCalled = true
+	r.it.Update(func(rec *boucle.Record) { rec.Model = name })
+
+	events := r.watchEvents(transcript)
 	req := boucle.Request{
-		Prompt:     it.Prompt,
+		Prompt:     r.it.Prompt,
 		System:     r.cfg.System,
-		Dir:        it.Dir,
-		Tools:      r.tools(),
+		Dir:        r.it.Dir,
+		WorkTrees:  r.furtherWorkTrees(),
+		Tools:      r.toolsForModel(),
 		MaxCostUSD: r.cfg.MaxCostUSD,
 		Transcript: transcript,
-		OnEvent: func(e boucle.Event) {
-			mu.Lock()
-			defer mu.Unlock()
-			if e.Usage != (boucle.Usage{}) && e.Usage != known {
-				known = e.Usage
-				keep()
-			}
-			e.Text = r.redact(e.Text)
-			if transcript.note(e); r.cfg.OnEvent != nil {
-				r.cfg.OnEvent(e)
-			}
-		},
+		OnEvent:    events.handle,
 	}
+	r.it.Logger.Info("calling the model", "model", name, "prompt_tokens", r.it.Snapshot().PromptTokens)
+	resp, err := r.askRunner(callCtx, req)
+	events.endCall()
+
+	r.recordResponse(resp)
+	r.it.ModelErr = err
+	if err != nil {
+		r.handleModelError(ctx, callCtx, err)
+		return
+	}
+	r.promptDelivered = true
+}
+
+// furtherWorkTrees returns the work trees that could be opened, apart from the
+// agent folder.
+func (r *run) furtherWorkTrees() []boucle.WorkTree {
+	var further []boucle.WorkTree
 	for _, t := range r.trees {
 		if t.Name != boucle.AgentTree {
-			req.WorkTrees = append(req.WorkTrees, t.WorkTree)
+			further = append(further, t.WorkTree)
 		}
 	}
+	return further
+}
 
-	it.Logger.Info("calling the model", "model", it.Model, "prompt_tokens", it.PromptTokens)
-	var resp boucle.Response
-	err := safely(func() (err error) {
-		resp, err = r.cfg.Runner.Run(call, req)
-		return err
+// askRunner returns the response beside any error, since a call that failed may
+// still have cost something.
+func (r *run) askRunner(ctx context.Context, req boucle.Request) (boucle.Response, error) {
+	resp, err := askPart(func() (boucle.Response, error) { return r.cfg.Runner.Run(ctx, req) })
+	if err != nil {
+		return resp, err
+	}
+	if strings.TrimSpace(resp.Text) == "" {
+		return resp, errors.New("the model gave an empty answer")
+	}
+	return resp, nil
+}
+
+// recordResponse puts what the runner returned in the record.
+func (r *run) recordResponse(resp boucle.Response) {
+	answer := r.redact(resp.Text)
+	r.it.Update(func(rec *boucle.Record) {
+		rec.Usage = rec.Plus(resp.Usage)
+		rec.Model = cmp.Or(resp.Model, rec.Model)
+		rec.Answer = answer
+		rec.DeniedTools = resp.DeniedTools
 	})
-	if err == nil && strings.TrimSpace(resp.Text) == "" {
-		err = errors.New("the model gave an empty answer")
+	for _, warning := range resp.Warnings {
+		r.it.AddProblem(boucle.Problem{Source: "model", Text: warning})
 	}
-
-	mu.Lock()
-	defer mu.Unlock()
-	it.AddUsage(resp.Usage)
-	it.Model, it.Answer, it.DeniedTools, it.ModelErr = cmp.Or(resp.Model, it.Model), r.redact(resp.Text), resp.DeniedTools, err
-	r.heard = err == nil
-	for _, w := range resp.Warnings {
-		it.AddProblem(boucle.Problem{Source: "model", Text: w})
-	}
-	if known = (boucle.Usage{}); resp.Usage.CostUSD > 0 || resp.Usage.OutputTokens > 0 {
-		keep()
-	}
-
-	if quota, ok := errors.AsType[*boucle.QuotaError](err); ok {
-		if boucle.NeedsPerson(err) { // a spending cap has a reset time too
-			r.problem("model", err)
-		}
-		if err := r.waitFor(quota); err != nil {
-			r.fail(ctx, boucle.ReasonState, err)
-		}
-	} else if err != nil && call.Err() != nil {
-		r.fail(ctx, boucle.ReasonTimeout, reworded{"the model " + context.Cause(call).Error(), err})
-	} else if errors.Is(err, context.DeadlineExceeded) {
-		r.fail(ctx, boucle.ReasonTimeout, err)
-	} else if err != nil {
-		r.fail(ctx, boucle.ReasonModel, err)
+	// If the runner gives no usage, the marker keeps what the events said.
+	if resp.Usage.CostUSD > 0 || resp.Usage.OutputTokens > 0 {
+		r.checkpoint(boucle.Usage{})
 	}
 }
 
-// tools returns the iteration's tools, made unable to panic or to hand the
-// model a secret. Of two with one name, the later wins.
-func (r *run) tools() []boucle.Tool {
-	var tools []boucle.Tool
-	for _, t := range r.it.Tools {
-		call := t.Call
-		t.Call = func(ctx context.Context, args json.RawMessage) (res boucle.ToolResult, err error) {
-			err = safely(func() (err error) {
-				res, err = call(boucle.NewContext(ctx, r.it), args)
-				return err
-			})
-			if res.Text = r.redact(res.Text); r.redact(string(res.Data)) != string(res.Data) {
-				res.Data = nil
-			}
-			if err != nil {
-				err = reworded{r.redact(err.Error()), err}
-			}
-			return res, err
+// handleModelError makes an outcome of the runner's error. CallCtx is the
+// context that the runner was given, which is ctx with the model's timeout.
+func (r *run) handleModelError(ctx, callCtx context.Context, err error) {
+	quota, isQuota := errors.AsType[*boucle.QuotaError](err)
+	switch {
+	case isQuota:
+		if boucle.NeedsPerson(err) { // a spending cap has a reset time too
+			r.addProblem("model", err)
 		}
-		tools = append(slices.DeleteFunc(tools, func(u boucle.Tool) bool { return u.Name == t.Name }), t)
+		if err := r.waitForQuota(quota); err != nil {
+			r.fail(ctx, boucle.ReasonState, err)
+		}
+	case callCtx.Err() != nil:
+		timedOut := rewordedError{text: "the model " + context.Cause(callCtx).Error(), cause: err}
+		r.fail(ctx, boucle.ReasonTimeout, timedOut)
+	case errors.Is(err, context.DeadlineExceeded):
+		r.fail(ctx, boucle.ReasonTimeout, err)
+	default:
+		r.fail(ctx, boucle.ReasonModel, err)
 	}
-	return tools
 }

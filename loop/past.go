@@ -9,77 +9,129 @@ import (
 	"github.com/boucle-go/boucle/internal/inject"
 )
 
-const pastKey = "loop.past"
+// maxUntold is how many earlier iterations a prompt tells of.
+const maxUntold = 6
 
-// past is what earlier iterations leave for later ones.
+// A past is what earlier iterations leave for later ones. A run loads it at its
+// start, and saves it whole each time that it records an iteration, under the
+// agent's lock. A crash leaves the past of the last iteration that was recorded.
 type past struct {
+	// Last is the last recorded iteration, or nil.
 	Last *boucle.Record `json:"last"`
-	// Unheard holds the iterations that no model has been told of, so that a
-	// night of skipped runs does not hide the failure before it.
-	Unheard []boucle.Record `json:"unheard"`
+	// Untold holds the iterations that no model has been told of, oldest first,
+	// so that a night of skipped runs does not hide the failure before it.
+	Untold []boucle.Record `json:"unheard"`
 }
 
+// add makes rec the last iteration. It replaces an earlier version of rec.
 func (p *past) add(rec boucle.Record) {
 	p.Last = &rec
+
 	brief := rec
-	brief.Sizes, brief.Changes, brief.Pushes = nil, nil, nil
-	p.Unheard = slices.DeleteFunc(p.Unheard, func(old boucle.Record) bool {
-		return old.ID == rec.ID ||
-			old.Answer == "" && old.Reason == rec.Reason && old.Detail == rec.Detail && slices.Equal(old.Problems, rec.Problems)
+	brief.Sizes = nil
+	brief.Changes = nil
+	brief.Pushes = nil
+	p.Untold = slices.DeleteFunc(p.Untold, func(old boucle.Record) bool {
+		return old.ID == rec.ID || addsNothing(old, rec)
 	})
-	if p.Unheard = append(p.Unheard, brief); len(p.Unheard) > 6 {
-		// The oldest has the model's own words. Of the rest, a quiet one goes first.
-		i := slices.IndexFunc(p.Unheard[1:6], func(r boucle.Record) bool { return r.Outcome != boucle.OutcomeFailed && len(r.Problems) == 0 })
-		p.Unheard = slices.Delete(p.Unheard, 1+max(i, 0), 2+max(i, 0))
+	p.Untold = append(p.Untold, brief)
+	if len(p.Untold) > maxUntold {
+		i := p.leastTelling()
+		p.Untold = slices.Delete(p.Untold, i, i+1)
 	}
 }
 
+// addsNothing reports whether old would tell the model nothing that newer does not.
+func addsNothing(old, newer boucle.Record) bool {
+	return old.Answer == "" &&
+		old.Reason == newer.Reason &&
+		old.Detail == newer.Detail &&
+		slices.Equal(old.Problems, newer.Problems)
+}
+
+// leastTelling returns the index of the untold iteration to drop when there are
+// too many. The oldest stays, since it has the model's own words, and so does
+// the newest. Of the rest, one without trouble goes first, or else the oldest.
+func (p *past) leastTelling() int {
+	for i := 1; i < maxUntold; i++ {
+		rec := p.Untold[i]
+		if rec.Outcome != boucle.OutcomeFailed && len(rec.Problems) == 0 {
+			return i
+		}
+	}
+	return 1
+}
+
+// section returns the part of the prompt that tells of the untold iterations.
 func (p *past) section() boucle.Section {
 	var b strings.Builder
-	for _, rec := range p.Unheard {
-		fmt.Fprintf(&b, "Iteration %s: %s", rec.ID, rec.Outcome)
-		if rec.Reason != "" {
-			fmt.Fprintf(&b, " (%s): %s", rec.Reason, screened(rec.Detail))
-		}
-		b.WriteString("\n" + problemLines(rec.Problems))
-		if len(rec.DeniedTools) > 0 {
-			fmt.Fprintf(&b, "- Tools that you were refused: %s\n", strings.Join(rec.DeniedTools, ", "))
-		}
-		if rec.Answer != "" {
-			fmt.Fprintf(&b, "Your closing words:\n%s\n", screened(rec.Answer))
-		}
-		b.WriteString("\n")
+	for _, rec := range p.Untold {
+		b.WriteString(describeIteration(rec) + "\n")
 	}
-	return boucle.Section{Title: "Last iteration", Text: b.String(), Priority: boucle.PriorityHigh, Volatile: true}
+	return loopSection("Last iteration", b.String())
 }
 
-func problemsSection(problems []boucle.Problem) boucle.Section {
-	return boucle.Section{Title: "Notices", Text: problemLines(problems), Priority: boucle.PriorityHigh, Volatile: true}
+// noticesSection returns the part of the prompt that tells of the problems of
+// the iteration in progress.
+func noticesSection(problems []boucle.Problem) boucle.Section {
+	return loopSection("Notices", describeProblems(problems))
 }
 
-func problemLines(problems []boucle.Problem) string {
+// loopSection returns a section that the loop itself adds to the prompt.
+func loopSection(title, text string) boucle.Section {
+	return boucle.Section{
+		Title:    title,
+		Text:     text,
+		Priority: boucle.PriorityHigh,
+		Volatile: true,
+	}
+}
+
+func describeIteration(rec boucle.Record) string {
 	var b strings.Builder
-	for _, p := range problems {
-		fmt.Fprintf(&b, "- %s: %s\n", p.Source, screened(p.Text))
+	fmt.Fprintf(&b, "Iteration %s: %s", rec.ID, rec.Outcome)
+	if rec.Reason != "" {
+		fmt.Fprintf(&b, " (%s): %s", rec.Reason, withoutInjection(rec.Detail))
+	}
+	b.WriteString("\n")
+	b.WriteString(describeProblems(rec.Problems))
+	if len(rec.DeniedTools) > 0 {
+		fmt.Fprintf(&b, "- Tools that you were refused: %s\n", strings.Join(rec.DeniedTools, ", "))
+	}
+	if rec.Answer != "" {
+		fmt.Fprintf(&b, "Your closing words:\n%s\n", withoutInjection(rec.Answer))
 	}
 	return b.String()
 }
 
-// screened withholds the lines that hold an injection marker: errors quote
-// scripts and services.
-func screened(s string) string {
-	if _, found := inject.Find(s); !found {
+func describeProblems(problems []boucle.Problem) string {
+	var b strings.Builder
+	for _, problem := range problems {
+		fmt.Fprintf(&b, "- %s: %s\n", problem.Source, withoutInjection(problem.Text))
+	}
+	return b.String()
+}
+
+// withoutInjection withholds the lines of s that look like prompt injection.
+// Errors need that, since they quote scripts and services.
+func withoutInjection(s string) string {
+	if !looksInjected(s) {
 		return s
 	}
 	lines := strings.Split(s, "\n")
 	for i, line := range lines {
-		if _, found := inject.Find(line); found {
+		if looksInjected(line) {
 			lines[i] = "[line withheld: it looks like prompt injection]"
 		}
 	}
-	s = strings.Join(lines, "\n")
-	if _, found := inject.Find(s); found {
+	rest := strings.Join(lines, "\n")
+	if looksInjected(rest) { // the words are spread over several lines
 		return "[withheld: it looks like prompt injection]"
 	}
-	return s
+	return rest
+}
+
+func looksInjected(s string) bool {
+	_, found := inject.Find(s)
+	return found
 }

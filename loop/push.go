@@ -2,16 +2,18 @@ package loop
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/panics"
 )
+
+// unnamedPusher is the name of a refused push whose pusher is no [fmt.Stringer].
+const unnamedPusher = "pusher"
 
 // push calls every pusher, whatever happens to the others.
 func (r *run) push(ctx context.Context) {
-	for _, p := range r.cfg.Pushers {
-		r.it.Pushes = append(r.it.Pushes, r.pushTo(ctx, p))
+	for _, pusher := range r.cfg.Pushers {
+		result := r.pushTo(ctx, pusher)
+		r.it.Update(func(rec *boucle.Record) { rec.Pushes = append(rec.Pushes, result) })
 	}
 }
 
@@ -30,15 +32,9 @@ func (r *run) pushTo(ctx context.Context, pusher boucle.Pusher) boucle.PushResul
 // which push failed.
 func (r *run) checkAndPush(ctx context.Context, pusher boucle.Pusher) (boucle.PushResult, error) {
 	if err := r.checkPush(ctx, pusher); err != nil {
-		return boucle.PushResult{Name: r.redact(nameOf(pusher, "pusher"))}, err
+		return boucle.PushResult{Name: r.pusherName(pusher)}, err
 	}
-	var result boucle.PushResult
-	err := panics.Catch(func() error {
-		var err error
-		result, err = pusher.Push(ctx, r.it)
-		return err
-	})
-	return result, err
+	return askPart(func() (boucle.PushResult, error) { return pusher.Push(ctx, r.it) })
 }
 
 // checkPush asks each [boucle.PushChecker], up to the first that objects.
@@ -48,48 +44,66 @@ func (r *run) checkPush(ctx context.Context, pusher boucle.Pusher) error {
 		if !ok {
 			continue
 		}
-		if err := panics.Catch(func() error { return checker.CheckPush(ctx, r.it, pusher) }); err != nil {
+		if err := callPart(func() error { return checker.CheckPush(ctx, r.it, pusher) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// nameOf returns the name of a part that is a [fmt.Stringer], or else fallback.
-func nameOf[Part any](part Part, fallback string) string {
-	stringer, ok := any(part).(fmt.Stringer)
-	if !ok {
-		return fallback
+func (r *run) pusherName(pusher boucle.Pusher) string {
+	name, err := nameOf(pusher, unnamedPusher)
+	if err != nil {
+		r.addProblem("push", err)
 	}
-	name := fallback
-	_ = panics.Catch(func() error { // a part can work without its name
-		name = stringer.String()
-		return nil
-	})
-	return name
+	return r.redact(name)
 }
 
 // act lets hooks reach outward, then commits and pushes their receipts.
 func (r *run) act(ctx context.Context) {
-	r.steps(ctx, r.stage(boucle.StageAct))
+	r.runSteps(ctx, r.stage(boucle.StageAct))
 	if len(r.it.Receipts) == 0 {
 		return
 	}
-	keep := context.WithoutCancel(ctx)
-	var change *boucle.Change
-	t, err := r.openTree(keep, r.it.WorkTrees[0])
-	if err == nil && t != nil {
-		change, err = r.commit(keep, t, "Record outward actions", boucle.Record{ID: r.it.ID, Outcome: r.it.Outcome, Reason: r.it.Reason}, r.it.Receipts)
-	}
+
+	// The actions have been taken, so their receipts are kept, whatever happens.
+	uninterrupted := context.WithoutCancel(ctx)
+	change, err := r.commitReceipts(uninterrupted)
 	if err != nil {
-		r.fail(keep, boucle.ReasonCommit, err)
+		r.fail(uninterrupted, boucle.ReasonCommit, err)
+		return
 	}
-	for i, p := range r.cfg.Pushers {
-		if first := r.it.Pushes[i]; change != nil && first.Error == "" && ctx.Err() == nil {
-			if again := r.pushTo(ctx, p); again.Sent || again.Error != "" {
-				again.Sent = again.Sent || first.Sent
-				r.it.Pushes[i] = again
-			}
+	if change != nil {
+		r.pushReceipts(ctx)
+	}
+}
+
+// commitReceipts commits the receipts in the agent folder. The message gives no
+// cost, since the commit of the work has done so.
+func (r *run) commitReceipts(ctx context.Context) (*boucle.Change, error) {
+	rec := r.it.Snapshot()
+	agentTree := r.it.WorkTrees[0]
+	return r.openAndCommit(ctx, agentTree, commitPlan{
+		subject: "Record outward actions",
+		record:  boucle.Record{ID: rec.ID, Outcome: rec.Outcome, Reason: rec.Reason},
+		only:    r.it.Receipts,
+	})
+}
+
+// pushReceipts calls again each pusher whose first call succeeded. The record
+// keeps one result for each pusher, which sums up both calls.
+func (r *run) pushReceipts(ctx context.Context) {
+	firstResults := r.it.Snapshot().Pushes
+	for i, pusher := range r.cfg.Pushers {
+		first := firstResults[i]
+		if first.Error != "" || ctx.Err() != nil {
+			continue
 		}
+		second := r.pushTo(ctx, pusher)
+		if !second.Sent && second.Error == "" {
+			continue // nothing happened, so the first result stands
+		}
+		second.Sent = second.Sent || first.Sent
+		r.it.Update(func(rec *boucle.Record) { rec.Pushes[i] = second })
 	}
 }

@@ -16,12 +16,13 @@ import (
 
 // Records are kept as one file of JSON lines a day, within these bounds.
 const (
-	keepDays  = 400
-	keepBytes = 256 << 20
+	maxRecordDays  = 400
+	maxRecordBytes = 256 << 20
 )
 
 func (l *Loop) recordsDir() string { return filepath.Join(l.cfg.LogDir, "records") }
 
+// appendRecord adds rec to the file of the day on which it started.
 func (l *Loop) appendRecord(rec boucle.Record) error {
 	line, err := json.Marshal(rec)
 	if err != nil {
@@ -30,58 +31,94 @@ func (l *Loop) appendRecord(rec boucle.Record) error {
 	if err := os.MkdirAll(l.recordsDir(), 0o755); err != nil {
 		return err
 	}
-	f, err := os.OpenFile(filepath.Join(l.recordsDir(), rec.Started.Format(time.DateOnly)+".jsonl"), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	path := filepath.Join(l.recordsDir(), rec.Started.Format(time.DateOnly)+".jsonl")
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
-	last := []byte{0}
-	if info, err := f.Stat(); err == nil && info.Size() == 0 {
-		l.pruneRecords()
-	} else if err == nil {
-		if _, err := f.ReadAt(last, info.Size()-1); err == nil && last[0] != '\n' {
-			line = append([]byte("\n"), line...) // a full disk cut the last line short
+	defer file.Close()
+
+	// If the size cannot be told, the record is still worth writing.
+	if info, err := file.Stat(); err == nil {
+		if info.Size() == 0 {
+			l.pruneRecords()
+		} else if endsMidLine(file, info.Size()) {
+			line = append([]byte("\n"), line...)
 		}
 	}
-	_, err = f.Write(append(line, '\n'))
-	return errors.Join(err, f.Close())
+	if _, err := file.Write(append(line, '\n')); err != nil {
+		return err
+	}
+	return file.Close()
 }
 
-// pruneRecords runs once a day. What it cannot remove it tries again then.
+// endsMidLine reports whether the last line of a file was cut short, as by a full disk.
+func endsMidLine(file *os.File, size int64) bool {
+	last := make([]byte, 1)
+	if _, err := file.ReadAt(last, size-1); err != nil {
+		return false
+	}
+	return last[0] != '\n'
+}
+
+// pruneRecords removes the oldest files that are beyond the bounds. It runs
+// once a day, and ignores errors, since it tries again the next day.
 func (l *Loop) pruneRecords() {
 	files, _ := os.ReadDir(l.recordsDir())
-	var total int64
-	for i, f := range slices.Backward(files) {
-		if info, err := f.Info(); err == nil {
-			total += info.Size()
+	days := 0
+	var size int64
+	for _, file := range slices.Backward(files) {
+		days++
+		if info, err := file.Info(); err == nil {
+			size += info.Size()
 		}
-		if len(files)-i > keepDays || total > keepBytes {
-			_ = os.Remove(filepath.Join(l.recordsDir(), f.Name()))
+		if days > maxRecordDays || size > maxRecordBytes {
+			_ = os.Remove(filepath.Join(l.recordsDir(), file.Name()))
 		}
 	}
 }
 
 // Records yields the recorded iterations, newest first. The log keeps 400
-// days of them, or 256 MiB.
+// days of them, or 256 MiB. After an error it goes on with what it can read.
 func (l *Loop) Records() iter.Seq2[boucle.Record, error] {
 	return func(yield func(boucle.Record, error) bool) {
 		files, err := os.ReadDir(l.recordsDir())
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			yield(boucle.Record{}, err)
-		}
-		for _, f := range slices.Backward(files) {
-			data, err := os.ReadFile(filepath.Join(l.recordsDir(), f.Name()))
-			if err != nil && !yield(boucle.Record{}, err) {
+			if !yield(boucle.Record{}, err) {
 				return
 			}
-			seen := map[string]bool{}
-			for _, line := range slices.Backward(bytes.Split(data, []byte("\n"))) {
-				var rec boucle.Record
-				if json.Unmarshal(line, &rec) != nil || seen[rec.ID] {
-					continue // cut short, or replaced by a later line
-				}
-				if seen[rec.ID] = true; !yield(rec, nil) {
+		}
+		for _, file := range slices.Backward(files) {
+			data, err := os.ReadFile(filepath.Join(l.recordsDir(), file.Name()))
+			if err != nil {
+				if !yield(boucle.Record{}, err) {
 					return
 				}
+			}
+			for rec := range parseRecords(data) {
+				if !yield(rec, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// parseRecords yields the records in one day's file, newest first.
+func parseRecords(data []byte) iter.Seq[boucle.Record] {
+	return func(yield func(boucle.Record) bool) {
+		seen := map[string]bool{}
+		for _, line := range slices.Backward(bytes.Split(data, []byte("\n"))) {
+			var rec boucle.Record
+			if err := json.Unmarshal(line, &rec); err != nil {
+				continue // the line is empty, or was cut short
+			}
+			if seen[rec.ID] {
+				continue // a later line has replaced it
+			}
+			seen[rec.ID] = true
+			if !yield(rec) {
+				return
 			}
 		}
 	}

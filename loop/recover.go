@@ -2,9 +2,7 @@ package loop
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -12,105 +10,112 @@ import (
 	"github.com/boucle-go/boucle/internal/proc"
 )
 
-const markerKey = "running"
-
-// A marker exists from a run's first step to its last, so one that the next
-// run finds was left by a run that died.
-type marker struct {
-	PID    int           `json:"pid"`
-	Record boucle.Record `json:"record"`
-	// Dead is a run that this one has found dead and not yet seen to.
-	Dead *boucle.Record `json:"dead,omitempty"`
+// A killedRun is a run that died before it had finished.
+//
+// Its recovery has two halves. Before any hook is called, its processes are
+// ended and it is recorded. After the start hooks, when the guards have seen
+// its work, that is committed and it gets its done hooks.
+type killedRun struct {
+	pid    int
+	record boucle.Record
 }
 
-// Unfinished reports whether a run with this [Config.StateDir] has started
-// and not ended: it is in progress, or it was killed.
-func Unfinished(stateDir string) bool {
-	var m marker
-	return localState(stateDir).Load(markerKey, &m) != nil || m.PID != 0
-}
-
-// checkpoint saves what is to be recorded if this process dies now.
-func (r *run) checkpoint(inFlight boucle.Usage) error {
-	rec := r.it.Snapshot()
-	rec.Usage = rec.Plus(inFlight)
-	return r.local.Save(markerKey, marker{os.Getpid(), r.forLog(rec), r.dead})
-}
-
-// findDead ends what a dead run left running, and records that run.
-func (r *run) findDead(ctx context.Context) error {
-	var m marker
-	if err := r.local.Load(markerKey, &m); err != nil {
-		r.problem("state", err)
+// takeOverMarker writes this run's marker. If it finds that of a killed run, it
+// does the first half of the recovery before that.
+func (r *run) takeOverMarker(context.Context) error {
+	m, err := loadMarker(r.local)
+	if err != nil {
+		r.addProblem("state", err) // a damaged marker must not stop every later run
 	}
-	if err := r.loadPast(ctx); err != nil {
-		return err
-	}
-	if m.PID != 0 {
-		dead := m.Record
-		leftovers := proc.Sweep(dead.ID)
-		if last := r.past.Last; last != nil && last.ID == dead.ID {
-			dead = *last // it got as far as its done hooks
-		} else {
-			dead.Outcome, dead.Reason, dead.NeedsPerson, dead.Ended = boucle.OutcomeFailed, boucle.ReasonInterrupted, false, time.Now().UTC()
-			dead.Detail = fmt.Sprintf("process %d was killed, or the machine went down, before the iteration had finished; "+
-				"%d leftover processes were ended, and its work so far is kept", m.PID, leftovers)
-			r.it.Logger.Warn("the last run was interrupted", "id", dead.ID, "leftover_processes", leftovers)
-		}
-		// One that died twice over is given up on, but not what it spent.
-		if m.Dead != nil && m.Dead.ID != dead.ID {
-			r.it.AddUsage(m.Dead.Usage)
-		}
-		r.dead = &dead
-		if err := r.save(dead); err != nil {
+	if m.exists() {
+		if err := r.recordKilledRun(m); err != nil {
 			return err
 		}
-		r.it.Previous = r.dead
 	}
-	return r.checkpoint(boucle.Usage{})
+	return r.saveMarker(boucle.Usage{})
 }
 
-// loadPast reads what earlier iterations left for this one.
-func (r *run) loadPast(context.Context) error {
-	if err := r.state.Load(pastKey, &r.past); err != nil {
-		r.problem("state", err) // it is only history, and is written anew
+// recordKilledRun ends what the run of m left running, and records that run.
+func (r *run) recordKilledRun(m marker) error {
+	leftovers := proc.Sweep(m.Record.ID)
+	r.killed = &killedRun{pid: m.PID, record: m.Record}
+
+	// The killed run was itself recovering an earlier one. That earlier run gets
+	// no done hooks, but its cost still counts toward the budget.
+	if m.Recovering != nil && m.Recovering.ID != m.Record.ID {
+		r.it.AddUsage(m.Recovering.Usage)
+	}
+
+	last := r.past.Last
+	switch {
+	case !m.Record.Ended.IsZero():
+		return nil // a cancelled run has recorded it
+	case last != nil && last.ID == m.Record.ID:
+		r.killed.record = *last // it got as far as its done hooks, so its outcome stands
+	default:
+		r.killed.record = interruptedRecord(m, leftovers)
+		r.it.Logger.Warn("the last run was interrupted", "id", m.Record.ID, "leftover_processes", leftovers)
+	}
+	if err := r.saveRecord(r.killed.record); err != nil {
+		return err
 	}
 	r.it.Previous = r.past.Last
 	return nil
 }
 
-// salvage commits a dead run's work, now that the guards have seen it, and
-// gives that run its done hooks.
-func (r *run) salvage(ctx context.Context) error {
-	if r.dead == nil {
-		return nil
-	}
-	var errs error
-	for _, wt := range r.it.WorkTrees {
-		t, err := r.openTree(ctx, wt)
-		if err == nil && t != nil {
-			_, err = r.commit(ctx, t, "Keep the work of an interrupted iteration", *r.dead, nil)
-		}
-		if wt.Name == boucle.AgentTree { // trouble in the others is reported later
-			errs = errors.Join(errs, err)
-		}
-	}
-	r.settleDead(ctx)
-	return because(boucle.ReasonCommit, errs)
+// interruptedRecord returns the final record of the killed run that m stands for.
+func interruptedRecord(m marker, leftovers int) boucle.Record {
+	rec := m.Record
+	rec.Ended = time.Now().UTC()
+	rec.Outcome = boucle.OutcomeFailed
+	rec.Reason = boucle.ReasonInterrupted
+	rec.NeedsPerson = false
+	rec.Detail = fmt.Sprintf("process %d was killed, or the machine went down, before the iteration had finished; "+
+		"%d leftover processes were ended, and its work so far is kept", m.PID, leftovers)
+	return rec
 }
 
-func (r *run) settleDead(ctx context.Context) {
-	if r.dead == nil {
-		return
+// recoverKilledRun does the second half of the recovery, if there is a killed
+// run. If it stops early, [run.finish] sees to the done hooks.
+func (r *run) recoverKilledRun(ctx context.Context) error {
+	if r.killed == nil {
+		return nil
 	}
-	it := r.iteration(*r.dead)
-	it.Problems = slices.Clone(it.Problems)
-	for _, s := range r.it.Secrets() {
-		it.AddSecret(s)
+	if err := r.commitKilledWork(ctx); err != nil {
+		return withReason(boucle.ReasonCommit, err)
 	}
-	r.done(boucle.NewContext(ctx, it), it)
-	r.dead = nil
-	if err := r.checkpoint(boucle.Usage{}); err != nil {
-		r.problem("state", err)
+	if err := context.Cause(ctx); err != nil {
+		return err
 	}
+	r.finishKilledRun(ctx)
+	return nil
+}
+
+// commitKilledWork commits each work tree, whatever happens in the others. It
+// returns only the agent folder's error: trouble elsewhere is reported when
+// this iteration opens that tree.
+func (r *run) commitKilledWork(ctx context.Context) error {
+	plan := commitPlan{subject: "Keep the work of an interrupted iteration", record: r.killed.record}
+	var agentTreeErr error
+	for _, workTree := range r.it.WorkTrees {
+		_, err := r.openAndCommit(ctx, workTree, plan)
+		if err != nil && workTree.Name == boucle.AgentTree {
+			agentTreeErr = err
+		}
+	}
+	return agentTreeErr
+}
+
+// finishKilledRun gives the killed run its done hooks, and drops it from the marker.
+func (r *run) finishKilledRun(ctx context.Context) {
+	rec := r.killed.record
+	rec.Problems = slices.Clone(rec.Problems) // the past holds the same slice, and hooks may change it
+	it := r.newIteration(rec)
+	for _, value := range r.it.Secrets() {
+		it.AddSecret(value)
+	}
+	r.callDoneHooks(boucle.NewContext(ctx, it), it)
+
+	r.killed = nil
+	r.checkpoint(boucle.Usage{})
 }

@@ -6,170 +6,164 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/secret"
 )
 
-// A run is the working state of one iteration.
+// A run is the working state of one iteration: the [boucle.Iteration] that the
+// parts see, and beside it what only the loop needs.
+//
+// Only the goroutine that called RunOnce or Preview changes its fields. Sources,
+// tools and the runner's events reach the iteration from other goroutines, so
+// the loop changes the record only through the iteration's methods, above all
+// Update. Only [Loop.newRun] makes a run, and it loads the past, so that no run
+// can save a past that it has not read.
+//
+// A run is never saved. What outlives a crash is its [marker], which holds the
+// record as of the last checkpoint, and the files in the work trees. From those
+// the next run records this one and commits its work.
 type run struct {
 	*Loop
-	it    *boucle.Iteration
-	past  past
-	dead  *boucle.Record // a run that was killed, if this one found any
+	it *boucle.Iteration
+
+	// past is what earlier iterations left. This one is added when it ends.
+	past past
+	// killed is a killed run that this one has found, until that has had its
+	// done hooks. It is usually nil.
+	killed *killedRun
+	// trees are the work trees as they stood before the model was called.
 	trees []*tree
-	held  bool  // a hook wants a person to look before anything is sent
-	heard bool  // the model has read this prompt
-	err   error // the first failure
+
+	// modelCalled means that it is too late to skip the iteration.
+	modelCalled bool
+	// promptDelivered means that the model has read this prompt, and so has
+	// been told of the past.
+	promptDelivered bool
+	// awaitsPerson means that a hook wants a person to look before anything is sent.
+	awaitsPerson bool
+	// err is the first failure, which is the iteration's outcome.
+	err error
 }
 
+// newRun starts an iteration. It writes nothing.
 func (l *Loop) newRun() *run {
 	now := time.Now().UTC()
-	id := now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:8])
-	it := l.iteration(boucle.Record{ID: id, Agent: l.cfg.Name, Started: now, Outcome: boucle.OutcomeOK})
-	if l.cfg.Memory != nil {
-		it.Tools = boucle.MemoryTools(l.cfg.Memory)
+	r := &run{Loop: l}
+	r.it = l.newIteration(boucle.Record{
+		ID:      newID(now),
+		Agent:   l.cfg.Name,
+		Started: now,
+		Outcome: boucle.OutcomeOK,
+	})
+	r.it.Tools = slices.Concat(r.memoryTools(), l.cfg.Tools)
+
+	if err := l.state.Load(layout.PastKey, &r.past); err != nil {
+		r.addProblem("state", err) // the past is only history, and is written anew
 	}
-	it.Tools = slices.Concat(it.Tools, l.cfg.Tools)
-	return &run{Loop: l, it: it}
+	r.it.Previous = r.past.Last
+	return r
 }
 
-func (l *Loop) iteration(rec boucle.Record) *boucle.Iteration {
-	it := &boucle.Iteration{Record: rec, Dir: l.cfg.Dir, WorkTrees: slices.Clone(l.cfg.WorkTrees), State: l.state, Memory: l.cfg.Memory}
-	it.Wording = l.cfg.Wording
+// newID returns a unique id that sorts by the time of the start.
+func newID(start time.Time) string {
+	const randomLetters = 8
+	return start.Format("20060102-150405-") + strings.ToLower(rand.Text()[:randomLetters])
+}
+
+// newIteration returns the iteration through which parts see rec.
+func (l *Loop) newIteration(rec boucle.Record) *boucle.Iteration {
+	it := &boucle.Iteration{
+		Record:    rec,
+		Dir:       l.cfg.Dir,
+		WorkTrees: slices.Clone(l.cfg.WorkTrees),
+		State:     l.state,
+		Memory:    l.cfg.Memory,
+		Wording:   l.cfg.Wording,
+	}
 	it.Logger = secret.Logger(l.cfg.Logger, it.Secrets)
 	return it
 }
 
+// A step is a part of an iteration that can fail it or skip it.
 type step func(context.Context) error
 
-// steps runs each step until one fails or skips, and reports whether none did.
-// An error that names no reason is the state's.
-func (r *run) steps(ctx context.Context, steps ...step) bool {
-	for _, s := range steps {
-		err := context.Cause(ctx)
-		if err == nil {
-			err = s(ctx)
-		}
-		if skip, ok := errors.AsType[*boucle.SkipError](err); ok && r.it.Model == "" { // the call is still to come
-			r.skip(skip.Reason, skip.Error())
+// runSteps takes each step until one fails or skips, or ctx ends. It reports
+// whether it got through them all.
+func (r *run) runSteps(ctx context.Context, steps ...step) bool {
+	for _, takeStep := range steps {
+		if err := context.Cause(ctx); err != nil {
+			r.skipOrFail(ctx, err)
 			return false
 		}
-		if err != nil {
-			r.fail(ctx, boucle.ReasonState, err)
+		if err := takeStep(ctx); err != nil {
+			r.skipOrFail(ctx, err)
 			return false
 		}
 	}
 	return true
 }
 
-// stage returns the step that calls the hooks, up to the first that fails.
-func (r *run) stage(stage boucle.Stage) step {
-	return func(ctx context.Context) error {
-		for _, h := range r.hooks(stage) {
-			if err := safely(func() error { return h.Handle(ctx, stage, r.it) }); err != nil {
-				r.held = r.held || boucle.NeedsPerson(err)
-				return because(boucle.ReasonHook, err)
-			}
-		}
-		return nil
+// skipOrFail makes an outcome of a step's error. An error that names no reason
+// is put down to the state.
+func (r *run) skipOrFail(ctx context.Context, err error) {
+	if skip, ok := errors.AsType[*boucle.SkipError](err); ok && !r.modelCalled {
+		r.skip(skip.Reason, skip.Error())
+		return
 	}
+	r.fail(ctx, boucle.ReasonState, err)
 }
 
-// hooks returns the hooks in the order in which they are called at a stage.
-// The pushers that are hooks come first when it is time to pull, and otherwise
-// after any guard. Every [boucle.LastHook] follows all of those.
-func (l *Loop) hooks(stage boucle.Stage) []boucle.Hook {
-	var pushers []boucle.Hook
-	for _, pusher := range l.cfg.Pushers {
-		if hook, ok := pusher.(boucle.Hook); ok {
-			pushers = append(pushers, hook)
-		}
-	}
-	all := slices.Concat(l.cfg.Hooks, pushers)
-	if stage == boucle.StagePreRun {
-		all = slices.Concat(pushers, l.cfg.Hooks)
-	}
-
-	var ordinary, last []boucle.Hook
-	for _, hook := range all {
-		if _, runsLast := hook.(boucle.LastHook); runsLast {
-			last = append(last, hook)
-		} else {
-			ordinary = append(ordinary, hook)
-		}
-	}
-	return slices.Concat(ordinary, last)
-}
-
+// skip makes the outcome a skip.
 func (r *run) skip(reason boucle.Reason, detail string) {
-	r.it.Outcome, r.it.Reason, r.it.Detail = boucle.OutcomeSkipped, cmp.Or(reason, boucle.ReasonIdle), detail
+	r.it.Update(func(rec *boucle.Record) {
+		rec.Outcome = boucle.OutcomeSkipped
+		rec.Reason = cmp.Or(reason, boucle.ReasonIdle)
+		rec.Detail = detail
+	})
 }
 
-// fail makes the first failure the outcome, and any later one a problem.
+// fail makes the first failure the outcome, and any later one a problem. The
+// fallback is the reason for an error that names none. Once ctx has ended, any
+// error counts as the interruption.
 func (r *run) fail(ctx context.Context, fallback boucle.Reason, err error) {
-	reason := reasonOf(because(fallback, err))
+	reason := cmp.Or(reasonOf(err), fallback)
 	if ctx.Err() != nil {
-		reason, err = boucle.ReasonInterrupted, fmt.Errorf("stopped before it had finished: %w", context.Cause(ctx))
+		reason = boucle.ReasonInterrupted
+		err = fmt.Errorf("stopped before it had finished: %w", context.Cause(ctx))
 	}
 	if r.err != nil {
 		if reason != boucle.ReasonInterrupted {
-			r.it.AddProblem(boucle.Problem{Source: string(reason), Text: err.Error(), NeedsPerson: boucle.NeedsPerson(err)})
+			r.addProblem(string(reason), err)
 		}
 		return
 	}
-	r.it.Outcome, r.it.Reason, r.it.Detail = boucle.OutcomeFailed, reason, r.redact(err.Error())
-	r.it.NeedsPerson = boucle.NeedsPerson(err)
-	r.err = &boucle.Failure{Reason: reason, Err: reworded{r.it.Detail, err}, NeedsPerson: r.it.NeedsPerson}
+
+	failure := &boucle.Failure{Reason: reason, Err: r.redactError(err), NeedsPerson: boucle.NeedsPerson(err)}
+	r.err = failure
+	r.it.Update(func(rec *boucle.Record) {
+		rec.Outcome = boucle.OutcomeFailed
+		rec.Reason = failure.Reason
+		rec.Detail = failure.Error()
+		rec.NeedsPerson = failure.NeedsPerson
+	})
 }
 
-func (r *run) problem(source string, err error) {
+// addProblem records err without failing the iteration.
+func (r *run) addProblem(source string, err error) {
 	r.it.AddProblem(boucle.Problem{Source: source, Text: err.Error(), NeedsPerson: boucle.NeedsPerson(err)})
 }
 
-func (r *run) redact(s string) string { return secret.Redact(s, r.it.Secrets()) }
-
-// because gives err a reason, unless it has one.
-func because(reason boucle.Reason, err error) error {
-	if err == nil || reasonOf(err) != "" {
-		return err
-	}
-	return &boucle.Failure{Reason: reason, Err: err, NeedsPerson: boucle.NeedsPerson(err)}
+// redact takes the secrets out of s.
+func (r *run) redact(s string) string {
+	return secret.Redact(s, r.it.Secrets())
 }
 
-func reasonOf(err error) boucle.Reason {
-	f, ok := errors.AsType[*boucle.Failure](err)
-	switch {
-	case ok && f.Reason != "":
-		return f.Reason
-	case errors.Is(err, boucle.ErrAuth):
-		return boucle.ReasonAuth
-	case errors.Is(err, boucle.ErrBilling):
-		return boucle.ReasonBilling
-	}
-	return ""
-}
-
-// reworded is an error with its secrets taken out.
-type reworded struct {
-	text string
-	err  error
-}
-
-func (e reworded) Error() string { return e.text }
-func (e reworded) Unwrap() error { return e.err }
-
-// safely turns a panic in someone's part into an error, so that the
-// iteration is still recorded.
-func safely(f func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
-		}
-	}()
-	return f()
+// redactError returns an error that wraps err, with no secrets in its text.
+func (r *run) redactError(err error) error {
+	return rewordedError{text: r.redact(err.Error()), cause: err}
 }

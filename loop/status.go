@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/layout"
 )
 
 // Status is what an agent is doing, as any process can see it.
@@ -22,19 +23,29 @@ type Status struct {
 	Wait *Wait `json:"wait"`
 }
 
-// Status reports on the agent without waiting for its lock.
+// Status reports on the agent without waiting for its lock. Beside an error it
+// returns what it could find out.
 func (l *Loop) Status() (Status, error) {
-	var before, m marker
-	var p past
-	err := l.local.Load(markerKey, &before)
-	running := l.running()
-	wait, waitErr := l.wait()
-	err = errors.Join(err, waitErr, l.local.Load(markerKey, &m), l.state.Load(pastKey, &p))
-	s := Status{Last: p.Last, Wait: wait}
-	if m.PID != 0 && (running || before.Record.ID != m.Record.ID) { // it may have started just now
-		s.Running, s.PID = &m.Record, m.PID
-	} else if m.PID != 0 {
-		s.Killed = &m.Record
+	// The marker is read on both sides of the probe. If it has changed, a run has
+	// just started, and the probe may have come too early to see it.
+	before, beforeErr := loadMarker(l.local)
+	running := l.isRunning()
+	wait, waitErr := l.currentWait()
+	current, currentErr := loadMarker(l.local)
+	justStarted := current.Record.ID != before.Record.ID
+
+	var history past
+	pastErr := l.state.Load(layout.PastKey, &history)
+
+	status := Status{Last: history.Last, Wait: wait}
+	if current.exists() {
+		if running || justStarted {
+			status.Running = &current.Record
+			status.PID = current.PID
+		} else {
+			status.Killed = &current.Record
+		}
 	}
-	return s, err
+	// One damaged file must not hide what the others say.
+	return status, errors.Join(beforeErr, waitErr, currentErr, pastErr)
 }

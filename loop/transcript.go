@@ -10,15 +10,17 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/text"
-	format "github.com/boucle-go/boucle/internal/transcript"
+	"github.com/boucle-go/boucle/internal/transcript"
 )
 
+// The bounds on transcripts.
 const (
-	keepTranscripts = 200
-	maxTranscript   = 2 << 20
-	maxLine         = 64 << 10
-	// lookAhead is read beyond maxLine, so that no cut splits a secret in two.
-	lookAhead = 8 << 10
+	maxTranscripts   = 200
+	maxExchangeBytes = 2 << 20
+	maxLineBytes     = 64 << 10
+	maxEventBytes    = 300
+	// lookAheadBytes are read beyond maxLineBytes, so that no cut splits a secret in two.
+	lookAheadBytes = 8 << 10
 )
 
 // TranscriptFile returns the path of the file that holds an iteration's prompt
@@ -28,73 +30,108 @@ func (l *Loop) TranscriptFile(id string) string {
 	return filepath.Join(l.cfg.LogDir, "transcripts", filepath.Base(id)+".log")
 }
 
-// A transcript redacts and bounds what a runner writes. Its writes never
-// fail, since a full disk is no reason to stop a model.
-type transcript struct {
-	mu    sync.Mutex
+// A transcriptWriter redacts and bounds what a runner writes, from any
+// goroutine. Each whole line goes to the file at once, so a follower sees it and
+// a crash keeps it. Its writes never fail, since a full disk is no reason to
+// stop a model.
+type transcriptWriter struct {
+	redact func(string) string
+
+	mu    sync.Mutex // guards the fields below
+	file  *os.File   // nil if it could not be created
 	lines proc.Lines
-	file  *os.File
-	room  int
-	inKey bool
+	room  int  // bytes that may still be written
+	inKey bool // the last line was part of a private key
 }
 
-func (r *run) openTranscript() *transcript {
+// openTranscript starts the iteration's transcript. If it cannot, that is a
+// problem, and the writer discards everything.
+func (r *run) openTranscript() *transcriptWriter {
 	path := r.TranscriptFile(r.it.ID)
-	dir := filepath.Dir(path)
-	old, _ := os.ReadDir(dir)
-	for _, f := range old[:max(0, len(old)-keepTranscripts+1)] {
-		_ = os.Remove(filepath.Join(dir, f.Name()))
-	}
-	t := &transcript{}
-	err := os.MkdirAll(dir, 0o755)
-	if err == nil {
-		t.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	}
+	pruneTranscripts(filepath.Dir(path))
+	file, err := createTranscript(path)
 	if err != nil {
-		r.problem("log", err)
-		return t
+		r.addProblem("log", err)
+		return &transcriptWriter{}
 	}
-	fmt.Fprint(t.file, format.Header(r.it.Prompt))
-	t.room = maxTranscript
-	t.lines = proc.Lines{Max: maxLine + lookAhead, Each: func(line []byte, _ bool) {
-		// A key on several lines is matched by no single one of them.
-		if t.inKey = t.inKey && !bytes.ContainsAny(line, " {"); t.inKey || t.room <= 0 {
-			return
-		}
-		t.inKey = bytes.HasSuffix(bytes.TrimSpace(line), []byte("PRIVATE KEY-----")) && bytes.Contains(line, []byte("-----BEGIN"))
-		n, _ := fmt.Fprintln(t.file, text.Head(r.redact(string(line)), maxLine))
-		if t.room -= max(n, 1); t.room <= 0 {
-			fmt.Fprintln(t.file, "--- the rest was not kept ---")
-		}
-	}}
-	return t
+	fmt.Fprint(file, transcript.Header(r.it.Prompt))
+
+	w := &transcriptWriter{redact: r.redact, file: file, room: maxExchangeBytes}
+	w.lines = proc.Lines{Max: maxLineBytes + lookAheadBytes, Each: w.writeLine}
+	return w
 }
 
-func (t *transcript) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.room <= 0 {
+// pruneTranscripts removes the oldest transcripts, to make room for one more. It
+// ignores errors, since the next model call tries again.
+func pruneTranscripts(dir string) {
+	files, _ := os.ReadDir(dir)
+	surplus := max(0, len(files)+1-maxTranscripts)
+	for _, file := range files[:surplus] {
+		_ = os.Remove(filepath.Join(dir, file.Name()))
+	}
+}
+
+func createTranscript(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+}
+
+func (w *transcriptWriter) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.room <= 0 {
 		return len(p), nil
 	}
-	return t.lines.Write(p)
+	return w.lines.Write(p)
 }
 
-// note adds a readable line, for someone who follows the run.
-func (t *transcript) note(e boucle.Event) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if line := text.Line(e.Tool+" "+e.Text, 300); t.room > 0 && line != "" {
-		n, _ := fmt.Fprintln(t.file, "»", line)
-		t.room -= n
+// writeLine writes one of the runner's lines. The caller holds w.mu.
+func (w *transcriptWriter) writeLine(line []byte, _ bool) {
+	// Redaction sees one line at a time, and would not recognise the body of a
+	// private key. That body ends at the first line with a space or with JSON.
+	if w.inKey && !bytes.ContainsAny(line, " {") {
+		return
+	}
+	if w.room <= 0 {
+		return
+	}
+	w.inKey = startsPrivateKey(line)
+
+	written, _ := fmt.Fprintln(w.file, text.Head(w.redact(string(line)), maxLineBytes))
+	w.room -= max(written, 1) // even writes that fail come to an end
+	if w.room <= 0 {
+		fmt.Fprintln(w.file, "--- the rest was not kept ---")
 	}
 }
 
-func (t *transcript) close() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.file != nil {
-		t.lines.Flush()
-		t.file.Close()
-		t.room = 0
+// startsPrivateKey reports whether the body of a PEM private key follows line.
+func startsPrivateKey(line []byte) bool {
+	return bytes.HasSuffix(bytes.TrimSpace(line), []byte("PRIVATE KEY-----")) &&
+		bytes.Contains(line, []byte("-----BEGIN"))
+}
+
+// writeEvent adds a readable line, for someone who follows the run.
+func (w *transcriptWriter) writeEvent(event boucle.Event) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	line := text.Line(event.Tool+" "+event.Text, maxEventBytes)
+	if w.room <= 0 || line == "" {
+		return
 	}
+	written, _ := fmt.Fprintln(w.file, "»", line)
+	w.room -= written
+}
+
+// close ends the transcript. Later writes are discarded.
+func (w *transcriptWriter) close() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.file == nil {
+		return
+	}
+	w.lines.Flush()
+	w.file.Close()
+	w.room = 0
 }

@@ -1,0 +1,72 @@
+package loop
+
+import (
+	"sync"
+
+	"github.com/boucle-go/boucle"
+)
+
+// An eventWatcher takes the events of one model call, from whichever goroutines
+// the runner uses, and passes them one at a time to the transcript and to
+// [Config.OnEvent]. It keeps their usage in the marker, so that the call is
+// counted as far as it was known if this process is killed.
+type eventWatcher struct {
+	run        *run
+	transcript *transcriptWriter
+
+	mu            sync.Mutex   // guards the fields below
+	usage         boucle.Usage // what the marker holds for the call
+	callEnded     bool
+	panicReported bool
+}
+
+// watchEvents notes in the marker that a call is starting, and returns its watcher.
+func (r *run) watchEvents(transcript *transcriptWriter) *eventWatcher {
+	unknown := boucle.Usage{Unpriced: true}
+	r.checkpoint(unknown)
+	return &eventWatcher{run: r, transcript: transcript, usage: unknown}
+}
+
+// handle is the request's OnEvent.
+func (w *eventWatcher) handle(event boucle.Event) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.saveUsage(event.Usage)
+	event.Text = w.run.redact(event.Text)
+	w.transcript.writeEvent(event)
+	w.tellUser(event)
+}
+
+// endCall says that the runner has returned. An event that comes later may not
+// write the marker, which would make a finished run look as if it had been killed.
+func (w *eventWatcher) endCall() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.callEnded = true
+}
+
+func (w *eventWatcher) saveUsage(usage boucle.Usage) {
+	isNews := usage != (boucle.Usage{}) && usage != w.usage
+	if w.callEnded || !isNews {
+		return
+	}
+	w.usage = usage
+	w.run.checkpoint(usage)
+}
+
+// tellUser calls [Config.OnEvent]. Only its first panic becomes a problem, since
+// a call may have thousands of events.
+func (w *eventWatcher) tellUser(event boucle.Event) {
+	onEvent := w.run.cfg.OnEvent
+	if onEvent == nil {
+		return
+	}
+	err := callPart(func() error {
+		onEvent(event)
+		return nil
+	})
+	if err != nil && !w.panicReported {
+		w.panicReported = true
+		w.run.addProblem("events", err)
+	}
+}

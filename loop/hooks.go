@@ -1,0 +1,76 @@
+package loop
+
+import (
+	"context"
+	"slices"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/secret"
+)
+
+// hooks returns the hooks in the order in which they are called at a stage.
+// The pushers that are hooks come first when it is time to pull, and otherwise
+// after any guard. Every [boucle.LastHook] follows all of those.
+func (l *Loop) hooks(stage boucle.Stage) []boucle.Hook {
+	var pushers []boucle.Hook
+	for _, pusher := range l.cfg.Pushers {
+		if hook, ok := pusher.(boucle.Hook); ok {
+			pushers = append(pushers, hook)
+		}
+	}
+	all := slices.Concat(l.cfg.Hooks, pushers)
+	if stage == boucle.StagePreRun {
+		all = slices.Concat(pushers, l.cfg.Hooks)
+	}
+
+	var ordinary, last []boucle.Hook
+	for _, hook := range all {
+		if _, runsLast := hook.(boucle.LastHook); runsLast {
+			last = append(last, hook)
+		} else {
+			ordinary = append(ordinary, hook)
+		}
+	}
+	return slices.Concat(ordinary, last)
+}
+
+// stage returns the step that calls the hooks at a stage.
+func (r *run) stage(stage boucle.Stage) step {
+	return func(ctx context.Context) error { return r.callHooks(ctx, stage) }
+}
+
+// callHooks calls the hooks at a stage, up to the first that fails.
+func (r *run) callHooks(ctx context.Context, stage boucle.Stage) error {
+	for _, hook := range r.hooks(stage) {
+		if err := callPart(func() error { return hook.Handle(ctx, stage, r.it) }); err != nil {
+			if boucle.NeedsPerson(err) {
+				r.awaitsPerson = true
+			}
+			return withReason(boucle.ReasonHook, err)
+		}
+	}
+	return nil
+}
+
+// callDoneHooks tells every hook that it has ended, which is this run's
+// iteration or a killed one. A hook that fails stops no other, since one of
+// those may be the alarm.
+func (r *run) callDoneHooks(ctx context.Context, it *boucle.Iteration) {
+	redactProblems(it)
+	for _, hook := range r.hooks(boucle.StageDone) {
+		if err := callPart(func() error { return hook.Handle(ctx, boucle.StageDone, it) }); err != nil {
+			it.AddProblem(boucle.Problem{Source: string(boucle.StageDone), Text: r.redact(err.Error())})
+		}
+	}
+}
+
+// redactProblems takes the secrets out of the problems, which a done hook may
+// send to a person.
+func redactProblems(it *boucle.Iteration) {
+	secrets := it.Secrets()
+	it.Update(func(rec *boucle.Record) {
+		for i, problem := range rec.Problems {
+			rec.Problems[i].Text = secret.Redact(problem.Text, secrets)
+		}
+	})
+}
