@@ -5,40 +5,49 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// In returns path, taken as relative to root unless it is absolute or starts with "~/".
-func In(root, path string) string {
-	if path = Expand(path); filepath.IsAbs(path) {
-		return filepath.Clean(path)
+// In returns name, taken as relative to root unless it is absolute or starts with "~/".
+func In(root, name string) string {
+	name = Expand(name)
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
 	}
-	return filepath.Join(root, path)
+	return filepath.Join(root, name)
 }
 
-// All is In for each of several paths.
-func All(root string, paths []string) (all []string) {
-	for _, p := range paths {
-		all = append(all, In(root, p))
+// All is In for each of several names.
+func All(root string, names []string) []string {
+	var resolved []string
+	for _, name := range names {
+		resolved = append(resolved, In(root, name))
 	}
-	return all
+	return resolved
 }
 
-// Expand replaces a leading "~" with the home folder.
-func Expand(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return home + path[1:]
+// Expand replaces a leading "~" with the home folder, if there is one.
+func Expand(name string) string {
+	if name != "~" && !strings.HasPrefix(name, "~/") {
+		return name
 	}
-	return path
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return name
+	}
+	return home + strings.TrimPrefix(name, "~")
 }
 
-// Match reports whether a pattern names the file p or a folder above it.
-func Match(patterns []string, p string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
+// Match reports whether one of the patterns names file, or a folder above it.
+// In a pattern, "**" stands for any number of folders.
+func Match(patterns []string, file string) bool {
+	for _, pattern := range patterns {
 		pattern = path.Clean(pattern)
-		return doublestar.MatchUnvalidated(pattern, p) || doublestar.MatchUnvalidated(pattern+"/**", p)
-	})
+		if doublestar.MatchUnvalidated(pattern, file) || doublestar.MatchUnvalidated(pattern+"/**", file) {
+			return true
+		}
+	}
+	return false
 }

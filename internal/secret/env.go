@@ -18,7 +18,8 @@ func FromEnv() []string {
 		if !slices.Contains(endings, lastWord) || len(value) < minEnvLength {
 			continue
 		}
-		if isPath := strings.ContainsAny(value[:1], "/~."); !isPath {
+		isPath := strings.ContainsAny(value[:1], "/~.")
+		if !isPath {
 			values = append(values, value)
 		}
 	}

@@ -5,41 +5,50 @@ import (
 	"log/slog"
 )
 
-// Logger returns a logger that redacts what it passes on to l.
+// Logger returns a logger that redacts what it passes on to l. It calls known
+// each time, since more values become known as credentials are fetched.
 func Logger(l *slog.Logger, known func() []string) *slog.Logger {
-	return slog.New(handler{l.Handler(), known})
+	return slog.New(redactingHandler{next: l.Handler(), known: known})
 }
 
-type handler struct {
-	slog.Handler
+// A redactingHandler masks the secrets in a record's message and attributes.
+type redactingHandler struct {
+	next  slog.Handler
 	known func() []string
 }
 
-func (h handler) Handle(ctx context.Context, r slog.Record) error {
-	clean := slog.NewRecord(r.Time, r.Level, Redact(r.Message, h.known()), r.PC)
-	r.Attrs(func(a slog.Attr) bool {
-		clean.AddAttrs(h.redact(a))
-		return true
-	})
-	return h.Handler.Handle(ctx, clean)
+func (h redactingHandler) Enabled(ctx context.Context, level slog.Level) bool {
+	return h.next.Enabled(ctx, level)
 }
 
-func (h handler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	clean := make([]slog.Attr, len(attrs))
-	for i, a := range attrs {
-		clean[i] = h.redact(a)
+func (h redactingHandler) Handle(ctx context.Context, r slog.Record) error {
+	message := Redact(r.Message, h.known())
+	redacted := slog.NewRecord(r.Time, r.Level, message, r.PC)
+	for attr := range r.Attrs {
+		redacted.AddAttrs(h.redact(attr))
 	}
-	return handler{h.Handler.WithAttrs(clean), h.known}
+	return h.next.Handle(ctx, redacted)
 }
 
-func (h handler) WithGroup(name string) slog.Handler {
-	return handler{h.Handler.WithGroup(name), h.known}
-}
-
-func (h handler) redact(a slog.Attr) slog.Attr {
-	s := a.Value.Resolve().String()
-	if clean := Redact(s, h.known()); clean != s {
-		return slog.String(a.Key, clean)
+func (h redactingHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	redacted := make([]slog.Attr, len(attrs))
+	for i, attr := range attrs {
+		redacted[i] = h.redact(attr)
 	}
-	return a
+	return redactingHandler{next: h.next.WithAttrs(redacted), known: h.known}
+}
+
+func (h redactingHandler) WithGroup(name string) slog.Handler {
+	return redactingHandler{next: h.next.WithGroup(name), known: h.known}
+}
+
+// redact turns an attribute that holds a secret into a string without it. Any
+// other attribute keeps its type.
+func (h redactingHandler) redact(attr slog.Attr) slog.Attr {
+	value := attr.Value.Resolve().String()
+	redacted := Redact(value, h.known())
+	if redacted == value {
+		return attr
+	}
+	return slog.String(attr.Key, redacted)
 }

@@ -15,10 +15,11 @@ func Head(s string, n int) string {
 	if len(s) <= n {
 		return s
 	}
-	for n > 0 && !utf8.RuneStart(s[n]) {
-		n--
+	end := n
+	for end > 0 && !utf8.RuneStart(s[end]) {
+		end--
 	}
-	return s[:n] + "…"
+	return s[:end] + "…"
 }
 
 // Tail returns at most the last n bytes of s, marking a cut with "…".
@@ -26,23 +27,30 @@ func Tail(s string, n int) string {
 	if len(s) <= n {
 		return s
 	}
-	i := len(s) - n
-	for i < len(s) && !utf8.RuneStart(s[i]) {
-		i++
+	start := len(s) - n
+	for start < len(s) && !utf8.RuneStart(s[start]) {
+		start++
 	}
-	return "…" + s[i:]
+	return "…" + s[start:]
 }
 
 // Line returns s as one plain line of at most about n bytes.
 func Line(s string, n int) string {
-	return Head(Plain(strings.Join(strings.Fields(Head(s, 8*n)), " ")), n)
+	// Only the start of a long text is read, with room for the spaces that will go.
+	const readFactor = 8
+	words := strings.Fields(Head(s, readFactor*n))
+	line := Plain(strings.Join(words, " "))
+	return Head(line, n)
 }
 
 // Plain replaces the characters with which s could command a terminal or
 // reorder what it shows. Tabs and line feeds stay.
 func Plain(s string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		if r == '\n' || r == '\t' {
+			return r
+		}
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
 			return unicode.ReplacementChar
 		}
 		return r
@@ -53,34 +61,8 @@ func Plain(s string) string {
 // contain, so it cannot close them; and equal text gets an equal fence, which
 // keeps a prompt cacheable.
 func Fence(s string) string {
+	const hashBytes = 10
 	sum := sha256.Sum256([]byte(s))
-	return fmt.Sprintf("<untrusted-%x>\n%s\n</untrusted-%[1]x>", sum[:10], s)
-}
-
-// Tokens estimates what a model would count for s: a token for four ASCII
-// characters, and one for each other character.
-func Tokens(s string) int {
-	quarters := 0
-	for _, r := range s {
-		quarters += weight(r)
-	}
-	return (quarters + 3) / 4
-}
-
-// HeadTokens returns the longest start of s that Tokens puts at n or less.
-func HeadTokens(s string, n int) string {
-	quarters := 0
-	for i, r := range s {
-		if quarters += weight(r); quarters > 4*n {
-			return s[:i]
-		}
-	}
-	return s
-}
-
-func weight(r rune) int {
-	if r < utf8.RuneSelf {
-		return 1
-	}
-	return 4
+	tag := fmt.Sprintf("untrusted-%x", sum[:hashBytes])
+	return "<" + tag + ">\n" + s + "\n</" + tag + ">"
 }

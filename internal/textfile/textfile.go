@@ -15,7 +15,8 @@ import (
 // MaxSize is the size of the largest file that [Read] accepts.
 const MaxSize = 16 << 20
 
-// Decode turns a file's bytes into valid UTF-8 with plain line ends.
+// Decode turns a file's bytes into valid UTF-8 with plain line ends. The bytes
+// are read as UTF-8, unless a byte order mark says that they are UTF-16.
 func Decode(data []byte) string {
 	decoder := transform.Chain(unicode.BOMOverride(transform.Nop), unicode.UTF8.NewDecoder())
 	// The decoder replaces what is invalid, and so cannot fail.

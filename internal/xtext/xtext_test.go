@@ -1,6 +1,7 @@
 package xtext_test
 
 import (
+	"slices"
 	"testing"
 
 	"gopkg.in/yaml.v3"
@@ -11,32 +12,48 @@ import (
 
 func TestLength(t *testing.T) {
 	for text, want := range map[string]int{
-		"HOT.md": 23, "push-repos.py": 23, "main.go": 7, "boucle.toml": 11, "ada@example.com": 15, "(https://example.com/a).": 26, "e\u0301…漢": 5, "👩‍👩‍👧": 2,
+		"HOT.md":                   23,
+		"push-repos.py":            23,
+		"main.go":                  7,
+		"boucle.toml":              11,
+		"ada@example.com":          15,
+		"docs/HOT.md":              11,
+		"example.com.Then":         28,
+		"(https://example.com/a).": 26,
+		"e\u0301…漢":                5,
+		"👩‍👩‍👧":                    2,
 	} {
 		testenv.Equal(t, text, xtext.Length(text), want)
 	}
 }
 
-func TestTwitterTextConformance(t *testing.T) {
-	type cases []struct {
-		Description, Text string
-		Expected          struct {
-			Length int `yaml:"weightedLength"`
-			Valid  bool
-		}
+// A conformanceCase is one test in validate.yml of X's twitter-text library.
+type conformanceCase struct {
+	Description string
+	Text        string
+	Expected    struct {
+		Length int `yaml:"weightedLength"`
+		Valid  bool
 	}
+}
+
+func TestTwitterTextConformance(t *testing.T) {
 	var file struct {
 		Tests struct {
-			Weighted    cases `yaml:"WeightedTweetsWithDiscountedEmojiCounterTest"`
-			Directional cases `yaml:"UnicodeDirectionalMarkerCounterTest"`
+			Weighted    []conformanceCase `yaml:"WeightedTweetsWithDiscountedEmojiCounterTest"`
+			Directional []conformanceCase `yaml:"UnicodeDirectionalMarkerCounterTest"`
 		}
 	}
-	testenv.Must(t, yaml.Unmarshal([]byte(testenv.Read(t, testenv.Data(t, "twitter-text/validate.yml"))), &file))
-	all := append(file.Tests.Weighted, file.Tests.Directional...)
-	testenv.Equal(t, "cases", len(all), 24)
-	for _, c := range all {
-		if n, err := xtext.Check(c.Text); n != c.Expected.Length || (err == nil) != c.Expected.Valid {
-			t.Errorf("%s: %d, %v; want %+v", c.Description, n, err, c.Expected)
+	source := testenv.Read(t, testenv.Data(t, "twitter-text/validate.yml"))
+	testenv.Must(t, yaml.Unmarshal([]byte(source), &file))
+	cases := slices.Concat(file.Tests.Weighted, file.Tests.Directional)
+	testenv.Equal(t, "cases", len(cases), 24)
+
+	for _, c := range cases {
+		length, err := xtext.Check(c.Text)
+		valid := err == nil
+		if length != c.Expected.Length || valid != c.Expected.Valid {
+			t.Errorf("%s: %d, %v; want %+v", c.Description, length, err, c.Expected)
 		}
 	}
 }
