@@ -1,8 +1,11 @@
 // Package note reads and edits the Markdown file of one entry, in every
-// dialect that Broca opens.
+// dialect that Broca opens: its own, files that people wrote by hand, and those
+// of the two earlier versions of Broca, here called the bash program and the
+// Rust program.
 package note
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -25,6 +28,9 @@ const (
 // MaxTTL is the most days that a ttl may count: a century.
 const MaxTTL = 36500
 
+// maxQuoted is how many bytes of a file's text a warning or an error repeats.
+const maxQuoted = 40
+
 // A Note is an entry as its file has it. Created is zero if neither the
 // frontmatter nor the file's name has a date, and SupersededBy is as typed.
 type Note struct {
@@ -37,13 +43,21 @@ type Note struct {
 	Warnings []string
 }
 
-// A Link leads from a note to the entry in the file Target.
-type Link struct{ Type, Target string }
+// A Link leads from a note to another entry.
+type Link struct {
+	// Type names the relation, such as "related".
+	Type string
+	// Target is the other entry's file.
+	Target string
+}
 
 // Stem returns a file's name without its extension.
-func Stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
+func Stem(name string) string {
+	return strings.TrimSuffix(name, path.Ext(name))
+}
 
 // Parse reads the file called name, which is relative to the folder of entries.
+// A value that it does not understand is a warning, and not an error.
 func Parse(name string, data []byte) (Note, error) {
 	src := textfile.Decode(data)
 	if strings.ContainsRune(src, 0) {
@@ -52,162 +66,154 @@ func Parse(name string, data []byte) (Note, error) {
 	if strings.TrimSpace(src) == "" {
 		return Note{}, errors.New("it is empty: write something in it, or remove it")
 	}
-	d, err := split(src)
+	d, err := parseDocument(src)
 	if err != nil {
 		return Note{}, err
 	}
-	b := d.cutBody()
-	n := Note{Links: b.links, Entry: boucle.Entry{
-		ID:           first(Line(d.find("id").text()), Stem(name)),
-		Type:         first(Line(d.find("type").text()), DefaultType),
-		Tags:         d.find("tags", "tag").list(),
-		Iteration:    d.find("iteration").text(),
-		SupersededBy: d.find("superseded_by").text(),
-		Content:      Trim(strings.Join(d.lines[b.from:b.to], "")),
-	}}
-	n.readTitle(d, b)
+
+	b := d.body()
+	n := Note{
+		Entry: boucle.Entry{
+			ID:           cmp.Or(Line(d.find("id").text()), Stem(name)),
+			Type:         cmp.Or(Line(d.find("type").text()), DefaultType),
+			Tags:         d.find("tags", "tag").list(),
+			Iteration:    d.find("iteration").text(),
+			SupersededBy: d.find("superseded_by").text(),
+			Content:      Trim(strings.Join(d.lines[b.start:b.end], "")),
+		},
+		Links: b.links,
+	}
+	n.readTitle(d.find("title"), b.heading)
 	n.readConfidence(d.find("confidence").text())
-	n.readDates(d, name)
-	seen := map[string]bool{}
-	for _, f := range d.fields {
-		if seen[f.key] {
-			n.warn("%s is given twice, and the last one counts: remove one", text.Line(f.key, 40))
-		}
-		seen[f.key] = true
-	}
+	n.readCreated(d.find("created", "learned", "date", "created_at"), name)
+	n.readValidUntil(d.find("valid_until", "expires"))
+	n.readTTL(d.find("ttl", "ttl_days").text())
+	n.warnOfRepeatedKeys(d.fields)
 	return n, nil
-}
-
-// Trim drops the blank lines around s, but not the first line's indentation.
-func Trim(s string) string {
-	lead := s[:len(s)-len(strings.TrimLeft(s, " \t\r\n"))]
-	return trimEnd(s[strings.LastIndexByte(lead, '\n')+1:])
-}
-
-func first(values ...string) string {
-	for _, v := range values {
-		if v != "" {
-			return v
-		}
-	}
-	return ""
 }
 
 func (n *Note) warn(format string, args ...any) {
 	n.Warnings = append(n.Warnings, fmt.Sprintf(format, args...))
 }
 
-func (n *Note) readTitle(d document, b body) {
-	f := d.find("title")
+// readTitle takes the title from its field, or else the heading, or else the id.
+func (n *Note) readTitle(f field, heading string) {
 	title := f.text()
-	// The Rust program took a "---" in the title for the end of the
-	// frontmatter, and put the key that it was adding there.
-	if before, rest, ok := strings.Cut(title, "superseded_by: "); ok && f.verbatim {
-		if successor, after, ok := strings.Cut(rest, "\n---"); ok {
-			title, n.SupersededBy = strings.TrimSuffix(before, "\n")+"---"+after, first(n.SupersededBy, successor)
-		}
+	if f.verbatim {
+		var successor string
+		title, successor = cutMisplacedSuccessor(title)
+		n.SupersededBy = cmp.Or(n.SupersededBy, successor)
 	}
-	n.Title = first(title, b.heading, path.Base(n.ID))
+	n.Title = cmp.Or(title, heading, path.Base(n.ID))
 }
 
-func (n *Note) readConfidence(s string) {
+// cutMisplacedSuccessor takes a superseded_by key out of a title. The Rust
+// program took a "---" in the title for the end of the frontmatter, and put the
+// key that it was adding there.
+func cutMisplacedSuccessor(s string) (title, successor string) {
+	before, rest, ok := strings.Cut(s, "superseded_by: ")
+	if !ok {
+		return s, ""
+	}
+	successor, after, ok := strings.Cut(rest, "\n"+delimiter)
+	if !ok {
+		return s, ""
+	}
+	return strings.TrimSuffix(before, "\n") + delimiter + after, successor
+}
+
+func (n *Note) readConfidence(value string) {
 	n.Confidence = DefaultConfidence
-	if s == "" {
+	if value == "" {
 		return
 	}
-	number, percent := strings.CutSuffix(strings.Replace(s, ",", ".", 1), "%")
-	c, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if percent {
-		c /= 100
+	if confidence, ok := parseFraction(value); ok {
+		n.Confidence = min(max(confidence, 0), 1)
+		if n.Confidence == confidence {
+			return
+		}
 	}
-	if err == nil && !math.IsNaN(c) {
-		n.Confidence = min(max(c, 0), 1)
-	}
-	if err != nil || n.Confidence != c {
-		n.warn("confidence %q counts as %v: write a number from 0 to 1", text.Line(s, 40), n.Confidence)
-	}
+	n.warn("confidence %q counts as %v: write a number from 0 to 1", text.Line(value, maxQuoted), n.Confidence)
 }
 
-func (n *Note) readDates(d document, name string) {
-	date := func(keys ...string) (t time.Time, ok bool) {
-		f := d.find(keys...)
-		s := f.text()
-		if s == "" {
-			return t, true
-		}
-		t, err := ParseTime(s)
-		if err != nil {
-			n.warn("%s: %v", f.key, err)
-		}
-		return t, err == nil
+// parseFraction reads a number such as "0.8", "0,8" or "80%".
+func parseFraction(s string) (float64, bool) {
+	s = strings.Replace(s, ",", ".", 1)
+	s, isPercentage := strings.CutSuffix(s, "%")
+	number, err := strconv.ParseFloat(strings.TrimSpace(s), 64)
+	if err != nil || math.IsNaN(number) {
+		return 0, false
 	}
-	if n.Created, _ = date("created", "learned", "date", "created_at"); n.Created.IsZero() {
-		n.Created = TimeInName(name)
+	if isPercentage {
+		number /= 100
 	}
-	until, ok := date("valid_until", "expires")
-	// An end that cannot be read may have passed.
-	n.ValidUntil, n.Stale = Day(until), !ok
-	if s := d.find("ttl", "ttl_days").text(); s != "" {
-		days, err := strconv.Atoi(strings.TrimRight(strings.ToLower(s), " days"))
-		switch {
-		case err != nil || days < 0:
-			n.warn("ttl %q is ignored: write a number of days", text.Line(s, 40))
-		case days == 0 && n.ValidUntil.IsZero():
-			n.ValidUntil = Day(n.Created)
-		default:
-			n.TTLDays = min(days, MaxTTL)
+	return number, true
+}
+
+// readCreated takes the date from its field, or else from the file's name.
+func (n *Note) readCreated(f field, name string) {
+	created, err := f.time()
+	if err != nil {
+		n.warn("%s: %v", f.key, err)
+	}
+	if created.IsZero() {
+		created = TimeInName(name)
+	}
+	n.Created = created
+}
+
+func (n *Note) readValidUntil(f field) {
+	until, err := f.time()
+	if err != nil {
+		n.warn("%s: %v", f.key, err)
+		n.Stale = true // an end that cannot be read may have passed
+	}
+	n.ValidUntil = Day(until)
+}
+
+// readTTL reads a number of days, such as "30", "30d" or "30 days". It needs
+// Created and ValidUntil to have been read.
+func (n *Note) readTTL(value string) {
+	if value == "" {
+		return
+	}
+	const unitLetters = " days"
+	days, err := strconv.Atoi(strings.TrimRight(strings.ToLower(value), unitLetters))
+	if err != nil || days < 0 {
+		n.warn("ttl %q is ignored: write a number of days", text.Line(value, maxQuoted))
+		return
+	}
+	if days == 0 && n.ValidUntil.IsZero() {
+		// A TTLDays of 0 would mean for ever, and this entry lasts only for its first day.
+		n.ValidUntil = Day(n.Created)
+		return
+	}
+	n.TTLDays = min(days, MaxTTL)
+}
+
+func (n *Note) warnOfRepeatedKeys(fields []field) {
+	seen := map[string]bool{}
+	for _, f := range fields {
+		if seen[f.key] {
+			n.warn("%s is given twice, and the last one counts: remove one", text.Line(f.key, maxQuoted))
 		}
+		seen[f.key] = true
 	}
 }
 
 // Expiry returns the moment at which e turns stale, or zero if it never does.
-func Expiry(e boucle.Entry) (t time.Time) {
+// With both a ttl and a last day, the earlier end counts.
+func Expiry(e boucle.Entry) time.Time {
+	var ttlEnd time.Time
 	if e.TTLDays > 0 {
-		t = e.Created.AddDate(0, 0, e.TTLDays+1)
+		ttlEnd = e.Created.AddDate(0, 0, e.TTLDays+1)
 	}
-	if end := e.ValidUntil.AddDate(0, 0, 1); !e.ValidUntil.IsZero() && (t.IsZero() || end.Before(t)) {
-		t = end
+	if e.ValidUntil.IsZero() {
+		return ttlEnd
 	}
-	return t
-}
-
-// A body says which lines are the content. Without a title key, a leading
-// heading and the bash program's trailing links are not.
-type body struct {
-	from, to int
-	heading  string
-	links    []Link
-}
-
-func (d document) cutBody() body {
-	b := body{from: d.body, to: len(d.lines)}
-	if d.find("title").text() == "" {
-		leading, fenced := true, false
-		for i := b.from; i < b.to && b.heading == ""; i++ {
-			line := trimEnd(d.lines[i])
-			fenced = fenced != (strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"))
-			if heading, ok := strings.CutPrefix(line, "# "); ok && !fenced {
-				if b.heading = strings.TrimSpace(heading); leading {
-					b.from = i + 1
-				}
-			}
-			leading = leading && line == ""
-		}
-		b.cutLinks(d.lines)
+	lastDayEnd := e.ValidUntil.AddDate(0, 0, 1)
+	if ttlEnd.IsZero() || lastDayEnd.Before(ttlEnd) {
+		return lastDayEnd
 	}
-	return b
-}
-
-func (b *body) cutLinks(lines []string) {
-	for i := b.to - 1; i >= b.from; i-- {
-		line := trimEnd(lines[i])
-		if line == "" {
-			continue
-		}
-		kind, target, _ := strings.Cut(line, ": ")
-		if len(kind) < 2 || kind[0] != '_' || strings.Contains(kind, " ") || !strings.HasSuffix(target, ".md_") {
-			return
-		}
-		b.links, b.to = append(b.links, Link{kind[1:], strings.TrimSuffix(target, "_")}), i
-	}
+	return ttlEnd
 }

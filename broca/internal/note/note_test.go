@@ -1,6 +1,7 @@
 package note
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -9,20 +10,41 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/textfile"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
+// anyLine draws one trimmed line, often dense with characters that mean something in YAML.
+var anyLine = rapid.Custom(func(t *rapid.T) string {
+	yamlSyntax := rapid.StringOf(rapid.RuneFrom([]rune(`a1 :#-'"\[],{}*&|>~.`)))
+	s := rapid.OneOf(rapid.String(), yamlSyntax).Draw(t, "text")
+	return strings.TrimSpace(Line(s))
+})
+
 func TestFormatReadsBack(t *testing.T) {
-	line := rapid.Map(rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune(`a1 :#-'"\[],{}*&|>~.`)))), func(s string) string { return strings.TrimSpace(Line(s)) })
 	rapid.Check(t, func(t *rapid.T) {
-		e := boucle.Entry{
-			ID: "id", Title: first(line.Draw(t, "title"), "t"), Type: first(line.Draw(t, "type"), "t"), Tags: Words(rapid.SliceOf(line).Draw(t, "tags")),
-			Confidence: rapid.Float64Range(0, 1).Draw(t, "confidence"), Created: time.Unix(rapid.Int64Range(0, 4e9).Draw(t, "created"), 0).UTC(),
-			Content: Trim("x\n---\ntitle: no\n" + strings.Join(rapid.SliceOf(line).Draw(t, "body"), "\n")),
+		// The content starts with what looks like more frontmatter.
+		content := "x\n---\ntitle: no\n" + strings.Join(rapid.SliceOf(anyLine).Draw(t, "body"), "\n")
+		wrote := boucle.Entry{
+			ID:         "id",
+			Title:      cmp.Or(anyLine.Draw(t, "title"), "t"),
+			Type:       cmp.Or(anyLine.Draw(t, "type"), "t"),
+			Tags:       Words(rapid.SliceOf(anyLine).Draw(t, "tags")),
+			Confidence: rapid.Float64Range(0, 1).Draw(t, "confidence"),
+			Created:    time.Unix(rapid.Int64Range(0, 4e9).Draw(t, "created"), 0).UTC(),
+			Content:    Trim(content),
 		}
-		n, err := Parse("id.md", Format(e))
-		if err != nil || n.Title != e.Title || n.Type != e.Type || !slices.Equal(n.Tags, e.Tags) || n.Confidence != e.Confidence || n.Created != e.Created || n.Content != e.Content {
-			t.Fatalf("wrote %+v\nread %+v, %v", e, n, err)
+		read, err := Parse("id.md", Format(wrote))
+		if err != nil {
+			t.Fatalf("wrote %+v: %v", wrote, err)
+		}
+		same := read.Title == wrote.Title &&
+			read.Type == wrote.Type &&
+			slices.Equal(read.Tags, wrote.Tags) &&
+			read.Confidence == wrote.Confidence &&
+			read.Created == wrote.Created &&
+			read.Content == wrote.Content
+		if !same {
+			t.Fatalf("wrote %+v\nread %+v", wrote, read)
 		}
 	})
 }
@@ -30,28 +52,37 @@ func TestFormatReadsBack(t *testing.T) {
 // FuzzParse checks that whatever can be read can be edited, without harm to the rest.
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
-		"plain", "# Head\n\nbody\n\n_related: a.md_\n", "---\nid: a\ntags:\n  - b # c\nconfidence: 0.5\n---\nbody",
-		"---\ntype: fact\ntitle: \"Say \"hi\"\n--- twice\"\ncreated: 20260304-055859\ntags: [a], b]\n---\n\nbody", "\ufeff---\r\nttl: 3\r\n---\r\n",
+		"plain",
+		"# Head\n\nbody\n\n_related: a.md_\n",
+		"---\nid: a\ntags:\n  - b # c\nconfidence: 0.5\n---\nbody",
+		"---\ntype: fact\ntitle: \"Say \"hi\"\n--- twice\"\ncreated: 20260304-055859\ntags: [a], b]\n---\n\nbody",
+		"\ufeff---\r\nttl: 3\r\n---\r\n",
 	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		old, err := Parse("a.md", data)
+		before, err := Parse("a.md", data)
 		if err != nil {
 			return
 		}
-		if !(old.Confidence >= 0 && old.Confidence <= 1) {
-			t.Fatalf("confidence %v", old.Confidence)
+		inRange := before.Confidence >= 0 && before.Confidence <= 1 // false for NaN too
+		if !inRange {
+			t.Fatalf("confidence %v", before.Confidence)
 		}
-		e := old.Entry
-		e.Confidence = 0.123
-		edited, err := Edit(data, old.Entry, e)
-		if err != nil {
-			t.Fatal(err)
-		}
-		n, err := Parse("a.md", edited)
-		if err != nil || n.Confidence != 0.123 || n.Content != old.Content || n.Title != old.Title || !slices.Equal(n.Tags, old.Tags) {
-			t.Fatalf("%q\nread as %+v, %v", textfile.Decode(edited), n, err)
+
+		changed := before.Entry
+		changed.Confidence = 0.123
+		edited, err := Edit(data, before.Entry, changed)
+		testenv.Must(t, err)
+		t.Logf("the edited file: %q", edited)
+
+		after, err := Parse("a.md", edited)
+		testenv.Must(t, err)
+		testenv.Equal(t, "confidence", after.Confidence, changed.Confidence)
+		testenv.Equal(t, "content", after.Content, before.Content)
+		testenv.Equal(t, "title", after.Title, before.Title)
+		if !slices.Equal(after.Tags, before.Tags) {
+			t.Errorf("tags = %q, want %q", after.Tags, before.Tags)
 		}
 	})
 }
