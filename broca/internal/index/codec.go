@@ -10,52 +10,104 @@ import (
 	"strings"
 )
 
-// magic must change whenever parsing or analysis does, to retire old caches.
-const magic = "broca index 2\n"
+// header starts a cache. A gob of stored follows it, and then a CRC-32 of both.
+// Its version must change whenever parsing or analysis does, to retire old caches.
+const header = "broca index 2\n"
 
-// stored is an Index as its cache holds it, in the forms that load fastest.
+const (
+	termSeparator = "\n"
+	postingSize   = 4 // bytes
+)
+
+var errDamaged = errors.New("the index is damaged")
+
+// stored is an Index as its cache holds it, in the forms that load fastest. The
+// cache holds the names of this type and its fields too.
 type stored struct {
 	Docs     []Doc
-	Terms    string
+	Terms    string // joined by termSeparator
 	Ends     []uint32
-	Postings []byte
-}
-
-func checksum(data []byte) []byte {
-	return binary.LittleEndian.AppendUint32(nil, crc32.ChecksumIEEE(data))
+	Postings []byte // little-endian
 }
 
 // Encode returns ix as Decode reads it.
 func (ix *Index) Encode() ([]byte, error) {
-	s := stored{ix.Docs, strings.Join(ix.terms, "\n"), ix.ends, make([]byte, 0, 4*len(ix.postings))}
+	postings := make([]byte, 0, postingSize*len(ix.postings))
 	for _, p := range ix.postings {
-		s.Postings = binary.LittleEndian.AppendUint32(s.Postings, uint32(p))
+		postings = binary.LittleEndian.AppendUint32(postings, uint32(p))
 	}
-	buf := bytes.NewBufferString(magic)
-	err := gob.NewEncoder(buf).Encode(s)
-	return append(buf.Bytes(), checksum(buf.Bytes())...), err
-}
-
-// Decode fails for a cache that is damaged, or that another version wrote.
-func Decode(data []byte) (*Index, error) {
-	damaged := errors.New("the index is damaged")
-	end := len(data) - crc32.Size
-	if end < len(magic) || !bytes.HasPrefix(data, []byte(magic)) || !bytes.Equal(data[end:], checksum(data[:end])) {
-		return nil, damaged
+	s := stored{
+		Docs:     ix.Docs,
+		Terms:    strings.Join(ix.terms, termSeparator),
+		Ends:     ix.ends,
+		Postings: postings,
 	}
-	var s stored
-	if err := gob.NewDecoder(bytes.NewReader(data[len(magic):end])).Decode(&s); err != nil {
+	buf := bytes.NewBufferString(header)
+	if err := gob.NewEncoder(buf).Encode(s); err != nil {
 		return nil, err
 	}
-	ix := &Index{Docs: s.Docs, terms: strings.Split(s.Terms, "\n"), ends: s.Ends, postings: make([]posting, len(s.Postings)/4)}
-	for i := range ix.postings {
-		if ix.postings[i] = posting(binary.LittleEndian.Uint32(s.Postings[4*i:])); ix.postings[i].doc() >= len(ix.Docs) {
-			return nil, damaged
-		}
+	data := buf.Bytes()
+	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), nil
+}
+
+// Decode reads a cache. It fails for one that is damaged, or that another version wrote.
+func Decode(data []byte) (*Index, error) {
+	payload, err := payloadOf(data)
+	if err != nil {
+		return nil, err
 	}
-	if len(ix.terms) != len(ix.ends) || !slices.IsSorted(ix.ends) || int(ix.ends[len(ix.ends)-1]) != len(ix.postings) {
-		return nil, damaged
+	var s stored
+	if err := gob.NewDecoder(bytes.NewReader(payload)).Decode(&s); err != nil {
+		return nil, err
 	}
-	ix.finish()
+	postings, err := decodePostings(s.Postings, len(s.Docs))
+	if err != nil {
+		return nil, err
+	}
+	ix := &Index{
+		Docs:     s.Docs,
+		terms:    strings.Split(s.Terms, termSeparator),
+		postings: postings,
+		ends:     s.Ends,
+	}
+	if !ix.hasValidEnds() {
+		return nil, errDamaged
+	}
+	ix.derive()
 	return ix, nil
+}
+
+// payloadOf checks a cache's header and checksum, and returns what is between them.
+func payloadOf(data []byte) ([]byte, error) {
+	end := len(data) - crc32.Size
+	if end < len(header) || !bytes.HasPrefix(data, []byte(header)) {
+		return nil, errDamaged
+	}
+	if binary.LittleEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
+		return nil, errDamaged
+	}
+	return data[len(header):end], nil
+}
+
+// decodePostings fails if a posting is for a document beyond the docs that there are.
+func decodePostings(data []byte, docs int) ([]posting, error) {
+	postings := make([]posting, len(data)/postingSize)
+	for i := range postings {
+		p := posting(binary.LittleEndian.Uint32(data[i*postingSize:]))
+		if p.doc() >= docs {
+			return nil, errDamaged
+		}
+		postings[i] = p
+	}
+	return postings, nil
+}
+
+// hasValidEnds reports whether ends divides all the postings among the terms,
+// of which there has to be at least one.
+func (ix *Index) hasValidEnds() bool {
+	if len(ix.ends) != len(ix.terms) || !slices.IsSorted(ix.ends) {
+		return false
+	}
+	last := ix.ends[len(ix.ends)-1]
+	return int(last) == len(ix.postings)
 }

@@ -217,6 +217,32 @@ func TestTheShortlistAllowsForNeighbours(t *testing.T) {
 	testenv.Equal(t, "the best", order(s.Top(2)), "1 0")
 }
 
+func TestWhatNeighboursCountForInTheShortlist(t *testing.T) {
+	for _, c := range []struct {
+		name  string
+		texts []string
+		doc   int
+		share float64
+	}{
+		{"the entry before", []string{"cat", "cat"}, 1, 1.0 / 2},
+		{"two entries before", []string{"cat", "dog", "cat"}, 2, 1.0 / 4},
+		{"the entry after", []string{"cat", "cat"}, 0, 1.0 / 4},
+		{"two entries after", []string{"cat", "dog", "cat"}, 0, 1.0 / 6},
+	} {
+		// The document competes with more lone matches than the shortlist has room for.
+		isShortlisted := func(confidence float64) bool {
+			notes := newNotes(slices.Concat(c.texts, slices.Repeat([]string{"cat"}, 110))...)
+			inOneSitting(notes[:len(c.texts)])
+			notes[c.doc].Confidence = confidence
+			results := search(notes, boucle.Query{Text: "cat"}).Top(len(notes))
+			return slices.ContainsFunc(results, func(r index.Result) bool { return r.Doc == c.doc })
+		}
+		breakEven := 1 / (1 + c.share)
+		testenv.Equal(t, c.name+" makes up for a little less confidence", isShortlisted(breakEven*1.01), true)
+		testenv.Equal(t, c.name+" makes up for too little confidence", isShortlisted(breakEven*0.99), false)
+	}
+}
+
 func TestRefineRaisesEntriesLikeTheBest(t *testing.T) {
 	// The five best mention whiskers, as do a weak match and an entry that is no match.
 	refined := func(others int, readable bool) []index.Result {

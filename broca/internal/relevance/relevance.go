@@ -15,70 +15,102 @@ import (
 
 // A Doc is a line of corpus.jsonl.
 type Doc struct {
-	ID, Title, Text string
-	Created         time.Time
+	ID    string
+	Title string
+	Text  string
+	// Created is zero in a set without dates.
+	Created time.Time
 }
 
 // A Query is a line of queries.jsonl.
 type Query struct {
-	Text     string
+	Text string
+	// Relevant has the ids of the documents that answer it.
 	Relevant []string
 }
 
 // Read decodes a file of JSON lines.
-func Read[T Doc | Query](path string) (all []T, err error) {
+func Read[T Doc | Query](path string) ([]T, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	for dec := json.NewDecoder(f); dec.More(); {
-		var v T
-		if err := dec.Decode(&v); err != nil {
+
+	var lines []T
+	decoder := json.NewDecoder(f)
+	for decoder.More() {
+		var line T
+		if err := decoder.Decode(&line); err != nil {
 			return nil, err
 		}
-		all = append(all, v)
+		lines = append(lines, line)
 	}
-	return all, nil
+	return lines, nil
 }
 
-// Write makes a store of docs in dir, without the wait for the disk that
-// Remember has. Those with no date share one.
+// defaultCreated is the date that the documents without one share.
+var defaultCreated = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// Write makes a store of docs in dir, without the wait for the disk that Remember has.
 func Write(dir string, docs []Doc) error {
 	dir = filepath.Join(dir, "knowledge")
-	err := os.MkdirAll(dir, 0o755)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
 	for _, d := range docs {
 		if d.Created.IsZero() {
-			d.Created = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+			d.Created = defaultCreated
 		}
-		if err == nil {
-			e := boucle.Entry{ID: d.ID, Title: d.Title, Content: d.Text, Created: d.Created, Type: note.DefaultType, Confidence: note.DefaultConfidence}
-			err = os.WriteFile(filepath.Join(dir, d.ID+".md"), note.Format(e), 0o644)
+		data := note.Format(boucle.Entry{
+			ID:         d.ID,
+			Title:      d.Title,
+			Content:    d.Text,
+			Created:    d.Created,
+			Type:       note.DefaultType,
+			Confidence: note.DefaultConfidence,
+		})
+		if err := os.WriteFile(filepath.Join(dir, d.ID+".md"), data, 0o644); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// A Score sums the measures of several queries.
-type Score struct{ queries, recall, ndcg float64 }
+// depth is how many of a query's results are measured.
+const depth = 10
+
+// A Score sums the measures of several queries. The zero value has none.
+type Score struct {
+	queries   float64
+	recallSum float64
+	ndcgSum   float64
+}
 
 // Add counts the ten best ids that an engine returned for q.
 func (s *Score) Add(q Query, ids []string) {
-	var gain, ideal float64
-	for rank := range 10 {
-		worth := 1 / math.Log2(float64(rank+2))
+	var gain, idealGain float64
+	for rank := range depth {
+		discount := 1 / math.Log2(float64(rank+2))
 		if rank < len(q.Relevant) {
-			ideal += worth
+			idealGain += discount
 		}
 		if rank < len(ids) && slices.Contains(q.Relevant, ids[rank]) {
-			gain, s.recall = gain+worth, s.recall+1/float64(len(q.Relevant))
+			gain += discount
+			s.recallSum += 1 / float64(len(q.Relevant))
 		}
 	}
-	s.queries, s.ndcg = s.queries+1, s.ndcg+gain/ideal
+	s.ndcgSum += gain / idealGain
+	s.queries++
 }
 
-// Recall returns the mean recall@10.
-func (s Score) Recall() float64 { return s.recall / s.queries }
+// Recall returns the mean recall@10: the share of the relevant documents that were in the first ten.
+func (s Score) Recall() float64 {
+	return s.recallSum / s.queries
+}
 
-// NDCG returns the mean nDCG@10.
-func (s Score) NDCG() float64 { return s.ndcg / s.queries }
+// NDCG returns the mean nDCG@10 (normalised discounted cumulative gain), which
+// also rewards a relevant document for coming early.
+func (s Score) NDCG() float64 {
+	return s.ndcgSum / s.queries
+}

@@ -1,4 +1,4 @@
 package scan
 
 // IsLocal lets the tests skip a file system that cannot be watched.
-var IsLocal = local
+var IsLocal = isLocal

@@ -1,5 +1,5 @@
 // Package scan finds the Markdown files under a folder, and notices when they
-// change.
+// change: by their stamps, and where the system allows it by a [Watcher].
 package scan
 
 import (
@@ -7,13 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"runtime"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // A File is a Markdown file, or a folder that could not be listed.
@@ -27,103 +23,89 @@ type File struct {
 	Err error
 }
 
-var errLink = errors.New("it is a symbolic link, and links are not followed: put the file itself here")
-
 // Wanted reports whether a file of that name is an entry.
 func Wanted(name string) bool {
-	return !strings.HasPrefix(name, ".") && strings.EqualFold(path.Ext(name), ".md")
+	return !isHidden(name) && strings.EqualFold(path.Ext(name), ".md")
+}
+
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".")
 }
 
 // Walk lists what is under top, which need not exist. It skips names that
 // start with a dot. If w is not nil, it watches what Walk listed.
 func Walk(root *os.Root, top string, w *Watcher) ([]File, error) {
-	files, err := walk(root, top, "", w)
+	files, err := walker{root: root, top: top, watcher: w}.list("")
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	return files, err
 }
 
-func walk(root *os.Root, top, prefix string, w *Watcher) ([]File, error) {
-	dir, err := root.OpenFile(path.Join(top, prefix), os.O_RDONLY|syscall.O_DIRECTORY, 0)
+// A walker holds the arguments of one Walk.
+type walker struct {
+	root    *os.Root
+	top     string
+	watcher *Watcher
+}
+
+// list returns the files in one folder, and then those below it. The prefix is
+// the folder's path from top with a final slash, or "" for top itself.
+func (w walker) list(prefix string) ([]File, error) {
+	dir, err := w.root.OpenFile(path.Join(w.top, prefix), os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer dir.Close()
-	w.add(dir, prefix) // before listing, so that no change falls between
+	w.watcher.add(dir, prefix) // before listing, so that no change falls between
 	names, err := dir.Readdirnames(-1)
 	if err != nil {
 		return nil, err
 	}
-	found, modes := statAll(int(dir.Fd()), names)
+
+	all, kinds := statAll(int(dir.Fd()), names)
+	files := all[:0] // filtered in place, as a folder may be very large
 	var below []File
-	files := found[:0]
-	for i, f := range found {
+	for i, f := range all {
+		name := names[i]
+		if isHidden(name) || errors.Is(f.Err, fs.ErrNotExist) {
+			continue
+		}
+		// A link without an extension may lead to a folder of entries, so it is reported too.
+		mayLinkToFolder := kinds[i] == kindLink && path.Ext(name) == ""
 		switch {
-		case names[i][0] == '.' || errors.Is(f.Err, fs.ErrNotExist):
-		case modes[i] == unix.S_IFDIR:
-			sub, err := walk(root, top, prefix+names[i]+"/", w)
-			if below = append(below, sub...); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				below = append(below, File{Name: prefix + names[i], Err: err})
-			}
-		case Wanted(names[i]) || modes[i] == unix.S_IFLNK && path.Ext(names[i]) == "":
-			f.Name = prefix + names[i]
+		case kinds[i] == kindFolder:
+			below = append(below, w.listSubfolder(prefix+name)...)
+		case Wanted(name) || mayLinkToFolder:
+			f.Name = prefix + name
 			files = append(files, f)
 		}
 	}
 	return append(files, below...), nil
 }
 
-// statAll is where a one-shot recall spends its time, so it uses every core.
-func statAll(dir int, names []string) ([]File, []uint32) {
-	files, modes := make([]File, len(names)), make([]uint32, len(names))
-	now := time.Now()
-	share := max(512, len(names)/runtime.GOMAXPROCS(0)+1)
-	var wg sync.WaitGroup
-	for from := 0; from < len(names); from += share {
-		wg.Go(func() {
-			for i := from; i < min(from+share, len(names)); i++ {
-				files[i], modes[i] = stat(dir, names[i], now)
-			}
-		})
+// listSubfolder is like list, but returns a failure as a File, so that one bad
+// folder does not hide the rest.
+func (w walker) listSubfolder(name string) []File {
+	files, err := w.list(name + "/")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // it was removed during the walk
 	}
-	wg.Wait()
-	return files, modes
+	if err != nil {
+		return []File{{Name: name, Err: err}}
+	}
+	return files
 }
 
-func stat(dir int, name string, now time.Time) (f File, mode uint32) {
-	var st unix.Stat_t
-	for f.Err = unix.EINTR; errors.Is(f.Err, unix.EINTR); {
-		f.Err = unix.Fstatat(dir, name, &st, unix.AT_SYMLINK_NOFOLLOW)
-	}
-	if mode = uint32(st.Mode) & unix.S_IFMT; mode == unix.S_IFLNK { //nolint:unconvert // 16 bits on macOS
-		f.Err = errLink
-	}
-	// A file's clock moves in ticks, of up to two seconds if it has no fraction.
-	tick := 25 * time.Millisecond
-	if st.Ctim.Nsec == 0 {
-		tick = 2 * time.Second
-	}
-	if f.Err != nil || now.Sub(time.Unix(st.Ctim.Unix())).Abs() < tick {
-		return f, mode
-	}
-	// The change time gives away an edit that restored the size and mtime.
-	for _, v := range [...]uint64{st.Ino, uint64(st.Size), uint64(st.Mtim.Nano()), uint64(st.Ctim.Nano())} {
-		f.Stamp = (f.Stamp ^ v) * 0x9E3779B97F4A7C15
-		f.Stamp ^= f.Stamp >> 32
-	}
-	f.Stamp |= 1
-	return f, mode
-}
-
-// Stat looks at one file under top, and reports whether it is there.
+// Stat looks at one file under top, and reports whether it is there. A file
+// that cannot be looked at counts as there, and has an Err.
 func Stat(root *os.Root, top, name string) (File, bool) {
 	dir, err := root.Open(path.Join(top, path.Dir(name)))
-	f := File{Err: err}
-	if err == nil {
-		defer dir.Close()
-		f, _ = stat(int(dir.Fd()), path.Base(name), time.Now())
+	if err != nil {
+		return File{Name: name, Err: err}, !errors.Is(err, fs.ErrNotExist)
 	}
+	defer dir.Close()
+	f, _ := stat(int(dir.Fd()), path.Base(name), time.Now())
 	f.Name = name
 	return f, !errors.Is(f.Err, fs.ErrNotExist)
 }

@@ -1,8 +1,10 @@
 // Package similar finds the entries that say the same thing.
+//
+// Two notes are alike if they share enough of their words, and make the same
+// claims: a different number or a negation keeps them apart.
 package similar
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,88 +12,149 @@ import (
 	"github.com/boucle-go/boucle/broca/internal/terms"
 )
 
-// What the overlaps of body, title and tags count for.
-var weights = [3]float64{0.5, 0.35, 0.15}
+// The fields of a note, whose words are compared apart.
+const (
+	bodyField = iota
+	titleField
+	tagsField
+	fieldCount
+)
+
+// fieldWeights say what the overlap in each field counts for.
+var fieldWeights = [fieldCount]float64{bodyField: 0.5, titleField: 0.35, tagsField: 0.15}
+
+// tolerance keeps rounding from putting an overlap just under the threshold.
+const tolerance = 1e-9
+
+// wordCounts has a number of distinct words for each field.
+type wordCounts [fieldCount]int
 
 // Groups returns the sets of notes that a chain of alike pairs joins. Both
 // the sets and their members keep the order of notes.
-func Groups(notes []note.Note, threshold float64) (groups [][]note.Note) {
-	type key struct {
-		claims, term string
-		field        int
-	}
-	var analyzer terms.Analyzer
-	claimsOf := claims()
-	holders := map[key][]int{}
-	sizes := make([][3]int, len(notes))
-	leader := make([]int, len(notes))
-	find := func(i int) int {
-		for leader[i] != i {
-			leader[i] = leader[leader[i]]
-			i = leader[i]
-		}
-		return i
-	}
-	shared := make([][3]int, len(notes))
+func Groups(notes []note.Note, threshold float64) [][]note.Note {
+	finder := newPairFinder(len(notes))
+	sets := newDisjointSets(len(notes))
 	for i, n := range notes {
-		leader[i] = i
-		claims := claimsOf(n)
-		var earlier []int
-		for field, text := range [3]string{n.Content, n.Title, strings.Join(n.Tags, " ")} {
-			analyzer.Each(text, func(t terms.Term) {
-				k := key{claims, t.Stem, field}
-				if t.Kind != terms.Word || len(holders[k]) > 0 && holders[k][len(holders[k])-1] == i {
-					return
-				}
-				for _, j := range holders[k] {
-					if shared[j] == [3]int{} {
-						earlier = append(earlier, j)
-					}
-					shared[j][field]++
-				}
-				holders[k] = append(holders[k], i)
-				sizes[i][field]++
-			})
-		}
-		for _, j := range earlier {
-			if overlap(shared[j], sizes[i], sizes[j]) >= threshold-1e-9 {
-				a, b := find(i), find(j)
-				leader[max(a, b)] = min(a, b)
-			}
-			shared[j] = [3]int{}
+		for _, earlier := range finder.add(i, n, threshold) {
+			sets.join(i, earlier)
 		}
 	}
-	groups = make([][]note.Note, len(notes))
+
+	groups := make([][]note.Note, len(notes))
 	for i, n := range notes {
-		groups[find(i)] = append(groups[find(i)], n)
+		first := sets.first(i)
+		groups[first] = append(groups[first], n)
 	}
-	return slices.DeleteFunc(groups, func(g []note.Note) bool { return len(g) < 2 })
+	return slices.DeleteFunc(groups, func(group []note.Note) bool { return len(group) < 2 })
 }
 
-// overlap is the weighted Jaccard index of the fields that either note has.
-func overlap(shared, a, b [3]int) float64 {
-	var sum, total float64
-	for f, w := range weights {
-		if union := a[f] + b[f] - shared[f]; union > 0 {
-			sum, total = sum+w*float64(shared[f])/float64(union), total+w
-		}
-	}
-	return sum / total
+// A wordKey is a word in one field of the notes that make certain claims. Notes
+// whose claims differ thus share no word, and are never compared.
+type wordKey struct {
+	claims string
+	stem   string
+	field  int
 }
 
-// claims returns a function that spells what two notes must have in common to
-// be merged: type, expiry, their numbers in order and each negated clause.
-func claims() func(note.Note) string {
-	number := regexp.MustCompile(`(?:\B[-−])?\pN+(?:[.,:]\pN+)*|[零一二三四五六七八九十百千万]+|\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|billion|dozen|half|once|twice|first|second|third|fourth|fifth)\b`)
-	negation := regexp.MustCompile(`(?:\b(?:no|not|never|none|nor|neither|nothing|nobody|nowhere|cannot|without|avoid\w*|stop\w*|dis(?:abl|allow)\w*|off|false|un\w+(?:ed|ble)|un(?:safe|true)|in(?:valid|correct|active|secure)|impossible|(?:do|does|did|ca|wo|is)nt|ne|pas|jamais|nicht|nie|kein\w*|nunca)\b|\w+n['’]t\b|ない|ません|[不没無无])[^.,;:!?\n。]*`)
-	return func(n note.Note) string {
-		said := terms.Fold(n.Title + "\n" + n.Content)
-		parts := []string{terms.Fold(n.Type), note.Day(note.Expiry(n.Entry)).String()}
-		for _, claim := range slices.Concat(number.FindAllString(said, -1), negation.FindAllString(said, -1)) {
-			if claim = strings.Join(strings.Fields(claim), " "); !slices.Contains(parts, claim) {
-				parts = append(parts, claim)
-			}
-		}
-		return strings.Join(parts, "\n")
+// A pairFinder is an inverted index of the notes that were added to it, by
+// their positions. It compares a note only with those that share a word with it.
+type pairFinder struct {
+	analyzer terms.Analyzer
+	holders  map[wordKey][]int // the notes that have each word, in order
+	sizes    []wordCounts      // for each note, its words
+	// shared has, for each note, the words that it shares with the one being
+	// added. Between calls of add it is all zero.
+	shared []wordCounts
+}
+
+func newPairFinder(notes int) *pairFinder {
+	return &pairFinder{
+		holders: map[wordKey][]int{},
+		sizes:   make([]wordCounts, notes),
+		shared:  make([]wordCounts, notes),
 	}
+}
+
+// add takes n as note number i, and returns the earlier notes that are like it.
+func (f *pairFinder) add(i int, n note.Note, threshold float64) []int {
+	var alike []int
+	for _, earlier := range f.countWords(i, n) {
+		if overlap(f.shared[earlier], f.sizes[i], f.sizes[earlier]) >= threshold-tolerance {
+			alike = append(alike, earlier)
+		}
+		f.shared[earlier] = wordCounts{}
+	}
+	return alike
+}
+
+// countWords indexes the words of note number i, and fills in sizes and shared.
+// It returns the earlier notes that share any word with it.
+func (f *pairFinder) countWords(i int, n note.Note) []int {
+	claims := claimsOf(n)
+	texts := [fieldCount]string{bodyField: n.Content, titleField: n.Title, tagsField: strings.Join(n.Tags, " ")}
+	var sharers []int
+	for field, text := range texts {
+		f.analyzer.Each(text, func(t terms.Term) {
+			if t.Kind != terms.Word {
+				return
+			}
+			key := wordKey{claims: claims, stem: t.Stem, field: field}
+			holders := f.holders[key]
+			isRepeat := len(holders) > 0 && holders[len(holders)-1] == i
+			if isRepeat {
+				return
+			}
+			for _, earlier := range holders {
+				if f.shared[earlier] == (wordCounts{}) {
+					sharers = append(sharers, earlier)
+				}
+				f.shared[earlier][field]++
+			}
+			f.holders[key] = append(holders, i)
+			f.sizes[i][field]++
+		})
+	}
+	return sharers
+}
+
+// overlap is the weighted Jaccard index of the fields that either of two notes has.
+func overlap(shared, a, b wordCounts) float64 {
+	var sum, totalWeight float64
+	for field, weight := range fieldWeights {
+		union := a[field] + b[field] - shared[field]
+		if union == 0 {
+			continue
+		}
+		sum += weight * float64(shared[field]) / float64(union)
+		totalWeight += weight
+	}
+	return sum / totalWeight
+}
+
+// disjointSets is a union-find structure. Each element points to a lower one of
+// its set, and the lowest to itself.
+type disjointSets []int
+
+func newDisjointSets(size int) disjointSets {
+	sets := make(disjointSets, size)
+	for i := range sets {
+		sets[i] = i
+	}
+	return sets
+}
+
+// first returns the lowest element of the set that holds i.
+func (s disjointSets) first(i int) int {
+	for s[i] != i {
+		s[i] = s[s[i]] // shortens the path for the next call
+		i = s[i]
+	}
+	return i
+}
+
+// join makes one set of those that hold i and j.
+func (s disjointSets) join(i, j int) {
+	a := s.first(i)
+	b := s.first(j)
+	s[max(a, b)] = min(a, b)
 }

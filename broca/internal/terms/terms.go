@@ -1,4 +1,7 @@
 // Package terms turns text into the terms that are indexed and searched for.
+//
+// Text is first cut into chunks, such as "dogs", "push-repos.py" or "parentId".
+// Each word in a chunk is a term, and so is the whole chunk if it is a name.
 package terms
 
 import (
@@ -11,8 +14,14 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// maxWord bounds a term, so that a pasted blob does not swell the index.
-const maxWord = 80
+const (
+	// maxTermBytes bounds a term, so that a pasted blob does not swell the index.
+	maxTermBytes = 80
+	// maxContractionBytes is the length of the endings in "Ada's" and "we'll", which are not terms.
+	maxContractionBytes = 2
+	// maxCachedStems bounds the memory that an Analyzer takes.
+	maxCachedStems = 200_000
+)
 
 // A Kind says how much a term tells.
 type Kind uint8
@@ -21,7 +30,7 @@ type Kind uint8
 const (
 	// Word is an ordinary word, a part of an identifier or a pair of CJK characters.
 	Word Kind = iota
-	// Stop is a function word.
+	// Stop is a function word, such as "the".
 	Stop
 	// Extra overlaps other terms: a whole identifier, or one CJK character.
 	Extra
@@ -29,116 +38,150 @@ const (
 
 // A Term is one searchable piece of text.
 type Term struct {
-	// Stem is what is indexed, and Text what was written.
-	Stem, Text string
-	Kind       Kind
+	// Stem is what is indexed.
+	Stem string
+	// Text is what was written.
+	Text string
+	// Kind says how much the term tells.
+	Kind Kind
 }
 
-// An Analyzer remembers the stems that it has met. It serves one goroutine.
+// An Analyzer cuts text into terms. The zero value is ready for use.
+//
+// It caches the stems of the words that it has met, which only makes it faster,
+// and so serves one goroutine at a time.
 type Analyzer struct {
-	stems map[string]string
-	env   *snowballstem.Env
+	stems   map[string]string // by folded word
+	stemmer *snowballstem.Env
 }
 
 // Each calls f with every term of s, in order.
 func (a *Analyzer) Each(s string, f func(Term)) {
-	for chunk := range strings.FieldsFuncSeq(norm.NFKC.String(s), func(r rune) bool { return !inWord(r) && !joins(r) }) {
-		chunk = strings.TrimFunc(chunk, func(r rune) bool { return !inWord(r) && r != '+' && r != '#' })
-		chunk = strings.TrimLeft(chunk, "+#")
-		if n := a.pieces(chunk, f); n > 1 || n == 1 && strings.ContainsAny(chunk, "+#") {
-			// "well-known" is prose, and "push-repos.py", "parentId" and "C++" are names.
-			if whole := Fold(chunk); len(whole) <= maxWord && !strings.ContainsFunc(chunk, spaceless) && (strings.ContainsAny(chunk, "._/+#0123456789") || !strings.ContainsAny(chunk, "-'’")) {
-				f(Term{a.stem(whole), chunk, Extra})
-			}
+	separatesChunks := func(r rune) bool { return !isWordRune(r) && !isJoiner(r) }
+	for chunk := range strings.FieldsFuncSeq(norm.NFKC.String(s), separatesChunks) {
+		chunk = trimChunk(chunk)
+		words := a.emitWords(chunk, f)
+		if !isName(chunk, words) {
+			continue
+		}
+		whole := Fold(chunk)
+		if len(whole) <= maxTermBytes {
+			f(Term{Stem: a.stem(whole), Text: chunk, Kind: Extra})
 		}
 	}
 }
 
-// pieces passes on the words in a chunk, and counts them.
-func (a *Analyzer) pieces(chunk string, f func(Term)) (n int) {
-	start, last := -1, ' '
-	end := func(i int) {
-		if start >= 0 {
-			a.word(chunk[start:i], start > 0 && (chunk[start-1] == '\'' || strings.HasSuffix(chunk[:start], "’")), f)
-			start, n = -1, n+1
-		}
+// trimChunk drops the punctuation around a chunk, but not the ending of "C++" or "C#".
+func trimChunk(chunk string) string {
+	chunk = strings.TrimFunc(chunk, func(r rune) bool { return !isWordRune(r) && r != '+' && r != '#' })
+	return strings.TrimLeft(chunk, "+#")
+}
+
+// isName reports whether a chunk of that many words means more than its words
+// do. "push-repos.py", "parentId" and "C++" are names, and "well-known" is prose.
+func isName(chunk string, words int) bool {
+	isCompound := words > 1 || (words == 1 && strings.ContainsAny(chunk, "+#"))
+	if !isCompound || strings.ContainsFunc(chunk, isSpaceless) {
+		return false
 	}
+	looksLikeCode := strings.ContainsAny(chunk, "._/+#0123456789")
+	return looksLikeCode || !strings.ContainsAny(chunk, "-'’")
+}
+
+// emitWords calls f with the terms inside a chunk. It returns the number of
+// words, in which the characters of scripts without spaces do not count.
+func (a *Analyzer) emitWords(chunk string, f func(Term)) int {
+	const noWord = -1
+	words := 0
+	start := noWord // where the current word starts
+	endWord := func(end int) {
+		if start == noWord {
+			return
+		}
+		a.emitWord(chunk[start:end], endsWithApostrophe(chunk[:start]), f)
+		words++
+		start = noWord
+	}
+
+	previous := ' '
 	for i, r := range chunk {
 		switch {
-		case spaceless(r):
-			end(i)
-			f(Term{string(r), string(r), Extra})
-			if pair := string(last) + string(r); spaceless(last) {
-				f(Term{pair, pair, Word})
-			}
-		case !inWord(r):
-			end(i)
-		case start < 0 || unicode.IsUpper(r) && (unicode.IsLower(last) || unicode.IsUpper(last) && startsWord(chunk[i+utf8.RuneLen(r):])):
-			end(i)
+		case isSpaceless(r):
+			endWord(i)
+			emitSpaceless(previous, r, f)
+		case !isWordRune(r):
+			endWord(i)
+		case start == noWord:
+			start = i
+		case unicode.IsUpper(r) && capitalStartsWord(previous, chunk[i+utf8.RuneLen(r):]):
+			endWord(i)
 			start = i
 		}
-		last = r
+		previous = r
 	}
-	end(len(chunk))
-	return n
+	endWord(len(chunk))
+	return words
 }
 
-// startsWord tells the "S" of "HTTPServer" from the "L" of "URLs".
-func startsWord(rest string) bool {
-	return len(rest) > 1 && unicode.IsLower(rune(rest[0])) && unicode.IsLower(rune(rest[1]))
+// capitalStartsWord reports whether a capital letter between previous and rest
+// starts a word of an identifier. The "I" of "parentId" and the "S" of
+// "HTTPServer" do, and the "L" of "URLs" does not.
+func capitalStartsWord(previous rune, rest string) bool {
+	if unicode.IsLower(previous) {
+		return true
+	}
+	twoLowerFollow := len(rest) > 1 && unicode.IsLower(rune(rest[0])) && unicode.IsLower(rune(rest[1]))
+	return unicode.IsUpper(previous) && twoLowerFollow
 }
 
-func (a *Analyzer) word(text string, afterApostrophe bool, f func(Term)) {
+func endsWithApostrophe(s string) bool {
+	return strings.HasSuffix(s, "'") || strings.HasSuffix(s, "’")
+}
+
+// emitSpaceless calls f with a character of a script that has no spaces, and
+// with the pair that it ends. Pairs stand in for the words of such a script.
+func emitSpaceless(previous, r rune, f func(Term)) {
+	single := string(r)
+	f(Term{Stem: single, Text: single, Kind: Extra})
+	if isSpaceless(previous) {
+		pair := string(previous) + single
+		f(Term{Stem: pair, Text: pair, Kind: Word})
+	}
+}
+
+// emitWord calls f with the term for one word, if it has one.
+func (a *Analyzer) emitWord(text string, afterApostrophe bool, f func(Term)) {
 	word := Fold(text)
-	switch {
-	case word == "" || len(word) > maxWord || afterApostrophe && len(word) <= 2:
-	case stopWords[word]:
-		f(Term{word, text, Stop})
-	default:
-		f(Term{a.stem(word), text, Word})
+	if word == "" || len(word) > maxTermBytes {
+		return
 	}
+	if afterApostrophe && len(word) <= maxContractionBytes {
+		return
+	}
+	if stopWords[word] {
+		f(Term{Stem: word, Text: text, Kind: Stop})
+		return
+	}
+	f(Term{Stem: a.stem(word), Text: text, Kind: Word})
 }
 
+// stem returns the English stem of a folded word.
 func (a *Analyzer) stem(word string) string {
-	stem, ok := a.stems[word]
-	if ok {
+	if stem, ok := a.stems[word]; ok {
 		return stem
 	}
-	if a.env == nil || len(a.stems) > 200_000 {
-		a.stems, a.env = map[string]string{}, snowballstem.NewEnv("")
+	if a.stemmer == nil || len(a.stems) > maxCachedStems {
+		a.stems = map[string]string{}
+		a.stemmer = snowballstem.NewEnv("")
 	}
-	word = strings.Clone(word) // or it would keep its whole text alive
-	if stem, ok = irregular[word]; !ok {
-		stem = word
+	word = strings.Clone(word) // or the cache would keep the word's whole text alive
+	regular, ok := irregularForms[word]
+	if !ok {
+		regular = word
 	}
-	a.env.SetCurrent(stem)
-	english.Stem(a.env)
-	a.stems[word] = a.env.Current()
-	return a.env.Current()
-}
-
-func inWord(r rune) bool {
-	return unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && unicode.IsMark(r) && !unicode.Is(unicode.Variation_Selector, r)
-}
-
-func joins(r rune) bool { return strings.ContainsRune("-_./+#'’", r) }
-
-// spaceless reports whether r's script does not mark where its words end.
-func spaceless(r rune) bool {
-	return r >= 0xE00 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
-}
-
-var ligatures = strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ı", "i", "ς", "σ")
-
-// Fold returns s in lower case and without accents.
-func Fold(s string) string {
-	if s = strings.ToLower(s); !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf }) {
-		return s
-	}
-	return norm.NFC.String(strings.Map(func(r rune) rune {
-		if r >= 0x300 && r <= 0x36F { // other scripts' marks are letters in their own right
-			return -1
-		}
-		return r
-	}, norm.NFD.String(ligatures.Replace(s))))
+	a.stemmer.SetCurrent(regular)
+	english.Stem(a.stemmer)
+	stem := a.stemmer.Current()
+	a.stems[word] = stem
+	return stem
 }
