@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// basics is what programs need to run: login, locale, proxy and toolchains.
-var basics = strings.Fields(`
+// basicVariables are what programs need to run: login, locale, proxy and toolchains.
+var basicVariables = strings.Fields(`
 	PATH HOME USER LOGNAME SHELL TMPDIR TERM TZ LANG LANGUAGE LC_* XDG_* __CF_USER_TEXT_ENCODING
 	HTTP_PROXY HTTPS_PROXY NO_PROXY ALL_PROXY http_proxy https_proxy no_proxy all_proxy
 	SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS CURL_CA_BUNDLE REQUESTS_CA_BUNDLE
@@ -18,24 +18,29 @@ var basics = strings.Fields(`
 // Env returns the part of this process's environment that holds no secrets,
 // plus the variables named in pass, in which * is a wildcard.
 func Env(pass ...string) []string {
-	patterns := slices.Concat(basics, pass)
-	return slices.DeleteFunc(os.Environ(), func(kv string) bool {
-		name, _, _ := strings.Cut(kv, "=")
-		return !slices.ContainsFunc(patterns, func(pattern string) bool {
-			if !strings.Contains(pattern, "*") {
-				return pattern == name
-			}
-			ok, _ := path.Match(pattern, name)
-			return ok
-		})
+	patterns := slices.Concat(basicVariables, pass)
+	// The result is never nil, which in a Cmd would stand for the whole environment.
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return !matchesAny(patterns, name)
+	})
+}
+
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		if !strings.Contains(pattern, "*") {
+			return pattern == name
+		}
+		matches, _ := path.Match(pattern, name) // a malformed pattern matches nothing
+		return matches
 	})
 }
 
 // Wrap returns args behind wrapper, in which "{dir}" stands for dir.
 func Wrap(wrapper []string, dir string, args ...string) []string {
-	var all []string
+	var wrapped []string
 	for _, word := range wrapper {
-		all = append(all, strings.ReplaceAll(word, "{dir}", dir))
+		wrapped = append(wrapped, strings.ReplaceAll(word, "{dir}", dir))
 	}
-	return append(all, args...)
+	return append(wrapped, args...)
 }

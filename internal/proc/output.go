@@ -18,10 +18,11 @@ type Head struct {
 	buf []byte
 }
 
+// Write never fails.
 func (h *Head) Write(p []byte) (int, error) {
-	n := min(len(p), h.Max-len(h.buf))
-	h.buf = append(h.buf, p[:n]...)
-	h.Cut += len(p) - n
+	kept := min(len(p), h.Max-len(h.buf))
+	h.buf = append(h.buf, p[:kept]...)
+	h.Cut += len(p) - kept
 	return len(p), nil
 }
 
@@ -39,37 +40,44 @@ type Tail struct {
 	buf []byte
 }
 
+// Write never fails.
 func (t *Tail) Write(p []byte) (int, error) {
+	// More than Max is kept, since decoding and trimming shorten the text. The
+	// buffer may grow to twice that, so that few writes have to move it.
+	keep := 2 * t.Max
 	t.buf = append(t.buf, p...)
-	if len(t.buf) > 4*t.Max {
-		t.buf = append(t.buf[:0], t.buf[len(t.buf)-2*t.Max:]...)
+	if len(t.buf) > 2*keep {
+		t.buf = append(t.buf[:0], t.buf[len(t.buf)-keep:]...)
 	}
 	return len(p), nil
 }
 
 // String returns what was kept, as trimmed text.
-func (t *Tail) String() string { return text.Tail(strings.TrimSpace(textfile.Decode(t.buf)), t.Max) }
-
-// Lines is a writer that calls Each with every line. A line of more than Max
-// bytes is cut to that length.
-type Lines struct {
-	Max  int
-	Each func(line []byte, cut bool)
-	buf  []byte
-	cut  bool
+func (t *Tail) String() string {
+	return text.Tail(strings.TrimSpace(textfile.Decode(t.buf)), t.Max)
 }
 
+// longLine is the length from which [Lines] makes room for the longest line at
+// once. Growing step by step would take five times the memory.
+const longLine = 1 << 20
+
+// Lines is a writer that calls Each with every line, without its line feed. A
+// line of more than Max bytes is cut to that length.
+type Lines struct {
+	Max int
+	// Each must not keep line, whose memory is used again.
+	Each func(line []byte, cut bool)
+
+	buf []byte // the line so far
+	cut bool   // some of that line has been dropped
+}
+
+// Write never fails.
 func (l *Lines) Write(p []byte) (int, error) {
-	for chunk := range bytes.Lines(p) {
-		chunk, ended := bytes.CutSuffix(chunk, []byte("\n"))
-		n := min(len(chunk), l.Max-len(l.buf))
-		if need := len(l.buf) + n; need > cap(l.buf) && need > 1<<20 {
-			// One allocation, where growing step by step would take five times the memory.
-			l.buf = append(make([]byte, 0, l.Max), l.buf...)
-		}
-		l.buf = append(l.buf, chunk[:n]...)
-		l.cut = l.cut || n < len(chunk)
-		if ended {
+	for piece := range bytes.Lines(p) {
+		piece, endsLine := bytes.CutSuffix(piece, []byte("\n"))
+		l.add(piece)
+		if endsLine {
 			l.emit()
 		}
 	}
@@ -83,9 +91,22 @@ func (l *Lines) Flush() {
 	}
 }
 
+// add appends as much of piece to the line as it has room for.
+func (l *Lines) add(piece []byte) {
+	if room := l.Max - len(l.buf); len(piece) > room {
+		piece = piece[:room]
+		l.cut = true
+	}
+	if needed := len(l.buf) + len(piece); needed > cap(l.buf) && needed > longLine {
+		l.buf = append(make([]byte, 0, l.Max), l.buf...)
+	}
+	l.buf = append(l.buf, piece...)
+}
+
 func (l *Lines) emit() {
 	l.Each(l.buf, l.cut)
-	l.buf, l.cut = l.buf[:0], false
+	l.buf = l.buf[:0]
+	l.cut = false
 }
 
 // An ExitError is an exit code other than zero.
@@ -95,18 +116,27 @@ type ExitError struct {
 	Stderr string
 }
 
+// Error returns the code, and Stderr if there is any.
 func (e *ExitError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("exit code %d: %s", e.Code, e.Stderr), ": ")
 }
 
+// maxStderr is how many bytes of its standard error [Output] keeps.
+const maxStderr = 1000
+
 // Output runs c and returns up to limit bytes of its standard output, also
 // when it fails. An exit code other than zero is an *ExitError.
 func Output(ctx context.Context, c Cmd, limit int) (string, error) {
-	stdout, stderr := &Head{Max: limit}, &Tail{Max: 1000}
-	c.Stdout, c.Stderr = stdout, stderr
+	stdout := &Head{Max: limit}
+	stderr := &Tail{Max: maxStderr}
+	c.Stdout = stdout
+	c.Stderr = stderr
 	code, err := Run(ctx, c)
-	if err == nil && code != 0 {
-		err = &ExitError{code, stderr.String()}
+	if err != nil {
+		return stdout.String(), err
 	}
-	return stdout.String(), err
+	if code != 0 {
+		return stdout.String(), &ExitError{Code: code, Stderr: stderr.String()}
+	}
+	return stdout.String(), nil
 }

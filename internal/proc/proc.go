@@ -11,73 +11,77 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
-
-	"github.com/boucle-go/boucle"
 )
 
-// grace is how long a child has between SIGTERM and SIGKILL.
-const grace = 5 * time.Second
+const (
+	// gracePeriod is how long a child has between SIGTERM and SIGKILL.
+	gracePeriod = 5 * time.Second
+	// pipeWait is how long a grandchild may hold a pipe open after the child has gone.
+	pipeWait = time.Second
+	// noExitCode is returned for a child that did not start, or whose end is not known.
+	noExitCode = -1
+	// signalBase plus a signal is a shell's exit code for a process that it ended.
+	signalBase = 128
+)
 
 // A Cmd is a child process to run.
 type Cmd struct {
+	// Args is the program and its arguments.
 	Args []string
 	Dir  string
 	// Env is the whole environment. If nil, it is this process's.
-	Env            []string
-	Stdin          io.Reader
+	Env   []string
+	Stdin io.Reader
+	// A panic in Stdout or Stderr stops the child, and is the run's error.
 	Stdout, Stderr io.Writer
-	// Timeout bounds the run, and Idle the time between two writes to Stdout.
-	Timeout, Idle time.Duration
+	// Timeout bounds the run. Zero means no limit.
+	Timeout time.Duration
+	// Idle bounds the time between two writes to Stdout, which it requires.
+	// Zero means no limit.
+	Idle time.Duration
 	// Sweep also ends the descendants that left the child's process group.
 	// That always happens when the child has to be stopped.
 	Sweep bool
 }
 
-// timeoutError is a context.DeadlineExceeded that says which deadline.
-type timeoutError string
-
-func (e timeoutError) Error() string { return string(e) }
-func (timeoutError) Unwrap() error   { return context.DeadlineExceeded }
-
-// WithTimeout is context.WithTimeout with a cause that names d. Zero means no limit.
-func WithTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
-	if d <= 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeoutCause(ctx, d, timeoutError(fmt.Sprintf("timed out after %v", d)))
-}
-
 // Run runs c in a session of its own and returns its exit code, which is 128
 // plus the signal if one ended it. The error is for a child that could not be
 // started or had to be stopped; a timeout is a context.DeadlineExceeded.
+//
+// A child is stopped in steps. Its process group gets SIGTERM, and five seconds
+// later SIGKILL. Then [Sweep] ends the descendants that left the group.
 func Run(ctx context.Context, c Cmd) (int, error) {
 	ctx, cancel := WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	if ctx.Err() != nil {
-		return -1, context.Cause(ctx)
+	if err := context.Cause(ctx); err != nil {
+		return noExitCode, err
 	}
 
-	mark := rand.Text()
-	cmd := exec.Command(c.Args[0], c.Args[1:]...)
-	cmd.Dir, cmd.Env = c.Dir, marked(ctx, c.Env, mark)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, c.Stderr
-	// With no terminal, a child that asks for a password fails and does not wait.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.WaitDelay = time.Second // for a grandchild that holds the pipe
 	if c.Idle > 0 {
-		idle := time.AfterFunc(c.Idle, func() { stop(timeoutError(fmt.Sprintf("silent for %v", c.Idle))) })
-		defer idle.Stop()
-		cmd.Stdout = writerFunc(func(p []byte) (int, error) {
-			idle.Reset(c.Idle)
-			return c.Stdout.Write(p)
-		})
+		silence := timeoutError(fmt.Sprintf("silent for %v", c.Idle))
+		timer := time.AfterFunc(c.Idle, func() { stop(silence) })
+		defer timer.Stop()
+		c.Stdout = &idleWriter{inner: c.Stdout, timer: timer, limit: c.Idle}
 	}
+	trap := &panicTrap{stopChild: stop}
+	c.Stdout = trap.guard(c.Stdout)
+	c.Stderr = trap.guard(c.Stderr)
+
+	code, err := c.run(ctx)
+	if panicErr := trap.err(); panicErr != nil {
+		return code, panicErr
+	}
+	return code, err
+}
+
+// run starts the child, waits for it and ends what it leaves behind.
+func (c Cmd) run(ctx context.Context) (int, error) {
+	mark := rand.Text()
+	cmd := c.command(ctx, mark)
 	if c.Sweep {
 		// The parent-death signal follows the thread that started the child.
 		runtime.LockOSThread()
@@ -85,60 +89,83 @@ func Run(ctx context.Context, c Cmd) (int, error) {
 		dieWithParent(cmd.SysProcAttr)
 	}
 	if err := cmd.Start(); err != nil {
-		return -1, err
+		return noExitCode, err
 	}
 
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
-	group := -cmd.Process.Pid
-	var stopped, waitErr error
-	select {
-	case waitErr = <-exited:
-	case <-ctx.Done():
-		stopped = context.Cause(ctx)
-		signal(group, syscall.SIGTERM)
-		kill := time.AfterFunc(grace, func() { signal(group, syscall.SIGKILL) })
-		waitErr = <-exited
-		kill.Stop()
-	}
+	stopped, waitErr := waitOrStop(ctx, cmd)
 	if c.Sweep || stopped != nil {
 		Sweep(mark)
 	}
-	signal(group, syscall.SIGKILL)
+	signalGroup(cmd, syscall.SIGKILL)
 
-	if cmd.ProcessState == nil {
-		return -1, waitErr
+	switch {
+	case cmd.ProcessState == nil:
+		return noExitCode, waitErr
+	case stopped != nil:
+		return ExitCode(cmd.ProcessState), stopped
+	default:
+		return ExitCode(cmd.ProcessState), streamError(waitErr)
 	}
-	if _, exit := errors.AsType[*exec.ExitError](waitErr); stopped == nil && !exit && !errors.Is(waitErr, exec.ErrWaitDelay) {
-		stopped = waitErr
+}
+
+// command returns c for os/exec, with mark in its environment.
+func (c Cmd) command(ctx context.Context, mark string) *exec.Cmd {
+	cmd := exec.Command(c.Args[0], c.Args[1:]...)
+	cmd.Dir = c.Dir
+	cmd.Env = withMarks(ctx, c.Env, mark)
+	cmd.Stdin = c.Stdin
+	cmd.Stdout = c.Stdout
+	cmd.Stderr = c.Stderr
+	// With no terminal, a child that asks for a password fails and does not wait.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.WaitDelay = pipeWait
+	return cmd
+}
+
+// waitOrStop waits for cmd to exit, and stops it if ctx ends first. It returns
+// why it had to stop cmd, or nil, and the error of cmd.Wait.
+func waitOrStop(ctx context.Context, cmd *exec.Cmd) (stopped, waitErr error) {
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	select {
+	case err := <-exited:
+		return nil, err
+	case <-ctx.Done():
 	}
-	return ExitCode(cmd.ProcessState), stopped
+
+	signalGroup(cmd, syscall.SIGTERM)
+	kill := time.AfterFunc(gracePeriod, func() { signalGroup(cmd, syscall.SIGKILL) })
+	defer kill.Stop()
+	err := <-exited
+	return context.Cause(ctx), err
+}
+
+// streamError returns the error of cmd.Wait if that is about the child's input
+// or output. An exit code is no error here, nor is a pipe that a grandchild holds.
+func streamError(waitErr error) error {
+	if _, isExit := errors.AsType[*exec.ExitError](waitErr); isExit {
+		return nil
+	}
+	if errors.Is(waitErr, exec.ErrWaitDelay) {
+		return nil
+	}
+	return waitErr
 }
 
 // ExitCode returns a process's exit code as a shell reports it.
 func ExitCode(p *os.ProcessState) int {
 	if status, ok := p.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return 128 + int(status.Signal())
+		return signalBase + int(status.Signal())
 	}
 	return p.ExitCode()
 }
 
-// signal ignores errors: the usual one is that the process has gone already.
-func signal(pid int, sig syscall.Signal) { _ = syscall.Kill(pid, sig) }
-
-// marked adds to env the marks by which Sweep finds the child's descendants:
-// its own, the iteration's, and those that this process inherited.
-func marked(ctx context.Context, env []string, mark string) []string {
-	if env == nil {
-		env = os.Environ()
-	}
-	marks := []string{os.Getenv(marksVar), mark}
-	if it := boucle.FromContext(ctx); it != nil {
-		marks = append(marks, it.ID)
-	}
-	return append(slices.Clip(env), marksVar+"="+strings.Join(marks, ",")+",")
+// signalGroup sends sig to the process group that cmd leads.
+func signalGroup(cmd *exec.Cmd, sig syscall.Signal) {
+	signal(-cmd.Process.Pid, sig)
 }
 
-type writerFunc func([]byte) (int, error)
-
-func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+// signal ignores errors: the usual one is that the process has gone already.
+func signal(pid int, sig syscall.Signal) {
+	_ = syscall.Kill(pid, sig)
+}

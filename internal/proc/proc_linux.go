@@ -10,85 +10,132 @@ import (
 // maxEnviron is the usual limit on the arguments and environment of a process.
 const maxEnviron = 2 << 20
 
+// How long [readEnviron] waits for a process to finish an exec.
+const (
+	execWaitAttempts = 1000
+	execWaitInterval = time.Millisecond
+)
+
+// The indexes in what [readStat] returns. Each is 3 less than in proc_pid_stat(5).
+const (
+	statState     = 0
+	statParent    = 1
+	statGroup     = 2
+	statSize      = 20
+	statCodeStart = 23
+	statEnvStart  = 47
+	statEnvEnd    = 48
+)
+
 // dieWithParent stops a model from working on, and billing, after kill -9.
 func dieWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGTERM }
 
-// list returns the live processes. Unless always is set, it spares itself
-// the details and returns nothing when none of them is marked.
-func list(mark string, always bool) []process {
-	pids := pids()
-	marked, buf := map[string]bool{}, make([]byte, maxEnviron)
+// listProcesses returns the live processes. If none is marked, it saves the work
+// of reading their details and returns nothing, unless evenIfNoneMarked is set.
+func listProcesses(mark string, evenIfNoneMarked bool) []process {
+	pids := listPIDs()
+	marked := map[string]bool{}
+	buf := make([]byte, maxEnviron)
 	for _, pid := range pids {
-		if hasMark(strings.Split(environ(pid, buf), "\x00"), mark) {
+		env := strings.Split(readEnviron(pid, buf), "\x00")
+		if hasMark(env, mark) {
 			marked[pid] = true
 		}
 	}
-	if len(marked) == 0 && !always {
+	if len(marked) == 0 && !evenIfNoneMarked {
 		return nil
 	}
+
 	var all []process
 	for _, pid := range pids {
-		if f := stat(pid); len(f) > 2 && f[0] != "Z" {
-			all = append(all, process{number(pid), number(f[1]), number(f[2]), marked[pid]})
+		stat := readStat(pid)
+		if len(stat) <= statGroup || stat[statState] == "Z" {
+			continue // it has gone, or is a zombie
 		}
+		all = append(all, process{
+			pid:    parsePID(pid),
+			parent: parsePID(stat[statParent]),
+			group:  parsePID(stat[statGroup]),
+			marked: marked[pid],
+		})
 	}
 	return all
 }
 
-// stat returns the fields of a process's stat file from the third on.
-func stat(pid string) []string {
-	s := read(pid, "stat")
-	return strings.Fields(s[strings.LastIndexByte(s, ')')+1:])
+// readStat returns the fields of a process's stat file from the third on. The
+// second is its name in brackets, which may itself hold spaces and brackets.
+func readStat(pid string) []string {
+	stat := readProcFile(pid, "stat")
+	afterName := stat[strings.LastIndexByte(stat, ')')+1:]
+	return strings.Fields(afterName)
 }
 
-// environ waits for a process that is in the middle of an exec, when it seems
-// to have no environment.
-func environ(pid string, buf []byte) string {
-	const size, codeStart, envStart, envEnd = 20, 23, 47, 48
-	for range 1000 {
+// readEnviron returns a process's environment, read through buf. It waits for a
+// process that is in the middle of an exec, when it seems to have none.
+func readEnviron(pid string, buf []byte) string {
+	for range execWaitAttempts {
 		fd, err := syscall.Open("/proc/"+pid+"/environ", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 		if err != nil {
-			break
+			return "" // it has gone, or is someone else's
 		}
 		n, _ := syscall.Read(fd, buf) // once, since an exec would cut a second read short
 		_ = syscall.Close(fd)
 		if n > 0 {
 			return string(buf[:n])
 		}
-		if f := stat(pid); len(f) <= envEnd || f[size] == "0" || f[codeStart] != "0" && f[envEnd] == f[envStart] {
-			break // it has gone, is the kernel's, or really has none
+		if !mayBeInExec(pid) {
+			return ""
 		}
-		time.Sleep(time.Millisecond)
+		time.Sleep(execWaitInterval)
 	}
 	return ""
 }
 
+// mayBeInExec reports whether a process that showed no environment may yet show one.
+func mayBeInExec(pid string) bool {
+	stat := readStat(pid)
+	if len(stat) <= statEnvEnd {
+		return false // it has gone
+	}
+	if stat[statSize] == "0" {
+		return false // it has no memory, as the kernel's threads have none
+	}
+	isLoaded := stat[statCodeStart] != "0"
+	hasEnviron := stat[statEnvStart] != stat[statEnvEnd]
+	return !isLoaded || hasEnviron
+}
+
 // GitRunning reports whether a git process may be at work under dir.
 func GitRunning(dir string) bool {
-	for _, pid := range pids() {
-		if read(pid, "comm") != "git\n" {
+	for _, pid := range listPIDs() {
+		if readProcFile(pid, "comm") != "git\n" {
 			continue
 		}
-		if cwd, err := os.Readlink("/proc/" + pid + "/cwd"); err == nil && strings.HasPrefix(cwd+"/", dir+"/") {
+		cwd, err := os.Readlink("/proc/" + pid + "/cwd")
+		if err != nil {
+			continue // it has gone, or is someone else's
+		}
+		if strings.HasPrefix(cwd+"/", dir+"/") {
 			return true
 		}
 	}
 	return false
 }
 
-func pids() []string {
-	entries, _ := os.ReadDir("/proc")
+// listPIDs returns the names of the processes' folders in /proc.
+func listPIDs() []string {
+	entries, _ := os.ReadDir("/proc") // without it there is nothing to go by
 	var pids []string
-	for _, e := range entries {
-		if c := e.Name()[0]; '0' < c && c <= '9' {
-			pids = append(pids, e.Name())
+	for _, entry := range entries {
+		if first := entry.Name()[0]; '0' < first && first <= '9' {
+			pids = append(pids, entry.Name())
 		}
 	}
 	return pids
 }
 
-// read returns "" for a process that has gone or is someone else's.
-func read(pid, file string) string {
-	data, _ := os.ReadFile("/proc/" + pid + "/" + file)
+// readProcFile returns "" for a process that has gone or is someone else's.
+func readProcFile(pid, name string) string {
+	data, _ := os.ReadFile("/proc/" + pid + "/" + name)
 	return string(data)
 }

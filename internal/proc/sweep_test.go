@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"os"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -14,15 +15,21 @@ import (
 func TestPSFindsAMarkedProcessAndItsKin(t *testing.T) {
 	testenv.Program(t, "/bin/ps")
 	dir := t.TempDir()
+	mark := dir // it is unique
 	cmd := exec.Command("sh", "-c", "env -i sleep 60 & echo $! > child; wait")
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = dir, marked(t.Context(), nil, dir), &syscall.SysProcAttr{Setsid: true}
+	cmd.Dir = dir
+	cmd.Env = withMarks(t.Context(), nil, mark)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	testenv.Must(t, cmd.Start())
-	testenv.Eventually(t, "the child", func() bool { return testenv.Read(t, dir, "child") != "" })
+	testenv.Eventually(t, "the child", func() bool {
+		return testenv.Exists(t, dir, "child") && testenv.Read(t, dir, "child") != ""
+	})
 
-	found := family(listPS(","+dir+","), nil)
-	testenv.Equal(t, "found", len(found) == 2 && slices.Contains(found, cmd.Process.Pid), true)
-	testenv.Equal(t, "found under another mark", len(family(listPS(",other,"), nil)), 0)
-	testenv.Equal(t, "ended", Sweep(dir), 2)
+	found := family(listWithPS(mark), nil)
+	testenv.Equal(t, "found", len(found), 2)
+	testenv.Equal(t, "the shell was found", slices.Contains(found, cmd.Process.Pid), true)
+	testenv.Equal(t, "found under another mark", len(family(listWithPS("other"), nil)), 0)
+	testenv.Equal(t, "ended", Sweep(mark), 2)
 	testenv.Equal(t, "the child is alive", testenv.Alive(t, dir+"/child"), false)
 	testenv.Fails(t, cmd.Wait())
 }
@@ -33,16 +40,39 @@ func TestAProcessIsFoundInTheMiddleOfAnExec(t *testing.T) {
 		t.Skip("this is about /proc")
 	}
 	const script = `exec sh -c "$0" "$0"`
-	mark := t.TempDir()
+	mark := t.TempDir() // it is unique
 	cmd := exec.CommandContext(t.Context(), "sh", "-c", script, script)
-	cmd.Env = marked(t.Context(), nil, mark)
+	cmd.Env = withMarks(t.Context(), nil, mark)
 	testenv.Must(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() })
+
 	missed := 0
 	for range 200 {
-		if len(family(list(","+mark+",", false), nil)) == 0 {
+		if len(family(listProcesses(mark, false), nil)) == 0 {
 			missed++
 		}
 	}
 	testenv.Equal(t, "missed", missed, 0)
+}
+
+// The list is made up, and nothing is signalled.
+func TestAFamilySparesThisProcessAndItsAncestors(t *testing.T) {
+	const (
+		grandparent = 1<<30 + iota // beyond any real PID
+		sibling
+		nephew
+	)
+	all := []process{
+		{pid: nephew, parent: sibling},
+		{pid: sibling, parent: os.Getppid(), marked: true},
+		{pid: os.Getpid(), parent: os.Getppid(), marked: true},
+		{pid: os.Getppid(), parent: grandparent, marked: true},
+		{pid: grandparent, marked: true},
+	}
+	testenv.Equal(t, "the family", slices.Equal(family(all, nil), []int{sibling, nephew}), true)
+}
+
+func TestAProcessDescendsFromItsParentAndNotFromItself(t *testing.T) {
+	testenv.Equal(t, "parent", DescendsFrom(os.Getppid()), true)
+	testenv.Equal(t, "itself", DescendsFrom(os.Getpid()), false)
 }
