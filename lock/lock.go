@@ -19,39 +19,44 @@ import (
 // ErrHeld is returned by [Try] when the lock has another holder.
 var ErrHeld = errors.New("lock is held")
 
+// pollInterval is how often [Wait] tries again.
+const pollInterval = 2 * time.Millisecond
+
 // A Lock is held until [Lock.Release], or the end of the process.
-type Lock struct{ f *flock.Flock }
+type Lock struct{ file *flock.Flock }
 
 // Try takes the lock on path without waiting. The path is an existing
 // directory, or a file that is created if need be and never removed.
 func Try(path string) (*Lock, error) {
-	f := open(path)
-	ok, err := f.TryLock()
-	if err == nil && !ok {
-		err = ErrHeld
-	}
+	file := newFlock(path)
+	locked, err := file.TryLock()
 	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
-	return &Lock{f}, nil
+	if !locked {
+		return nil, fmt.Errorf("lock %s: %w", path, ErrHeld)
+	}
+	return &Lock{file: file}, nil
 }
 
 // Wait is like [Try], but waits for the lock until ctx ends.
 func Wait(ctx context.Context, path string) (*Lock, error) {
-	f := open(path)
-	if _, err := f.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+	file := newFlock(path)
+	if _, err := file.TryLockContext(ctx, pollInterval); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
-	return &Lock{f}, nil
+	return &Lock{file: file}, nil
 }
 
 // Release gives the lock up. Calling it again does nothing.
 func (l *Lock) Release() {
 	// Unlocking a descriptor that we hold open cannot fail.
-	_ = l.f.Unlock()
+	_ = l.file.Unlock()
 }
 
-func open(path string) *flock.Flock {
+// newFlock returns the lock on path, not yet taken. A directory has to be opened
+// without the flag that creates a missing file.
+func newFlock(path string) *flock.Flock {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return flock.New(path, flock.SetFlag(os.O_RDONLY))
 	}

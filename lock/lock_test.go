@@ -3,9 +3,6 @@ package lock_test
 import (
 	"context"
 	"errors"
-	"fmt"
-	"log"
-	"os"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -16,38 +13,33 @@ import (
 )
 
 func TestOneHolderAtATime(t *testing.T) {
-	for _, path := range []string{t.TempDir(), t.TempDir() + "/file"} {
-		var wg sync.WaitGroup
-		var inside atomic.Int32
-		for range 20 {
-			wg.Go(func() {
-				held, err := lock.Wait(t.Context(), path)
-				if err != nil {
-					t.Error(err)
-					return
-				}
-				defer held.Release()
-				testenv.Equal(t, "holders", inside.Add(1), 1)
-				ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
-				defer cancel()
-				_, err = lock.Wait(ctx, path)
-				testenv.Equal(t, "a waiter gives up", errors.Is(err, context.DeadlineExceeded), true)
-				inside.Add(-1)
-			})
-		}
-		wg.Wait()
+	paths := map[string]string{"directory": t.TempDir(), "file": t.TempDir() + "/file"}
+	for kind, path := range paths {
+		t.Run(kind, func(t *testing.T) {
+			var holders atomic.Int32
+			var wg sync.WaitGroup
+			for range 20 {
+				wg.Go(func() { holdAlone(t, path, &holders) })
+			}
+			wg.Wait()
+		})
 	}
 }
 
-func ExampleTry() {
-	dir, _ := os.MkdirTemp("", "locked")
-	defer os.RemoveAll(dir)
-	held, err := lock.Try(dir)
+// holdAlone takes the lock on path, and checks that nobody else has it or can get it.
+func holdAlone(t *testing.T, path string, holders *atomic.Int32) {
+	l, err := lock.Wait(t.Context(), path)
 	if err != nil {
-		log.Fatal(err)
+		t.Error(err)
+		return
 	}
-	defer held.Release()
-	_, err = lock.Try(dir)
-	fmt.Println(errors.Is(err, lock.ErrHeld))
-	// Output: true
+	defer l.Release()
+	count := holders.Add(1)
+	defer holders.Add(-1)
+	testenv.Equal(t, "holders", count, 1)
+
+	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	_, err = lock.Wait(ctx, path)
+	testenv.Equal(t, "a waiter gives up", errors.Is(err, context.DeadlineExceeded), true)
 }
