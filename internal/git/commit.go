@@ -11,6 +11,16 @@ import (
 	"strings"
 )
 
+// The kinds of entry in "git status --porcelain=v2", by their first character.
+const (
+	untrackedEntry = '?'
+	changedEntry   = '1'
+	unmergedEntry  = 'u'
+)
+
+// fieldsBeforePath says where the path is in each kind of entry.
+var fieldsBeforePath = map[byte]int{untrackedEntry: 1, changedEntry: 8, unmergedEntry: 10}
+
 // Status is what differs from HEAD under a Repo's Dir.
 type Status struct {
 	// Head is "" on an unborn branch.
@@ -21,58 +31,94 @@ type Status struct {
 
 // Status lists the changes, and fails if any of them is a conflict.
 func (r *Repo) Status(ctx context.Context) (Status, error) {
+	entries, err := r.Names(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
+		"--untracked-files=all", "--no-renames", "--ignore-submodules=dirty", "--", ".")
+	if err != nil {
+		return Status{}, err
+	}
 	var s Status
-	entries, err := r.Names(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty", "--", ".")
-	for _, e := range entries {
-		if oid, ok := strings.CutPrefix(e, "# branch.oid "); ok && oid != "(initial)" {
-			s.Head = oid
+	for _, entry := range entries {
+		if head, ok := strings.CutPrefix(entry, "# branch.oid "); ok && head != "(initial)" {
+			s.Head = head
 		}
-		fields := map[byte]int{'?': 2, '1': 9, 'u': 11}[e[0]]
-		if fields == 0 || strings.HasSuffix(e, "/") {
+		kind := entry[0]
+		skip, namesFile := fieldsBeforePath[kind]
+		isNestedRepo := strings.HasSuffix(entry, "/")
+		if !namesFile || isNestedRepo {
 			continue
 		}
-		path := strings.TrimPrefix(strings.SplitN(e, " ", fields)[fields-1], r.Prefix)
-		if e[0] == 'u' {
-			return s, fmt.Errorf("%s has an unresolved conflict: resolve it and run git add", filepath.Join(r.Dir, path))
+		fields := strings.SplitN(entry, " ", skip+1)
+		path := strings.TrimPrefix(fields[skip], r.Prefix)
+		if kind == unmergedEntry {
+			file := filepath.Join(r.Dir, path)
+			return s, fmt.Errorf("%s has an unresolved conflict: resolve it and run git add", file)
 		}
 		s.Paths = append(s.Paths, path)
 	}
+	// A file that was taken out of the index but kept is listed twice.
 	slices.Sort(s.Paths)
 	s.Paths = slices.Compact(s.Paths)
-	return s, err
+	return s, nil
 }
 
 // Commit commits paths, out of those in s, and returns the new commit, or ""
 // if they turn out not to differ from HEAD. Whatever else is staged stays so.
 func (r *Repo) Commit(ctx context.Context, s Status, paths []string, message string) (string, error) {
-	// Unlike git add, this takes names literally and minds no ignore rule.
-	if _, err := r.Feed(ctx, strings.Join(paths, "\x00")+"\x00", "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+	if err := r.stage(ctx, paths); err != nil {
 		return "", err
 	}
-	args := []string{"-c", "core.abbrev=no", "commit", "--no-verify", "--cleanup=whitespace", "-m", message}
-	if !strings.HasPrefix(s.Head, "0") { // one commit in 16 is enough to ask whether to repack
-		args = append([]string{"-c", "maintenance.auto=false"}, args...)
+	var args []string
+	// Asking whether to repack at one commit in 16 is enough.
+	if !strings.HasPrefix(s.Head, "0") {
+		args = append(args, "-c", "maintenance.auto=false")
 	}
-	spec := ""
-	if r.Prefix != "" || len(paths) < len(s.Paths) {
-		spec = "."
-		sorted := slices.Sorted(slices.Values(paths))
-		for _, p := range s.Paths {
-			if _, wanted := slices.BinarySearch(sorted, p); !wanted {
-				spec += "\x00:(exclude,literal)" + p
-			}
-		}
+	args = append(args, "-c", "core.abbrev=no", "commit", "--no-verify", "--cleanup=whitespace", "-m", message)
+
+	pathspec := ""
+	indexMayHoldMore := r.Prefix != "" || len(paths) < len(s.Paths)
+	if indexMayHoldMore {
+		pathspec = pathspecOnly(paths, s.Paths)
 		args = append(args, "--only", "--pathspec-from-file=-", "--pathspec-file-nul")
 	}
-	out, err := r.Feed(ctx, spec, args...)
-	if exit := ExitCode(err); exit == 1 && (strings.Contains(out, "nothing ") || strings.Contains(out, "no changes added")) {
+	out, err := r.Feed(ctx, pathspec, args...)
+	if ExitCode(err) == 1 && saysNothingChanged(out) {
 		return "", nil
 	}
 	if err != nil {
 		return "", err
 	}
-	summary, _, _ := strings.Cut(out, "] ") // "[main 1a2b…] Subject"
-	return summary[strings.LastIndexByte(summary, ' ')+1:], nil
+	return commitInSummary(out), nil
+}
+
+// stage puts paths in the index. Unlike git add, it takes names literally and
+// minds no ignore rule.
+func (r *Repo) stage(ctx context.Context, paths []string) error {
+	names := strings.Join(paths, "\x00") + "\x00"
+	_, err := r.Feed(ctx, names, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	return err
+}
+
+// pathspecOnly returns a NUL-separated pathspec for the whole folder, less the
+// changed files that are not wanted.
+func pathspecOnly(wanted, changed []string) string {
+	wanted = slices.Sorted(slices.Values(wanted))
+	pathspec := []string{"."}
+	for _, path := range changed {
+		if _, isWanted := slices.BinarySearch(wanted, path); !isWanted {
+			pathspec = append(pathspec, ":(exclude,literal)"+path)
+		}
+	}
+	return strings.Join(pathspec, "\x00")
+}
+
+func saysNothingChanged(commitOutput string) bool {
+	return strings.Contains(commitOutput, "nothing ") || strings.Contains(commitOutput, "no changes added")
+}
+
+// commitInSummary returns the commit in output such as "[main 1a2b…] Subject".
+func commitInSummary(commitOutput string) string {
+	brackets, _, _ := strings.Cut(commitOutput, "] ")
+	return brackets[strings.LastIndexByte(brackets, ' ')+1:]
 }
 
 // Exclude makes git ignore paths, which are relative to Dir, in this clone.
@@ -82,16 +128,22 @@ func (r *Repo) Exclude(paths ...string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
-	add := ""
-	for _, p := range paths {
-		if line := "\n/" + escape.Replace(r.Prefix+p); !strings.Contains(string(old), line+"\n") {
-			add += line
+	escaper := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
+	// Each new line starts with a line break, since the file may not end in one.
+	added := ""
+	for _, path := range paths {
+		line := "\n/" + escaper.Replace(r.Prefix+path)
+		if !strings.Contains(string(old), line+"\n") {
+			added += line
 		}
 	}
-	if add == "" {
+	if added == "" {
 		return nil
 	}
+	return appendToFile(file, added+"\n")
+}
+
+func appendToFile(file, text string) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 		return err
 	}
@@ -99,6 +151,9 @@ func (r *Repo) Exclude(paths ...string) error {
 	if err != nil {
 		return err
 	}
-	_, err = f.WriteString(add + "\n")
-	return errors.Join(err, f.Close())
+	defer f.Close()
+	if _, err := f.WriteString(text); err != nil {
+		return err
+	}
+	return f.Close()
 }
