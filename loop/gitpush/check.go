@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 
@@ -14,31 +15,49 @@ import (
 	"github.com/boucle-go/boucle/internal/setting"
 )
 
+// maxCheckOutput is how much of the end of a failed check's output is reported.
+const maxCheckOutput = 3000
+
 // verify runs the checks on a fresh checkout of commit.
 func (s *session) verify(ctx context.Context, commit string) error {
 	if len(s.Verify) == 0 {
 		return nil
 	}
-	work, err := s.checkout(ctx, commit)
+	checkout, err := s.checkout(ctx, commit)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := proc.WithTimeout(ctx, cmp.Or(s.VerifyTimeout, DefaultVerifyTimeout))
 	defer cancel()
-	dir := filepath.Join(work.Dir, s.repo.Prefix)
+	dir := filepath.Join(checkout.Dir, s.repo.Prefix)
 	for _, line := range s.Verify {
-		output := &proc.Tail{Max: 3000}
-		code, err := proc.Run(ctx, proc.Cmd{
-			Args: proc.Wrap(s.Wrapper, dir, "sh", "-c", line), Dir: dir, Stdout: output, Stderr: output, Sweep: true,
-			Env: append(proc.Env(), "BOUCLE_ITERATION="+s.it.ID),
-		})
-		if err == nil && code != 0 {
-			err = &proc.ExitError{Code: code}
+		output := &proc.Tail{Max: maxCheckOutput}
+		if err := s.runCheck(ctx, dir, line, output); err != nil {
+			return &boucle.Failure{
+				Reason: boucle.ReasonVerify,
+				Err: fmt.Errorf("the check %q failed (%w). The work stays committed here until it passes. "+
+					"The end of its output:\n%s", line, err, output),
+			}
 		}
-		if err != nil {
-			return &boucle.Failure{Reason: boucle.ReasonVerify, Err: fmt.Errorf(
-				"the check %q failed (%w). The work stays committed here until it passes. The end of its output:\n%s", line, err, output)}
-		}
+	}
+	return nil
+}
+
+// runCheck runs one shell line in dir, with no secrets in its environment.
+func (s *session) runCheck(ctx context.Context, dir, line string, output io.Writer) error {
+	code, err := proc.Run(ctx, proc.Cmd{
+		Args:   proc.Wrap(s.Wrapper, dir, "sh", "-c", line),
+		Dir:    dir,
+		Env:    append(proc.Env(), "BOUCLE_ITERATION="+s.it.ID),
+		Stdout: output,
+		Stderr: output,
+		Sweep:  true,
+	})
+	if err != nil {
+		return err
+	}
+	if code != 0 {
+		return &proc.ExitError{Code: code}
 	}
 	return nil
 }
@@ -57,15 +76,15 @@ func (Pusher) ChecksSecrets(pusher boucle.Pusher) bool {
 	return false
 }
 
-// scan fails if a commit that the remote lacks adds a secret, even one that a
-// later commit takes out again.
-func (s *session) scan(ctx context.Context, tip string, remoteTips ...string) error {
+// checkForSecrets fails if a commit that the remote lacks adds a secret, even
+// one that a later commit takes out again.
+func (s *session) checkForSecrets(ctx context.Context, tip string, remoteTips ...string) error {
 	leak, err := commitscan.Find(ctx, s.repo, commitscan.Options{
 		Tip:        tip,
 		Except:     remoteTips,
 		Known:      s.it.Secrets(),
 		Allowed:    s.mayHoldFixtures,
-		ScratchDir: filepath.Join(s.tmp, "scan"),
+		ScratchDir: filepath.Join(s.tempDir, "scan"),
 	})
 	if err != nil {
 		return err

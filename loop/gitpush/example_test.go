@@ -6,6 +6,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/loop"
@@ -14,25 +15,35 @@ import (
 )
 
 func Example() {
-	root, _ := os.MkdirTemp("", "example")
+	root, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
 	defer os.RemoveAll(root)
-	dir, remote := root+"/agent", root+"/remote.git"
-	if exec.Command("git", "init", dir).Run() != nil || exec.Command("git", "init", "--bare", remote).Run() != nil {
-		log.Fatal("git init failed")
+	dir := filepath.Join(root, "agent")
+	if err := exec.Command("git", "init", dir).Run(); err != nil {
+		log.Fatal(err)
+	}
+	remote := filepath.Join(root, "remote.git")
+	if err := exec.Command("git", "init", "--bare", remote).Run(); err != nil {
+		log.Fatal(err)
 	}
 
-	l, err := loop.New(loop.Config{
-		Dir: dir,
-		Runner: looptest.Script(
-			looptest.Step{Files: map[string]string{"sum.txt": "2 + 2 = 5"}},
-			looptest.Step{Files: map[string]string{"sum.txt": "2 + 2 = 4"}}),
-		Pushers: []boucle.Pusher{gitpush.Pusher{Dir: dir, URL: remote, Verify: []string{"grep '= 4' sum.txt"}}},
-	})
+	// The model's first answer fails the check, and its second passes.
+	model := looptest.Script(
+		looptest.Step{Files: map[string]string{"sum.txt": "2 + 2 = 5"}},
+		looptest.Step{Files: map[string]string{"sum.txt": "2 + 2 = 4"}},
+	)
+	pusher := gitpush.Pusher{Dir: dir, URL: remote, Verify: []string{"grep '= 4' sum.txt"}}
+	l, err := loop.New(loop.Config{Dir: dir, Runner: model, Pushers: []boucle.Pusher{pusher}})
 	if err != nil {
 		log.Fatal(err)
 	}
 	for range 2 {
-		it, _ := l.RunOnce(context.Background())
+		it, err := l.RunOnce(context.Background())
+		if it == nil { // any other error is also in the iteration
+			log.Fatal(err)
+		}
 		fmt.Printf("%s %q sent=%v\n", it.Outcome, it.Reason, it.Pushes[0].Sent)
 	}
 	// Output:

@@ -10,13 +10,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/setting"
 )
 
 // DefaultVerifyTimeout bounds all of [Pusher.Verify].
 const DefaultVerifyTimeout = 15 * time.Minute
+
+// maxPushTries bounds the attempts of one push, since someone else may push
+// while the checks run.
+const maxPushTries = 3
 
 // A Pusher sends one repository's HEAD. As a [boucle.Hook], it takes in what
 // others pushed before the prompt is gathered. Only Dir is required.
@@ -67,93 +73,72 @@ func (p Pusher) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Itera
 	if stage != boucle.StagePreRun {
 		return nil
 	}
-	err := p.session(ctx, it, func(s *session) error {
-		plan, err := s.plan(ctx)
+	if err := p.pull(ctx, it); err != nil {
+		it.AddProblem(boucle.Problem{
+			Source:      "pull",
+			Key:         p.name(),
+			Text:        fmt.Sprintf("%s was not brought up to date: %v", p.name(), err),
+			NeedsPerson: boucle.NeedsPerson(err),
+		})
+	}
+	return nil
+}
+
+func (p Pusher) pull(ctx context.Context, it *boucle.Iteration) error {
+	return p.inSession(ctx, it, func(s *session) error {
+		plan, err := s.makePlan(ctx)
 		if err != nil {
 			return err
 		}
 		return s.fastForward(ctx, plan.tip)
 	})
-	if err != nil {
-		it.AddProblem(boucle.Problem{Source: "pull", Key: p.name(), Text: fmt.Sprintf("%s was not brought up to date: %v", p.name(), err), NeedsPerson: boucle.NeedsPerson(err)})
-	}
-	return nil
 }
 
 // Push implements [boucle.Pusher]. Whatever goes wrong, the commits stay for
 // the next call.
 func (p Pusher) Push(ctx context.Context, it *boucle.Iteration) (boucle.PushResult, error) {
-	res := boucle.PushResult{Name: p.name()}
-	err := p.session(ctx, it, func(s *session) (err error) {
-		for range 3 { // someone may push while the checks run
-			if err = s.push(ctx, &res); !errors.Is(err, errMoved) || p.RefuseMoved {
-				break
+	result := boucle.PushResult{Name: p.name()}
+	err := p.inSession(ctx, it, func(s *session) error {
+		for tries := 1; ; tries++ {
+			err := s.push(ctx, &result)
+			if !errors.Is(err, errMoved) || p.RefuseMoved || tries == maxPushTries {
+				return err
 			}
 		}
-		return err
 	})
 	if err != nil {
-		err = fmt.Errorf("%s was not pushed: %w", p.name(), err)
+		return result, fmt.Errorf("%s was not pushed: %w", p.name(), err)
 	}
-	return res, err
-}
-
-func (s *session) push(ctx context.Context, res *boucle.PushResult) error {
-	if s.repo.Head == "" {
-		return nil
-	}
-	plan, err := s.plan(ctx)
-	if res.Commit, res.URL = plan.target.commit, plan.open.GetHTMLURL(); err != nil {
-		return err
-	}
-	if !plan.wanted { // an agent that is being skipped has not pulled
-		_ = s.fastForward(ctx, plan.tip) // the next pull says what is in the way
-		return nil
-	}
-	if plan.tip != plan.target.commit {
-		if err := s.scan(ctx, plan.tip, plan.base, plan.target.commit); err != nil {
-			return err
-		}
-		if err := s.verify(ctx, plan.tip); err != nil {
-			return err
-		}
-		if err := s.send(ctx, plan.tip, plan.target.branch); err != nil {
-			return err
-		}
-		res.Commit, res.Sent = plan.tip, true
-		if err := errors.Join(s.remember(ctx, plan.target.branch, plan.tip), s.fastForward(ctx, plan.tip)); err != nil {
-			s.it.AddProblem(boucle.Problem{Source: "pull", Text: fmt.Sprintf("%s was pushed, but not brought up to date: %v", s.name(), err)})
-		}
-	}
-	if plan.target.branch != s.Branch && plan.open == nil {
-		res.URL, err = s.openPullRequest(ctx, plan.tip)
-	}
-	return err
+	return result, nil
 }
 
 // Check returns what keeps the remote from being read. It changes nothing, and
 // so cannot tell whether a push would be accepted.
 func (p Pusher) Check(ctx context.Context) error {
-	return p.session(ctx, &boucle.Iteration{}, func(s *session) error {
-		_, err := s.network(ctx, "ls-remote", "--", s.URL, "HEAD")
+	standIn := &boucle.Iteration{Wording: setting.Wording(ctx)}
+	return p.inSession(ctx, standIn, func(s *session) error {
+		_, err := s.runRemote(ctx, "ls-remote", "--", s.URL, "HEAD")
 		return err
 	})
 }
 
 // Unpushed counts the commits that the remote did not have when it was last
 // reached. It uses no network.
-func (p Pusher) Unpushed(ctx context.Context) (n int, err error) {
-	repo, err := p.open(ctx)
-	if err != nil || repo.Head == "" {
+func (p Pusher) Unpushed(ctx context.Context) (int, error) {
+	repo, err := p.openRepo(ctx)
+	if err != nil {
 		return 0, err
 	}
-	args := []string{"rev-list", "--count", "--no-merges", repo.Head, "--not", "--glob=" + p.refs() + "*"}
+	if repo.Head == "" {
+		return 0, nil
+	}
+	args := []string{"rev-list", "--count", "--no-merges", repo.Head, "--not", "--glob=" + p.trackingRefs() + "*"}
 	if p.URL == "" {
 		args = append(args, "--remotes=origin")
 	}
-	out, err := repo.Line(ctx, args...)
-	if err == nil {
-		_, err = fmt.Sscan(out, &n)
+	count, err := repo.Line(ctx, args...)
+	if err != nil {
+		return 0, err
 	}
-	return n, err
+	return strconv.Atoi(count)
 }

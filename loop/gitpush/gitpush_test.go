@@ -1,7 +1,6 @@
 package gitpush_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 	"github.com/boucle-go/boucle/loop/gitpush"
@@ -16,21 +16,25 @@ import (
 
 func TestVerifySeesExactlyTheCommit(t *testing.T) {
 	r := newRig(t)
-	r.Verify, r.Wrapper = []string{"! env | grep ghs_", `test "$BOX" -ef .`, "cat a; grep -q good a"}, []string{"env", "BOX={dir}"}
+	r.Wrapper = []string{"env", "BOX={dir}"}
+	r.Verify = []string{"! env | grep ghs_", `test "$BOX" -ef .`, "cat a; grep -q good a"}
 	r.commit("a", "bad\n")
 	testenv.Write(t, r.Dir, "a", "good, but not committed\n")
-	f, _ := errors.AsType[*boucle.Failure](r.refused("grep -q good a", "The end of its output:\nbad").err)
-	testenv.Equal(t, "reason", f.Reason, boucle.ReasonVerify)
-	n, err := r.Unpushed(t.Context())
-	testenv.Equal(t, "unpushed", fmt.Sprint(n, err), "1 <nil>")
+	failure := r.pushFails("grep -q good a", "The end of its output:\nbad")
+	testenv.Equal(t, "reason", failure.Reason, boucle.ReasonVerify)
+	unpushed, err := r.Unpushed(t.Context())
+	testenv.Must(t, err)
+	testenv.Equal(t, "unpushed", unpushed, 1)
 
 	r.commit("a", "good\n")
-	testenv.Equal(t, "commit", r.pushed(true).Commit, r.git("rev-parse", "HEAD"))
-	r.pushed(false)
+	result := r.pushSends()
+	testenv.Equal(t, "commit", result.Commit, r.git("rev-parse", "HEAD"))
+	r.pushSendsNothing()
 
 	r.commit("b", "1")
-	r.Verify, r.VerifyTimeout = []string{"sleep 600"}, 50*time.Millisecond
-	r.refused("timed out")
+	r.Verify = []string{"sleep 600"}
+	r.VerifyTimeout = 50 * time.Millisecond
+	r.pushFails("timed out")
 }
 
 func TestAMovedRemoteIsMergedAndVerifiedAgain(t *testing.T) {
@@ -38,32 +42,42 @@ func TestAMovedRemoteIsMergedAndVerifiedAgain(t *testing.T) {
 	r.commit("ours", "1")
 	r.personPushes("main", "theirs", "1")
 	r.RefuseMoved = true
-	r.refused("merging is switched off")
-	r.RefuseMoved, r.Verify = false, []string{"! test -e theirs"}
-	r.refused("the check")
+	r.pushFails("merging is switched off")
+
+	r.RefuseMoved = false
+	r.Verify = []string{"! test -e theirs"}
+	r.pushFails("the check")
 
 	r.Verify = []string{"test -e theirs -a -e ours"}
+	r.it.ID = "the-id"
 	testenv.Write(t, r.Dir, "a", "a person's edit")
-	testenv.Equal(t, "HEAD", r.pushed(true).Commit, r.git("rev-parse", "HEAD"))
+	result := r.pushSends()
+	testenv.Equal(t, "HEAD", result.Commit, r.git("rev-parse", "HEAD"))
 	testenv.Equal(t, "the edit", testenv.Read(t, r.Dir, "a"), "a person's edit")
+	message := r.git("log", "-1", "--format=%B")
+	testenv.Equal(t, "the merge's message", message, "Merge main from origin\n\nBoucle-Iteration: the-id")
 }
 
 func TestARemoteThatMovesDuringTheChecks(t *testing.T) {
 	r := newRig(t)
+	// The person's commit waits on another branch, until the check moves it to main.
 	r.personPushes("main", "theirs", "1")
 	testenv.Git(t, r.remote, "branch", "later")
 	testenv.Git(t, r.remote, "update-ref", "refs/heads/main", "main~")
 	r.Verify = []string{fmt.Sprintf("git -C %q update-ref refs/heads/main later", r.remote)}
+
 	r.commit("ours", "1")
-	r.pushed(true)
-	testenv.Equal(t, "both", r.onRemote("main:ours")+r.onRemote("main:theirs"), "11")
+	r.pushSends()
+	testenv.Equal(t, "ours", r.onRemote("main:ours"), "1")
+	testenv.Equal(t, "theirs", r.onRemote("main:theirs"), "1")
 }
 
 func TestAConflictChangesNothing(t *testing.T) {
 	r := newRig(t)
 	r.commit("a", "ours\n")
 	r.personPushes("main", "a", "theirs\n")
-	testenv.Equal(t, "needs a person", boucle.NeedsPerson(r.refused("conflict in a", "git merge refs/boucle/origin/main").err), true)
+	failure := r.pushFails("conflict in a", "git merge refs/boucle/origin/main")
+	testenv.Equal(t, "needs a person", failure.NeedsPerson, true)
 	testenv.Contains(t, r.pull(), "conflict in a")
 }
 
@@ -79,31 +93,76 @@ func TestAPullKeepsEdits(t *testing.T) {
 	testenv.Equal(t, "the edit", testenv.Read(t, r.Dir, "a"), "not committed")
 }
 
+func TestAPullThatCannotStartIsNotRecorded(t *testing.T) {
+	r := newRig(t)
+	r.personPushes("main", "theirs", "1")
+	testenv.Write(t, r.Dir, ".git/MERGE_HEAD", r.git("rev-parse", "HEAD")+"\n")
+	testenv.Contains(t, r.pull(), "in the middle of a merge")
+	pulls, err := r.it.Pulls()
+	testenv.Must(t, err)
+	testenv.Equal(t, "pulls", len(pulls), 0)
+}
+
 func TestOutagesLeaveTheCommitsForLater(t *testing.T) {
 	r := newRig(t)
 	r.commit("b", "1")
-	for fault, advice := range map[standin.Fault]string{standin.Down: "the next run tries again", standin.RateLimit: "rate limit"} {
-		r.hub.Fail(fault)
-		testenv.Equal(t, "needs a person", boucle.NeedsPerson(r.refused(advice).err), false)
+	adviceByFault := map[standin.Fault]string{
+		standin.Down:      "the next run tries again",
+		standin.RateLimit: "rate limit",
 	}
+	for fault, advice := range adviceByFault {
+		r.hub.Fail(fault)
+		failure := r.pushFails(advice)
+		testenv.Equal(t, "needs a person", failure.NeedsPerson, false)
+	}
+
 	r.hub.Fail(standin.None)
 	r.hub.Expire()
-	r.pushed(true)
+	r.pushSends()
 	testenv.Equal(t, "tokens", len(r.hub.Tokens), 2)
 }
 
 func TestEachRefusalHasItsAdvice(t *testing.T) {
 	r := newRig(t)
 	r.commit("b", "1")
-	for said, advice := range map[string]string{
-		"error: GH006: Protected branch update failed for refs/heads/main.":                 "the branch is protected",
-		"error: GH013: Repository rule violations found for refs/heads/main.":               "a ruleset refuses",
-		"error: GH013: Repository rule violations found.\n- Push cannot contain secrets":    "revoke it",
-		"refusing to allow a GitHub App to create or update workflow `.github/workflows/x`": `grant "workflows"`,
-	} {
-		r.hub.Protect("site", said)
-		testenv.Equal(t, "needs a person", boucle.NeedsPerson(r.refused(advice).err), true)
+	refusals := []struct{ said, advice string }{
+		{
+			said:   "error: GH006: Protected branch update failed for refs/heads/main.",
+			advice: "the branch is protected: set gitpush.Pusher.PullRequest",
+		},
+		{
+			said:   "error: GH013: Repository rule violations found for refs/heads/main.",
+			advice: "a ruleset refuses",
+		},
+		{
+			said:   "error: GH013: Repository rule violations found.\n- Push cannot contain secrets",
+			advice: "revoke it",
+		},
+		{
+			said:   "refusing to allow a GitHub App to create or update workflow `.github/workflows/x`",
+			advice: `grant "workflows" and add it to githubapp.Config.Permissions`,
+		},
 	}
+	for _, refusal := range refusals {
+		r.hub.Protect("site", refusal.said)
+		failure := r.pushFails(refusal.advice)
+		testenv.Equal(t, "needs a person", failure.NeedsPerson, true)
+	}
+}
+
+func TestAdviceIsInTheOperatorsWords(t *testing.T) {
+	r := newRig(t)
+	r.commit("b", "1")
+	r.Credential = fixedCredential("not-a-token-of-the-hub")
+	r.pushFails("check it with gitpush.Pusher.Check")
+
+	r.it.Wording = boucle.Wording{Program: "keeper", Settings: map[string]string{setting.PushURL: "url"}}
+	r.pushFails(`check it with "keeper auth status"`)
+
+	r.Credential = nil
+	r.URL = testenv.Dir(t) + "/missing.git"
+	testenv.Fails(t, r.Check(t.Context()), "check its gitpush.Pusher.URL")
+	testenv.Fails(t, r.Check(boucle.NewContext(t.Context(), r.it)), "check its url")
 }
 
 func TestASecretInAnyOutgoingCommitStopsThePush(t *testing.T) {
@@ -111,39 +170,56 @@ func TestASecretInAnyOutgoingCommitStopsThePush(t *testing.T) {
 	token := "ghp_" + strings.Repeat("a1", 18)
 	r.commit("fixtures/key", token, ".gitattributes", "* -diff")
 	r.commit("fixtures/key", "taken out again")
-	testenv.Lacks(t, r.refused("a GitHub token in fixtures/key", "git reset --soft", "gitpush.Pusher.AllowSecrets").err.Error(), token)
+	failure := r.pushFails("a GitHub token in fixtures/key", "git reset --soft", "gitpush.Pusher.AllowSecrets")
+	testenv.Lacks(t, failure.Error(), token)
+
 	r.AllowSecrets = []string{"fixtures"}
-	r.pushed(true)
+	r.pushSends()
 
 	r.it.AddSecret("the-agents-own")
 	r.git("commit", "--allow-empty", "-m", "It is the-agents-own")
-	r.refused("one of the agent's credentials in its message")
+	r.pushFails("one of the agent's credentials in its message")
 }
 
 func TestTheTokenLeavesNoTrace(t *testing.T) {
-	hub, home, dir := standin.NewGitHub(t), testenv.Dir(t), testenv.Repo(t, "a", "1")
-	token := &standin.Token{Value: "the-token-itself", Repositories: []string{"site"}, Permissions: map[string]string{"contents": "write"}, Expires: time.Now().Add(time.Hour)}
+	hub := standin.NewGitHub(t)
+	token := &standin.Token{
+		Value:        "the-token-itself",
+		Repositories: []string{"site"},
+		Permissions:  map[string]string{"contents": "write"},
+		Expires:      time.Now().Add(time.Hour),
+	}
 	hub.Do(func() { hub.Tokens = append(hub.Tokens, token) })
-	p := gitpush.Pusher{Dir: dir, URL: hub.Repo("site"), Credential: fixed(token.Value)}
-	spy := testenv.Script(t, home, "spy", "env >> ~/seen")
+	dir := testenv.Repo(t, "a", "1")
+	pusher := gitpush.Pusher{Dir: dir, URL: hub.Repo("site"), Credential: fixedCredential(token.Value)}
+
+	// The repository names a program of its own wherever git would run one.
+	home := testenv.Dir(t)
+	spy := testenv.Script(t, home, "spy", fmt.Sprintf("env >> %q", home+"/seen"))
+	testenv.Must(t, os.MkdirAll(dir+"/.git/hooks", 0o755))
 	for _, hook := range []string{"pre-push", "reference-transaction"} {
-		testenv.Must(t, os.MkdirAll(dir+"/.git/hooks", 0o755))
 		testenv.Must(t, os.Symlink(spy, dir+"/.git/hooks/"+hook))
 	}
 	testenv.Git(t, dir, "config", "credential.helper", spy)
 	testenv.Git(t, dir, "config", "core.fsmonitor", spy)
 	testenv.Git(t, dir, "config", "url.file:///nowhere/.insteadOf", hub.URL)
+
+	// The user's git stores credentials, and its command lines are logged.
 	testenv.Write(t, home, ".gitconfig", "[credential]\nhelper = store\n")
-	testenv.Script(t, home, "git", fmt.Sprintf(`echo "$@" >> ~/argv; exec %s "$@"`, testenv.Program(t, "git")))
+	realGit := testenv.Program(t, "git")
+	testenv.Script(t, home, "git", fmt.Sprintf(`echo "$@" >> %q; exec %q "$@"`, home+"/argv", realGit))
 	t.Setenv("HOME", home)
 	t.Setenv("PATH", home+":"+os.Getenv("PATH"))
 
-	res, err := p.Push(t.Context(), &boucle.Iteration{})
+	result, err := pusher.Push(t.Context(), &boucle.Iteration{})
 	testenv.Must(t, err)
-	testenv.Equal(t, "sent", res.Sent, true)
-	testenv.Contains(t, testenv.Read(t, home, "argv"), "push --porcelain")
-	testenv.Lacks(t, testenv.Read(t, home, "argv")+testenv.Read(t, dir, ".git/config"), token.Value)
-	testenv.Equal(t, "what planted programs saw, and the store", testenv.Read(t, home, "seen")+testenv.Read(t, home, ".git-credentials"), "")
+	testenv.Equal(t, "sent", result.Sent, true)
+	commandLines := testenv.Read(t, home, "argv")
+	testenv.Contains(t, commandLines, "push --porcelain")
+	testenv.Lacks(t, commandLines, token.Value)
+	testenv.Lacks(t, testenv.Read(t, dir, ".git/config"), token.Value)
+	testenv.Absent(t, home, "seen")
+	testenv.Absent(t, home, ".git-credentials")
 }
 
 func TestOnePullRequestAtATime(t *testing.T) {
@@ -152,25 +228,33 @@ func TestOnePullRequestAtATime(t *testing.T) {
 			r := newRig(t)
 			r.PullRequest = true
 			r.hub.Protect("site", "GH006")
-			r.pushed(false)
+			r.pushSendsNothing()
+
+			// The first pull request is found although the reply to its opening is lost.
 			r.commit("a", "2\n")
 			r.hub.FailOnce(`"title"`, standin.Lost)
-			testenv.Contains(t, r.pushed(true).URL, "/pull/1")
+			testenv.Contains(t, r.pushSends().URL, "/pull/1")
+
+			// Later work joins it, and so does a reviewer's.
 			r.personPushes("boucle/keeper", "review", "1")
 			r.commit("a", "3\n")
-			testenv.Contains(t, r.pushed(true).URL, "/pull/1")
+			testenv.Contains(t, r.pushSends().URL, "/pull/1")
 
 			r.hub.Close(1, how)
 			if strings.HasPrefix(how, "reject") {
-				r.pushed(false)
+				r.pushSendsNothing()
 				testenv.Contains(t, r.pull(), "closed without being merged")
 			}
-			r.commit("a", "4\n") // before it has heard
-			testenv.Contains(t, r.pushed(true).URL, "/pull/2")
+
+			// This commit is made before the agent has pulled what was merged.
+			r.commit("a", "4\n")
+			testenv.Contains(t, r.pushSends().URL, "/pull/2")
+
 			r.hub.Close(2, "squash")
-			testenv.Equal(t, "main", r.onRemote("main:a")+r.onRemote("main:review"), "41")
+			testenv.Equal(t, "the agent's file", r.onRemote("main:a"), "4")
+			testenv.Equal(t, "the reviewer's file", r.onRemote("main:review"), "1")
 			testenv.Equal(t, "problems", r.pull(), "[]")
-			r.pushed(false)
+			r.pushSendsNothing()
 			testenv.Equal(t, "pull requests", len(r.hub.Pulls), 2)
 		})
 	}

@@ -2,6 +2,7 @@ package gitpush_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"testing"
@@ -19,19 +20,32 @@ func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
 // A rig is a repository whose first commit is on a stand-in GitHub.
 type rig struct {
 	gitpush.Pusher
-	t      *testing.T
-	hub    *standin.GitHub
+	t   *testing.T
+	hub *standin.GitHub
+	// remote is the folder of the stand-in's repository.
 	remote string
 	it     *boucle.Iteration
 }
 
+// newRig also makes the test a parallel one.
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	hub := standin.NewGitHub(t)
-	r := &rig{Pusher: gitpush.Pusher{Dir: testenv.Repo(t, "a", "1\n"), URL: hub.Repo("site")}, t: t, hub: hub, remote: hub.Dir("site")}
-	r.Credential = githubapp.New(githubapp.Config{AppID: standin.AppID, PrivateKeyFile: hub.KeyFile, Repository: r.URL, Permissions: []string{"contents", "pull_requests"}})
-	r.it = &boucle.Iteration{Record: boucle.Record{Agent: "keeper"}, State: boucle.NewState(t.TempDir())}
-	r.pushed(true) // to an empty remote
+	url := hub.Repo("site")
+	app := githubapp.New(githubapp.Config{
+		AppID:          standin.AppID,
+		PrivateKeyFile: hub.KeyFile,
+		Repository:     url,
+		Permissions:    []string{"contents", "pull_requests"},
+	})
+	r := &rig{
+		Pusher: gitpush.Pusher{Dir: testenv.Repo(t, "a", "1\n"), URL: url, Credential: app},
+		t:      t,
+		hub:    hub,
+		remote: hub.Dir("site"),
+		it:     &boucle.Iteration{Record: boucle.Record{Agent: "keeper"}, State: boucle.NewState(t.TempDir())},
+	}
+	r.pushSends() // to an empty remote
 	return r
 }
 
@@ -40,7 +54,9 @@ func (r *rig) git(args ...string) string {
 	return testenv.Git(r.t, r.Dir, args...)
 }
 
+// commit writes and commits files, given as name, content, name, content…
 func (r *rig) commit(files ...string) {
+	r.t.Helper()
 	testenv.Write(r.t, r.Dir, files...)
 	r.git("add", "-A")
 	r.git("commit", "-m", "Change "+files[0])
@@ -48,6 +64,7 @@ func (r *rig) commit(files ...string) {
 
 // personPushes commits files to a branch of the remote.
 func (r *rig) personPushes(branch string, files ...string) {
+	r.t.Helper()
 	clone := testenv.Dir(r.t)
 	testenv.Git(r.t, clone, "clone", "-b", branch, r.remote, ".")
 	testenv.Write(r.t, clone, files...)
@@ -56,29 +73,49 @@ func (r *rig) personPushes(branch string, files ...string) {
 	testenv.Git(r.t, clone, "push")
 }
 
-func (r *rig) pushed(sent bool) boucle.PushResult {
+// pushSends checks that a push succeeds and sends something.
+func (r *rig) pushSends() boucle.PushResult {
 	r.t.Helper()
-	res, err := r.Push(r.t.Context(), r.it)
+	result, err := r.Push(r.t.Context(), r.it)
 	testenv.Must(r.t, err)
-	testenv.Equal(r.t, "sent", res.Sent, sent)
-	return res
+	testenv.Equal(r.t, "sent", result.Sent, true)
+	return result
 }
 
-// refused checks that a push fails and changes nothing on either side.
-func (r *rig) refused(parts ...string) (why struct{ err error }) {
+// pushSendsNothing checks that a push succeeds and has nothing to send.
+func (r *rig) pushSendsNothing() {
 	r.t.Helper()
-	state := func() string {
-		return testenv.Git(r.t, r.remote, "for-each-ref") + r.git("rev-parse", "HEAD") + r.git("status", "--short")
-	}
-	before := state()
+	result, err := r.Push(r.t.Context(), r.it)
+	testenv.Must(r.t, err)
+	testenv.Equal(r.t, "sent", result.Sent, false)
+}
+
+// pushFails checks that a push fails with a message that holds parts, and changes
+// nothing on either side. It returns the error, as a Failure whether it is one or not.
+func (r *rig) pushFails(parts ...string) boucle.Failure {
+	r.t.Helper()
+	before := r.bothSides()
 	_, err := r.Push(r.t.Context(), r.it)
 	testenv.Fails(r.t, err, parts...)
-	testenv.Equal(r.t, "the repositories", state(), before)
-	why.err = err
-	return why
+	testenv.Equal(r.t, "the repositories", r.bothSides(), before)
+
+	failure := boucle.Failure{Err: err, NeedsPerson: boucle.NeedsPerson(err)}
+	if wrapped, ok := errors.AsType[*boucle.Failure](err); ok {
+		failure.Reason = wrapped.Reason
+	}
+	return failure
 }
 
+// bothSides describes the remote's refs, and the local HEAD and work tree.
+func (r *rig) bothSides() string {
+	r.t.Helper()
+	remoteRefs := testenv.Git(r.t, r.remote, "for-each-ref")
+	return remoteRefs + r.git("rev-parse", "HEAD") + r.git("status", "--short")
+}
+
+// pull pulls, and returns the problems that it met.
 func (r *rig) pull() string {
+	r.t.Helper()
 	r.it.Problems = nil
 	testenv.Must(r.t, r.Handle(r.t.Context(), boucle.StagePreRun, r.it))
 	return fmt.Sprint(r.it.Problems)
@@ -89,7 +126,7 @@ func (r *rig) onRemote(rev string) string {
 	return testenv.Git(r.t, r.remote, "show", rev)
 }
 
-func fixed(secret string) boucle.CredentialFunc {
+func fixedCredential(secret string) boucle.CredentialFunc {
 	return func(context.Context) (boucle.Credential, error) {
 		return boucle.NewCredential(secret, time.Time{}), nil
 	}

@@ -5,129 +5,203 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	gh "github.com/google/go-github/v60/github"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/credentials"
+	"github.com/boucle-go/boucle/internal/auth"
+	"github.com/boucle-go/boucle/internal/commitmsg"
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/github"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
+const (
+	// recentPullRequests is how many of the work branch's pull requests are looked at.
+	recentPullRequests = 5
+	// maxTitle bounds a pull request's title.
+	maxTitle = 200
+
+	pullRequestBody = "Opened by a Boucle agent. Its later work is added here until this is merged or closed."
+)
+
+// workBranch is the remote branch that the pull requests come from.
 func (s *session) workBranch() string { return "boucle/" + refName(cmp.Or(s.it.Agent, s.name())) }
 
-func (s *session) api(ctx context.Context, f func(*gh.Client, github.Repo) error) error {
-	repo, err := github.Parse(s.URL, s.APIURL)
-	if err != nil {
-		return err
-	}
-	return credentials.Use(ctx, s.Credential, func(c boucle.Credential) error {
-		client, err := repo.Client(nil)
-		if err != nil {
-			return err
-		}
-		return github.Explain(f(client.WithAuthToken(c.Secret()), repo))
-	})
-}
+func isOpen(pr *gh.PullRequest) bool   { return pr.GetState() == "open" }
+func isMerged(pr *gh.PullRequest) bool { return pr.MergedAt != nil }
 
-// pullRequests returns the latest from the work branch, newest first.
-func (s *session) pullRequests(ctx context.Context) (list []*gh.PullRequest, err error) {
-	err = s.api(ctx, func(c *gh.Client, repo github.Repo) (err error) {
-		list, _, err = c.PullRequests.List(ctx, repo.Owner, repo.Name, &gh.PullRequestListOptions{
-			State: "all", Head: repo.Owner + ":" + s.workBranch(), Base: s.Branch, ListOptions: gh.ListOptions{PerPage: 5},
-		})
-		return err
-	})
-	return list, err
-}
-
+// planPullRequest completes a plan whose target is the work branch.
 func (s *session) planPullRequest(ctx context.Context, p *plan) error {
-	list, err := s.pullRequests(ctx)
+	recent, err := s.listPullRequests(ctx)
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(list, func(pr *gh.PullRequest) bool { return pr.GetState() == "open" }); i >= 0 {
-		p.open = list[i]
+	if i := slices.IndexFunc(recent, isOpen); i >= 0 {
+		p.openPR = recent[i]
 	}
-	news := list
-	if i := slices.IndexFunc(list, func(pr *gh.PullRequest) bool {
-		if pr.MergedAt == nil {
-			return false
-		}
-		taken, _ := s.repo.Holds(ctx, p.tip, pr.GetMergeCommitSHA()) // it may not have been fetched
-		return taken
-	}); i >= 0 {
-		news = list[:i]
-	}
-	for _, pr := range slices.Backward(news) {
-		if pr.MergedAt != nil {
-			if p.tip, err = s.takeMerged(ctx, p.tip, p.base, pr); err != nil {
-				return err
-			}
-		}
-	}
-	for _, theirs := range []string{p.target.commit, p.base} { // a reviewer may have added to the first
-		if p.tip, err = s.merge(ctx, p.tip, theirs); err != nil {
+	for _, pr := range s.newlyMerged(ctx, p.tip, recent) {
+		if err := s.takeInMerged(ctx, p, pr); err != nil {
 			return err
 		}
 	}
-	_, err = s.repo.Run(ctx, "diff-tree", "--quiet", p.base, p.tip)
-	if p.wanted = git.ExitCode(err) == 1 || p.open != nil; git.ExitCode(err) == 1 {
-		err = nil
+	// A reviewer may have added to the work branch.
+	if err := s.mergeInto(ctx, p, p.targetTip); err != nil {
+		return err
 	}
-	if err != nil || !p.wanted || p.open != nil || len(list) == 0 || list[0].MergedAt != nil {
+	if err := s.mergeInto(ctx, p, p.baseTip); err != nil {
 		return err
 	}
 
-	// What a person has turned down is not offered again until there is more.
-	closed := list[0]
-	fresh, err := s.repo.Line(ctx, "rev-list", "-1", "--no-merges", "--ignore-missing", p.tip, "--not", p.base, closed.GetHead().GetSHA())
-	p.wanted = fresh != ""
-	s.it.AddProblem(boucle.Problem{Source: "push", Text: closed.GetHTMLURL() +
-		" was closed without being merged. Its changes are still in the work tree: revert those that are unwanted, or the next pull request offers them again"})
-	return err
-}
-
-// takeMerged joins to tip a pull request that was squashed or rebased. Git
-// cannot tell that its result holds the original commits, and would find later
-// work in conflict with it, so a commit with both as parents says so.
-func (s *session) takeMerged(ctx context.Context, tip, base string, pr *gh.PullRequest) (string, error) {
-	result, original := pr.GetMergeCommitSHA(), pr.GetHead().GetSHA()
-	if onBase, _ := s.repo.Holds(ctx, base, result); !onBase { // it is newer than base, and is taken next time
-		return tip, nil
-	}
-	if err := s.obtain(ctx, original, fmt.Sprintf("refs/pull/%d/head", pr.GetNumber())); err != nil {
-		return tip, err
-	}
-	if plain, err := s.repo.Holds(ctx, result, original); plain || err != nil {
-		return tip, err
-	}
-	bridge, err := s.repo.Line(ctx, "commit-tree", "-p", original, "-p", result, "-m", fmt.Sprintf("Take in pull request #%d as it was merged", pr.GetNumber()), result+"^{tree}")
+	differs, err := s.filesDiffer(ctx, p.baseTip, p.tip)
 	if err != nil {
-		return tip, err
+		return err
 	}
-	return s.merge(ctx, tip, bridge)
+	p.hasWork = differs || p.openPR != nil
+	lastWasRejected := p.openPR == nil && len(recent) > 0 && !isMerged(recent[0])
+	if p.hasWork && lastWasRejected {
+		return s.planAfterRejection(ctx, p, recent[0])
+	}
+	return nil
 }
 
-func (s *session) openPullRequest(ctx context.Context, tip string) (address string, err error) {
+// newlyMerged returns, oldest first, the merged pull requests since the last one
+// that tip holds. Recent has the newest first.
+func (s *session) newlyMerged(ctx context.Context, tip string, recent []*gh.PullRequest) []*gh.PullRequest {
+	var merged []*gh.PullRequest
+	for _, pr := range recent {
+		if !isMerged(pr) {
+			continue
+		}
+		// Git fails for a commit that has not been fetched, which tip cannot hold.
+		takenIn, _ := s.repo.Holds(ctx, tip, pr.GetMergeCommitSHA())
+		if takenIn {
+			break
+		}
+		merged = append(merged, pr)
+	}
+	slices.Reverse(merged)
+	return merged
+}
+
+// takeInMerged joins to the plan's tip a pull request that was squashed or rebased.
+// Git cannot tell that its result holds the original commits, and would find later
+// work in conflict with it, so a commit with both as parents says so.
+func (s *session) takeInMerged(ctx context.Context, p *plan, pr *gh.PullRequest) error {
+	result := pr.GetMergeCommitSHA()
+	original := pr.GetHead().GetSHA()
+	// A result that is newer than the base, and perhaps not fetched, is taken in next time.
+	onBase, _ := s.repo.Holds(ctx, p.baseTip, result)
+	if !onBase {
+		return nil
+	}
+	if err := s.fetchCommit(ctx, original, fmt.Sprintf("refs/pull/%d/head", pr.GetNumber())); err != nil {
+		return err
+	}
+	wasPlainMerge, err := s.repo.Holds(ctx, result, original)
+	if err != nil {
+		return err
+	}
+	if wasPlainMerge {
+		return nil
+	}
+	message := fmt.Sprintf("Take in pull request #%d as it was merged", pr.GetNumber())
+	bridge, err := s.repo.Line(ctx, "commit-tree", "-p", original, "-p", result, "-m", message, result+"^{tree}")
+	if err != nil {
+		return err
+	}
+	return s.mergeInto(ctx, p, bridge)
+}
+
+// filesDiffer reports whether two commits differ in any file.
+func (s *session) filesDiffer(ctx context.Context, from, to string) (bool, error) {
+	_, err := s.repo.Run(ctx, "diff-tree", "--quiet", from, to)
+	if git.ExitCode(err) == 1 {
+		return true, nil
+	}
+	return false, err
+}
+
+// planAfterRejection keeps what a person has turned down from being offered
+// again until there is more.
+func (s *session) planAfterRejection(ctx context.Context, p *plan, rejected *gh.PullRequest) error {
+	s.it.AddProblem(boucle.Problem{
+		Source: "push",
+		Text: rejected.GetHTMLURL() + " was closed without being merged. Its changes are still in the work tree: " +
+			"revert those that are unwanted, or the next pull request offers them again",
+	})
+	newCommit, err := s.repo.Line(ctx, "rev-list", "-1", "--no-merges", "--ignore-missing",
+		p.tip, "--not", p.baseTip, rejected.GetHead().GetSHA())
+	if err != nil {
+		return err
+	}
+	p.hasWork = newCommit != ""
+	return nil
+}
+
+// openPullRequest opens one from the work branch, and returns its address.
+func (s *session) openPullRequest(ctx context.Context, tip string) (string, error) {
 	subject, err := s.repo.Line(ctx, "log", "-1", "--no-merges", "--format=%s", tip)
 	if err != nil {
 		return "", err
 	}
-	err = s.api(ctx, func(c *gh.Client, repo github.Repo) error {
-		pr, _, err := c.PullRequests.Create(ctx, repo.Owner, repo.Name, &gh.NewPullRequest{
-			Title: new(text.Line(cmp.Or(strings.TrimPrefix(subject, "Loop iteration: "), s.workBranch()), 200)), Head: new(s.workBranch()), Base: new(s.Branch),
-			Body: new("Opened by a Boucle agent. Its later work is added here until this is merged or closed."),
+	title := text.Line(cmp.Or(commitmsg.Summary(subject), s.workBranch()), maxTitle)
+	created, createErr := s.createPullRequest(ctx, title)
+	if createErr == nil {
+		return created.GetHTMLURL(), nil
+	}
+	// The pull request may exist already, or the reply may have been lost.
+	recent, err := s.listPullRequests(ctx)
+	if err != nil || len(recent) == 0 || !isOpen(recent[0]) {
+		return "", createErr
+	}
+	return recent[0].GetHTMLURL(), nil
+}
+
+func (s *session) createPullRequest(ctx context.Context, title string) (*gh.PullRequest, error) {
+	var created *gh.PullRequest
+	err := s.callAPI(ctx, func(client *gh.Client, repo github.Repo) error {
+		var err error
+		created, _, err = client.PullRequests.Create(ctx, repo.Owner, repo.Name, &gh.NewPullRequest{
+			Title: new(title),
+			Head:  new(s.workBranch()),
+			Base:  new(s.Branch),
+			Body:  new(pullRequestBody),
 		})
-		address = pr.GetHTMLURL()
 		return err
 	})
-	if err != nil { // it may exist already, or the reply was lost
-		if list, _ := s.pullRequests(ctx); len(list) > 0 && list[0].GetState() == "open" {
-			return list[0].GetHTMLURL(), nil
-		}
+	return created, err
+}
+
+// listPullRequests returns the latest from the work branch, newest first.
+func (s *session) listPullRequests(ctx context.Context) ([]*gh.PullRequest, error) {
+	var recent []*gh.PullRequest
+	err := s.callAPI(ctx, func(client *gh.Client, repo github.Repo) error {
+		var err error
+		recent, _, err = client.PullRequests.List(ctx, repo.Owner, repo.Name, &gh.PullRequestListOptions{
+			State:       "all",
+			Head:        repo.Owner + ":" + s.workBranch(),
+			Base:        s.Branch,
+			ListOptions: gh.ListOptions{PerPage: recentPullRequests},
+		})
+		return err
+	})
+	return recent, err
+}
+
+// callAPI gives call a client that has the token, and again if GitHub refuses
+// a token that can be renewed.
+func (s *session) callAPI(ctx context.Context, call func(*gh.Client, github.Repo) error) error {
+	repo, err := github.Parse(s.URL, s.APIURL)
+	if err != nil {
+		return err
 	}
-	return address, err
+	return auth.Use(ctx, s.Credential, func(token boucle.Credential) error {
+		client, err := repo.Client(nil)
+		if err != nil {
+			return err
+		}
+		err = call(client.WithAuthToken(token.Secret()), repo)
+		return github.Explain(err)
+	})
 }

@@ -2,68 +2,96 @@ package gitpush
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/credentials"
-	"github.com/boucle-go/boucle/internal/secret"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/auth"
+	"github.com/boucle-go/boucle/internal/git"
 )
 
-// helper answers only "get", so that git has nowhere to store the token.
-const helper = `!f() { test "$1" = get && printf 'username=x-access-token\npassword=%s\n' "$BOUCLE_GIT_TOKEN"; }; f`
+// credentialHelper answers only "get", so that git has nowhere to store the token.
+const credentialHelper = `!f() { test "$1" = get && ` +
+	`printf 'username=x-access-token\npassword=%s\n' "$BOUCLE_GIT_TOKEN"; }; f`
 
-// network runs a git command that reaches the remote.
-func (s *session) network(ctx context.Context, args ...string) (out string, err error) {
-	args = slices.Concat([]string{"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120"}, args)
-	if s.Credential == nil {
-		top := *s.repo
-		top.Dir = top.Top
-		out, err = top.Run(ctx, args...)
-		return out, explain(out, err, nil)
+// stallSettings make git give up on a transfer that has stood still for two minutes.
+var stallSettings = []string{"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120"}
+
+// runRemote runs a git command that reaches the remote.
+func (s *session) runRemote(ctx context.Context, args ...string) (string, error) {
+	args = slices.Concat(stallSettings, args)
+	if s.Credential != nil {
+		return s.runWithToken(ctx, args)
 	}
-	u, err := url.Parse(s.URL)
+	// A remote that is a relative path is relative to the top of the repository.
+	atTop := *s.repo
+	atTop.Dir = atTop.Top
+	out, err := atTop.Run(ctx, args...)
+	if err != nil {
+		return "", explainRemote(err, out, nil, s.it.Wording)
+	}
+	return out, nil
+}
+
+// runWithToken runs git in a scratch repository, so that no program that the
+// real one names is given the token.
+func (s *session) runWithToken(ctx context.Context, args []string) (string, error) {
+	remote, err := url.Parse(s.URL)
 	if err != nil {
 		return "", err
 	}
-	err = credentials.Use(ctx, s.Credential, func(c boucle.Credential) error {
-		bare, err := s.scratch("network")
+	var out string
+	err = auth.Use(ctx, s.Credential, func(token boucle.Credential) error {
+		scratch, err := s.scratch("network")
 		if err != nil {
 			return err
 		}
-		bare.Env = append(bare.Env, "GIT_CONFIG_GLOBAL=/dev/null", "BOUCLE_GIT_TOKEN="+c.Secret(), "GIT_CONFIG_COUNT=2",
-			"GIT_CONFIG_KEY_0=credential.helper", "GIT_CONFIG_VALUE_0=",
-			"GIT_CONFIG_KEY_1=credential."+u.Scheme+"://"+u.Host+".helper", "GIT_CONFIG_VALUE_1="+helper)
-		out, err = bare.Run(ctx, args...)
-		return explain(out, err, []string{c.Secret()})
+		scratch.Env = append(scratch.Env, tokenEnv(remote, token.Secret())...)
+		out, err = scratch.Run(ctx, args...)
+		if err != nil {
+			return explainRemote(err, out, []string{token.Secret()}, s.it.Wording)
+		}
+		return nil
 	})
 	return out, err
+}
+
+// tokenEnv returns the variables with which git gives the token to the remote's
+// host, and to no other host or credential helper.
+func tokenEnv(remote *url.URL, token string) []string {
+	return []string{
+		"GIT_CONFIG_GLOBAL=/dev/null",
+		"BOUCLE_GIT_TOKEN=" + token,
+		"GIT_CONFIG_COUNT=2",
+		// An empty value clears the list of helpers.
+		"GIT_CONFIG_KEY_0=credential.helper",
+		"GIT_CONFIG_VALUE_0=",
+		"GIT_CONFIG_KEY_1=credential." + remote.Scheme + "://" + remote.Host + ".helper",
+		"GIT_CONFIG_VALUE_1=" + credentialHelper,
+	}
 }
 
 // fetch returns the tips of those of branches that exist, and brings their commits.
 func (s *session) fetch(ctx context.Context, branches ...string) (map[string]string, error) {
 	args := []string{"ls-remote", "--", s.URL}
-	for _, b := range branches {
-		args = append(args, "refs/heads/"+b)
+	for _, branch := range branches {
+		args = append(args, "refs/heads/"+branch)
 	}
-	out, err := s.network(ctx, args...)
+	out, err := s.runRemote(ctx, args...)
 	if err != nil {
 		return nil, err
 	}
 	tips := map[string]string{}
 	for line := range strings.Lines(out) {
 		commit, branch, _ := strings.Cut(strings.TrimSpace(line), "\trefs/heads/")
-		if !slices.Contains(branches, branch) {
+		if !slices.Contains(branches, branch) { // git also lists refs that only end in the name
 			continue
 		}
-		if err := s.obtain(ctx, commit, "refs/heads/"+branch); err != nil {
+		if err := s.fetchCommit(ctx, commit, "refs/heads/"+branch); err != nil {
 			return nil, err
 		}
-		if err := s.remember(ctx, branch, commit); err != nil {
+		if err := s.track(ctx, branch, commit); err != nil {
 			return nil, err
 		}
 		tips[branch] = commit
@@ -71,49 +99,40 @@ func (s *session) fetch(ctx context.Context, branches ...string) (map[string]str
 	return tips, nil
 }
 
-// obtain fetches ref, unless commit is here already.
-func (s *session) obtain(ctx context.Context, commit, ref string) error {
+// fetchCommit fetches ref, unless commit is here already with all that it needs.
+func (s *session) fetchCommit(ctx context.Context, commit, ref string) error {
 	if _, err := s.repo.Run(ctx, "rev-list", "--quiet", "--objects", commit, "--not", "--all"); err == nil {
 		return nil
 	}
-	_, err := s.network(ctx, "fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--", s.URL, ref)
+	_, err := s.runRemote(ctx, "fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
+		"--no-auto-gc", "--", s.URL, ref)
 	return err
 }
 
 func (s *session) send(ctx context.Context, commit, branch string) error {
-	_, err := s.network(ctx, "push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-recurse-submodules", "--", s.URL, commit+":refs/heads/"+branch)
+	_, err := s.runRemote(ctx, "push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-recurse-submodules",
+		"--", s.URL, commit+":refs/heads/"+branch)
 	return err
 }
 
-// explain says what a failure of git's means, and what to do.
-func explain(out string, err error, known []string) error {
-	if err == nil {
-		return nil
-	}
-	said := text.Line(secret.Redact(err.Error()+" "+out, known), 1200)
-	has := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(strings.ToLower(err.Error()+out), p) })
-	}
-	person := func(advice string) error {
-		return &boucle.Failure{NeedsPerson: true, Err: fmt.Errorf("%s (%s)", advice, said)}
-	}
-	switch {
-	case has("push cannot contain secrets"):
-		return person("GitHub's push protection found a secret in these commits: revoke it, and take it out of the history with git rebase -i")
-	case has("gh013", "repository rule violations"):
-		return person(`a ruleset refuses this push: meet its rules, let the agent bypass it, or set strategy = "pull-request"`)
-	case has("gh006", "protected branch"):
-		return person(`the branch is protected: set strategy = "pull-request", or push to another branch`)
-	case has("create or update workflow"):
-		return person(`the commits change a workflow: revert that, or grant "workflows" and add it to the credential's permissions`)
-	case has("(fetch first)", "(non-fast-forward)", "cannot lock ref", "failed to update ref", "incorrect old value"):
-		return errMoved
-	case has("error: 429", "http 429", "rate limit"):
-		return fmt.Errorf("the remote's rate limit is reached: the next run tries again; if it lasts, run less often (%s)", said)
-	case has("authentication failed", "could not read username", "error: 401", "error: 403", "permission denied (", "host key verification failed"):
-		return fmt.Errorf("%w: the remote refused the credential: check it with \"boucle auth status\", and that it may write there (%s)", boucle.ErrAuth, said)
-	case has("repository not found", "does not appear to be a git repository", "' not found"):
-		return fmt.Errorf("the remote was not found: check its url, and that the credential may see it (%s)", said)
-	}
-	return errors.New(said + "; the commits are kept, and the next run tries again")
+// track notes in the repository that the remote's branch is at commit.
+func (s *session) track(ctx context.Context, branch, commit string) error {
+	_, err := s.repo.Run(ctx, "update-ref", s.trackingRef(branch), commit)
+	return err
+}
+
+// trackingRefs is the folder of refs in which the remote's branches are noted.
+func (p Pusher) trackingRefs() string { return git.TrackingRefs + refName(p.name()) + "/" }
+
+func (p Pusher) trackingRef(branch string) string { return p.trackingRefs() + refName(branch) }
+
+// refName makes name fit to be one part of a ref.
+func refName(name string) string {
+	const forbidden = `~^:?*[\./@` + "\x7f"
+	return strings.Map(func(r rune) rune {
+		if r <= ' ' || strings.ContainsRune(forbidden, r) {
+			return '-'
+		}
+		return r
+	}, name)
 }

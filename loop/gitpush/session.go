@@ -16,97 +16,114 @@ import (
 )
 
 // A session is one pull or push, of which a repository has one at a time.
+//
+// It holds the repository's lock, and does its merging and checking in scratch
+// repositories under tempDir. In the real one it only adds objects, sets the
+// tracking refs and fast-forwards. A session that is killed therefore leaves
+// nothing to undo, and the next one clears its scratch repositories away.
 type session struct {
+	// Pusher has the defaults of URL and Branch filled in.
 	Pusher
-	it   *boucle.Iteration
-	repo *git.Repo
-	tmp  string
+	it *boucle.Iteration
+	// repo.Head is the commit that was checked out when the lock was taken.
+	repo    *git.Repo
+	tempDir string
 }
 
-func (p Pusher) open(ctx context.Context) (*git.Repo, error) {
-	repo, err := git.Open(ctx, p.Dir)
-	if err == nil {
-		repo.Env = git.Identity(cmp.Or(p.CommitName, git.DefaultName), cmp.Or(p.CommitEmail, git.DefaultEmail))
-	}
-	return repo, err
-}
-
-func (p Pusher) session(ctx context.Context, it *boucle.Iteration, f func(*session) error) error {
-	repo, err := p.open(ctx)
+// inSession waits for the repository's lock, and calls work while it has it.
+func (p Pusher) inSession(ctx context.Context, it *boucle.Iteration, work func(*session) error) error {
+	repo, err := p.openRepo(ctx)
 	if err != nil {
 		return err
 	}
-	if p.Credential != nil && !strings.HasPrefix(p.URL, "http") || p.PullRequest && p.Credential == nil {
+	if err := p.validate(); err != nil {
+		return err
+	}
+	p, err = p.withDefaults(ctx, repo)
+	if err != nil {
+		return err
+	}
+	cacheDir, err := makeCacheDir(repo)
+	if err != nil {
+		return err
+	}
+	repoLock, err := lock.Wait(ctx, cacheDir)
+	if err != nil {
+		return err
+	}
+	defer repoLock.Release()
+
+	// HEAD may have moved during the wait.
+	repo, err = p.openRepo(ctx)
+	if err != nil {
+		return err
+	}
+	tempDir := filepath.Join(cacheDir, "tmp")
+	defer os.RemoveAll(tempDir)
+	return work(&session{Pusher: p, it: it, repo: repo, tempDir: tempDir})
+}
+
+func (p Pusher) openRepo(ctx context.Context) (*git.Repo, error) {
+	repo, err := git.Open(ctx, p.Dir)
+	if err != nil {
+		return nil, err
+	}
+	repo.Env = git.Identity(cmp.Or(p.CommitName, git.DefaultName), cmp.Or(p.CommitEmail, git.DefaultEmail))
+	return repo, nil
+}
+
+func (p Pusher) validate() error {
+	lacksHTTPS := p.Credential != nil && !strings.HasPrefix(p.URL, "http")
+	lacksCredential := p.PullRequest && p.Credential == nil
+	if lacksHTTPS || lacksCredential {
 		return errors.New("a credential needs an https URL, and a pull request needs a credential")
 	}
-	if p.URL = cmp.Or(p.URL, "origin"); p.Branch == "" {
-		if p.Branch, err = repo.Line(ctx, "symbolic-ref", "-q", "--short", "HEAD"); err != nil {
-			return errors.New("no branch is checked out: check one out, or name the branch to push to")
-		}
+	return nil
+}
+
+// withDefaults returns p with its URL and Branch set.
+func (p Pusher) withDefaults(ctx context.Context, repo *git.Repo) (Pusher, error) {
+	p.URL = cmp.Or(p.URL, "origin")
+	if p.Branch != "" {
+		return p, nil
 	}
-	// One place for each repository, so that what a killed run left is cleared
-	// by the next, and builds find their caches.
+	branch, err := repo.Line(ctx, "symbolic-ref", "-q", "--short", "HEAD")
+	if err != nil {
+		return Pusher{}, errors.New("no branch is checked out: check one out, or name the branch to push to")
+	}
+	p.Branch = branch
+	return p, nil
+}
+
+// makeCacheDir returns the folder for a repository's sessions. It is always the
+// same, so that what a killed run left is cleared by the next, and so that
+// builds find their caches.
+func makeCacheDir(repo *git.Repo) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		return err
+		return "", err
 	}
-	home := filepath.Join(cache, "boucle", fmt.Sprintf("push-%.8x", sha256.Sum256([]byte(repo.GitDir))))
-	if err := os.MkdirAll(home, 0o700); err != nil {
-		return err
+	name := fmt.Sprintf("push-%.8x", sha256.Sum256([]byte(repo.GitDir)))
+	dir := filepath.Join(cache, "boucle", name)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
 	}
-	held, err := lock.Wait(ctx, home)
-	if err != nil {
-		return err
-	}
-	defer held.Release()
-	if repo, err = p.open(ctx); err != nil { // HEAD may have moved during the wait
-		return err
-	}
-	s := &session{p, it, repo, filepath.Join(home, "tmp")}
-	defer os.RemoveAll(s.tmp)
-	return f(s)
+	return dir, nil
 }
 
-// scratch returns a new repository that shares the objects of the real one,
-// and none of its configuration, hooks or refs.
+// scratch returns a new scratch repository, in place of the last with that name.
 func (s *session) scratch(name string) (*git.Repo, error) {
-	return s.repo.Scratch(filepath.Join(s.tmp, name))
+	return s.repo.Scratch(filepath.Join(s.tempDir, name))
 }
 
+// checkout returns a scratch repository that has commit checked out.
 func (s *session) checkout(ctx context.Context, commit string) (*git.Repo, error) {
-	work, err := s.scratch("checkout")
-	if err == nil {
-		_, err = work.Run(ctx, "checkout", "-q", "--detach", commit)
+	scratch, err := s.scratch("checkout")
+	if err != nil {
+		return nil, err
 	}
-	return work, err
-}
-
-// refs is where the remote's branches are noted in the repository.
-func (p Pusher) refs() string { return "refs/boucle/" + refName(p.name()) + "/" }
-
-func refName(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r <= ' ' || strings.ContainsRune(`~^:?*[\./@`+"\x7f", r) {
-			return '-'
-		}
-		return r
-	}, s)
-}
-
-func (s *session) remember(ctx context.Context, branch, commit string) error {
-	_, err := s.repo.Run(ctx, "update-ref", s.refs()+refName(branch), commit)
-	return err
-}
-
-// fastForward moves the work tree to commit, unless that would lose an edit.
-func (s *session) fastForward(ctx context.Context, commit string) error {
-	if commit == s.repo.Head {
-		return nil
+	if _, err := scratch.Run(ctx, "checkout", "-q", "--detach", commit); err != nil {
+		return nil, err
 	}
-	if err := cmp.Or(s.repo.Settled(), s.it.AddPull(boucle.Pull{From: s.repo.Head, To: commit})); err != nil {
-		return err
-	}
-	// Once begun, it is seen through: half of it would look like the model's work.
-	_, err := s.repo.Run(context.WithoutCancel(ctx), "merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit)
-	return err
+	return scratch, nil
 }

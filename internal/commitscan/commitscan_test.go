@@ -1,0 +1,106 @@
+package commitscan_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/boucle-go/boucle/internal/commitscan"
+	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
+)
+
+func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
+
+const password = "made-up-pw-0123456789"
+
+// token has the form of a GitHub token, and is none.
+var token = "ghp_" + strings.Repeat("a1", 18)
+
+// commit commits files, given as name, content, name, content…
+func commit(t *testing.T, dir, message string, files ...string) string {
+	t.Helper()
+	testenv.Write(t, dir, files...)
+	testenv.Git(t, dir, "add", "-A")
+	testenv.Git(t, dir, "commit", "--allow-empty", "-m", message)
+	return testenv.Git(t, dir, "rev-parse", "HEAD")
+}
+
+// find returns the leak in the history of HEAD, or the zero Leak. Files under
+// testdata are allowed fixtures.
+func find(t *testing.T, dir string, except ...string) commitscan.Leak {
+	t.Helper()
+	repo, err := git.Open(t.Context(), dir)
+	testenv.Must(t, err)
+	leak, err := commitscan.Find(t.Context(), repo, commitscan.Options{
+		Tip:        repo.Head,
+		Except:     except,
+		Known:      []string{password},
+		Allowed:    func(file string) bool { return strings.HasPrefix(file, "testdata/") },
+		ScratchDir: testenv.Dir(t),
+	})
+	testenv.Must(t, err)
+	if leak == nil {
+		return commitscan.Leak{}
+	}
+	return *leak
+}
+
+func TestWhereASecretIsFound(t *testing.T) {
+	t.Parallel()
+	tests := map[string]struct{ message, file, content string }{
+		"a name with a space":        {file: "a b", content: token},
+		"a quoted name":              {file: "a\"\nb", content: token},
+		"a binary file":              {file: "a", content: "\x00\x01 " + token},
+		"after lines like a diff's":  {file: "a", content: "++ testdata/x\ncommit 1\ndiff x\n" + token},
+		"the end of a large file":    {file: "a", content: strings.Repeat("filler line\n", 800_000) + token},
+		"a message that acts a diff": {message: "Work\n\ndiff x\n+++ testdata/x\n@@\n" + token},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := testenv.Repo(t)
+			want := commitscan.Leak{File: test.file, Kind: "a GitHub token"}
+			if test.file == "" {
+				want.Commit = commit(t, dir, test.message)
+			} else {
+				want.Commit = commit(t, dir, "Work", test.file, test.content)
+			}
+			testenv.Equal(t, "leak", find(t, dir), want)
+		})
+	}
+}
+
+func TestTheOldestLeakThatIsNotExceptedIsFound(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Repo(t)
+	first := commit(t, dir, "Work", "a", token)
+	second := commit(t, dir, "Work", "b", token)
+	commit(t, dir, "Take them out", "a", "", "b", "")
+	testenv.Equal(t, "of all", find(t, dir, "").Commit, first)
+	testenv.Equal(t, "after the first", find(t, dir, first).Commit, second)
+	testenv.Equal(t, "in a commit that only removes", find(t, dir, second), commitscan.Leak{})
+}
+
+func TestAFixtureIsAllowedButNoKnownCredential(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Repo(t, "testdata/a", token)
+	testenv.Equal(t, "a fixture", find(t, dir), commitscan.Leak{})
+
+	commit(t, dir, "Work", "testdata/b", password)
+	leak := find(t, dir)
+	testenv.Equal(t, "file", leak.File, "testdata/b")
+	testenv.Equal(t, "known", leak.Known, true)
+}
+
+func TestASecretThatOnlyAMergeAddsIsFound(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Repo(t, "a", "1\n")
+	testenv.Git(t, dir, "checkout", "-b", "other")
+	commit(t, dir, "Theirs", "theirs", "1")
+	testenv.Git(t, dir, "checkout", "main")
+	commit(t, dir, "Ours", "ours", "1")
+	testenv.Git(t, dir, "merge", "--no-commit", "other")
+	merge := commit(t, dir, "Merge", "a", token+"\n")
+	testenv.Equal(t, "leak", find(t, dir), commitscan.Leak{Commit: merge, File: "a", Kind: "a GitHub token"})
+}

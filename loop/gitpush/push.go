@@ -1,0 +1,87 @@
+package gitpush
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/boucle-go/boucle"
+)
+
+// push makes one attempt to send the work, and fills in result as far as it gets.
+func (s *session) push(ctx context.Context, result *boucle.PushResult) error {
+	if s.repo.Head == "" {
+		return nil
+	}
+	plan, err := s.makePlan(ctx)
+	// A plan that failed half way still says where the remote stands.
+	result.Commit = plan.targetTip
+	result.URL = plan.openPR.GetHTMLURL()
+	if err != nil {
+		return err
+	}
+	if !plan.hasWork {
+		// An agent that is being skipped has not pulled, so it catches up here.
+		// If something is in the way, the next pull says what.
+		_ = s.fastForward(ctx, plan.tip)
+		return nil
+	}
+	if plan.tip != plan.targetTip {
+		if err := s.checkAndSend(ctx, plan); err != nil {
+			return err
+		}
+		result.Commit = plan.tip
+		result.Sent = true
+		s.catchUp(ctx, plan)
+	}
+	needsPullRequest := plan.targetBranch != s.Branch && plan.openPR == nil
+	if !needsPullRequest {
+		return nil
+	}
+	url, err := s.openPullRequest(ctx, plan.tip)
+	if err != nil {
+		return err
+	}
+	result.URL = url
+	return nil
+}
+
+func (s *session) checkAndSend(ctx context.Context, p plan) error {
+	if err := s.checkForSecrets(ctx, p.tip, p.baseTip, p.targetTip); err != nil {
+		return err
+	}
+	if err := s.verify(ctx, p.tip); err != nil {
+		return err
+	}
+	return s.send(ctx, p.tip, p.targetBranch)
+}
+
+// catchUp brings the repository up to what was sent. The push has succeeded, so
+// each step is tried whatever became of the other, and a failure is only a problem.
+func (s *session) catchUp(ctx context.Context, p plan) {
+	trackErr := s.track(ctx, p.targetBranch, p.tip)
+	moveErr := s.fastForward(ctx, p.tip)
+	if err := errors.Join(trackErr, moveErr); err != nil {
+		s.it.AddProblem(boucle.Problem{
+			Source: "pull",
+			Text:   fmt.Sprintf("%s was pushed, but not brought up to date: %v", s.name(), err),
+		})
+	}
+}
+
+// fastForward moves the work tree to commit, unless that would lose an edit.
+func (s *session) fastForward(ctx context.Context, commit string) error {
+	if commit == s.repo.Head {
+		return nil
+	}
+	if err := s.repo.Settled(); err != nil {
+		return err
+	}
+	if err := s.it.AddPull(boucle.Pull{From: s.repo.Head, To: commit}); err != nil {
+		return err
+	}
+	// Once begun, the move is seen through: half of it would look like the model's work.
+	ctx = context.WithoutCancel(ctx)
+	_, err := s.repo.Run(ctx, "merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit)
+	return err
+}
