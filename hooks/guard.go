@@ -5,43 +5,52 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/git"
-	"github.com/boucle-go/boucle/internal/paths"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/setting"
-	"github.com/boucle-go/boucle/internal/text"
 )
 
 // Guard undoes any change to protected files between a run's start and its
 // end, or its recovery if it was killed. It keeps what it undid for a person to
 // review, since the change may have been theirs. Edits between runs, and what
-// a pull brings in, are left alone.
+// a pull brings in, are left alone. [Guards] has one with the usual settings.
+//
+// A Guard holds three things, all in StateDir: a baseline, which lists the
+// protected files as they were at the run's start; the changes that wait for
+// review; and a copy of every content that those two refer to. The run that
+// holds the agent's lock writes the baseline at its start, adds to the changes,
+// and deletes the baseline at its end. A person removes changes, through
+// [Guard.Accept] and [Guard.Discard]. A content is on the disk before anything
+// refers to it, and a change is recorded before it is undone. So after a crash
+// at any point the baseline is still there and no change is lost, and the next
+// run finishes the undoing before it takes a baseline of its own.
 //
 // It does not stop a model that has a shell and no sandbox from reaching StateDir.
 type Guard struct {
 	// StateDir is a private folder outside every work tree. It is required.
 	StateDir string
 	// Protected holds patterns such as "hooks/**", relative to each work tree.
+	// [DefaultProtected] returns the usual ones. If there is nothing to protect,
+	// each iteration gets a problem, or only a logged warning if Protected is
+	// an empty list and not nil.
 	Protected []string
 	// ProtectedByTree replaces Protected for the work trees that it names.
 	ProtectedByTree map[string][]string
 }
 
-const baselineKey = "baseline"
-
 // A baseline is what was protected when a run started. It exists until that
 // run has been checked for the last time.
 type baseline struct {
+	// Iteration is the id of that run, or "" if there is no baseline.
 	Iteration string        `json:"iteration"`
 	Trees     []guardedTree `json:"trees"`
 }
 
+// A guardedTree is one work tree's part of a baseline.
 type guardedTree struct {
 	Name     string   `json:"name"`
 	Dir      string   `json:"dir"`
@@ -52,18 +61,73 @@ type guardedTree struct {
 
 func (g Guard) state() *boucle.State { return boucle.NewState(g.StateDir) }
 
+func (g Guard) loadBaseline() (baseline, error) {
+	var base baseline
+	err := g.state().Load(layout.BaselineKey, &base)
+	return base, err
+}
+
 // Handle implements [boucle.Hook].
 func (g Guard) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {
 	if g.StateDir == "" {
 		return errors.New("hooks: Guard.StateDir is required")
 	}
-	if stage == boucle.StageStart {
-		g.warnIfEmpty(it)
-	}
 	if err := g.handle(ctx, stage, it); err != nil {
-		return &boucle.Failure{Reason: "guard", NeedsPerson: true, Err: fmt.Errorf("protected files cannot be vouched for: %w", err)}
+		return &boucle.Failure{
+			Reason:      "guard",
+			NeedsPerson: true,
+			Err:         fmt.Errorf("protected files cannot be vouched for: %w", err),
+		}
 	}
 	return nil
+}
+
+func (g Guard) handle(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {
+	switch stage {
+	case boucle.StageStart:
+		return g.start(ctx, it)
+	case boucle.StageAdmit, boucle.StagePreRun, boucle.StagePostContext:
+		return nil // the model has not run yet
+	}
+	if it.DryRun {
+		return nil
+	}
+	base, err := g.loadBaseline()
+	if err != nil {
+		return err
+	}
+	// The baseline may be another run's, as when a killed run gets its last stage.
+	if base.Iteration != it.ID {
+		return nil
+	}
+	// Only the model, or a run that died, can have committed unseen.
+	where := workTreeOnly
+	if stage == boucle.StagePostLLM {
+		where = workTreeAndCommits
+	}
+	if err := g.undoChanges(ctx, it, base, where); err != nil {
+		return err
+	}
+	if stage == boucle.StageDone {
+		return g.state().Delete(layout.BaselineKey)
+	}
+	return nil
+}
+
+// start undoes what a killed run changed, and takes this run's baseline.
+func (g Guard) start(ctx context.Context, it *boucle.Iteration) error {
+	g.warnIfEmpty(it)
+	if it.DryRun {
+		return g.Intact()
+	}
+	leftBehind, err := g.loadBaseline()
+	if err != nil {
+		return err
+	}
+	if err := g.undoChanges(ctx, it, leftBehind, workTreeAndCommits); err != nil {
+		return err
+	}
+	return g.takeBaseline(ctx, it)
 }
 
 // warnIfEmpty says so if the guard has nothing to protect.
@@ -87,183 +151,78 @@ func (g Guard) warnIfEmpty(it *boucle.Iteration) {
 	})
 }
 
-func (g Guard) handle(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {
-	if it.DryRun && stage == boucle.StageStart {
-		return g.Intact()
-	}
-	if it.DryRun || stage == boucle.StageAdmit || stage == boucle.StagePreRun || stage == boucle.StagePostContext {
-		return nil
-	}
-	var b baseline
-	if err := g.state().Load(baselineKey, &b); err != nil {
-		return err
-	}
-	if stage != boucle.StageStart && b.Iteration != it.ID {
-		return nil
-	}
-	for _, t := range b.Trees {
-		// Only the model, or a run that died, can have committed unseen.
-		if err := g.check(ctx, it, b, t, stage == boucle.StageStart || stage == boucle.StagePostLLM); err != nil {
-			return err
+// takeBaseline notes and copies the protected files of every work tree.
+func (g Guard) takeBaseline(ctx context.Context, it *boucle.Iteration) error {
+	addedBlobs := false
+	save := func(v version, content io.Reader) error {
+		if g.hasBlob(v) {
+			return nil
 		}
+		addedBlobs = true
+		return g.writeBlob(v, content)
 	}
-	switch stage {
-	case boucle.StageStart:
-		return g.arm(ctx, it)
-	case boucle.StageDone:
-		return g.state().Delete(baselineKey)
-	}
-	return nil
-}
-
-func (g Guard) arm(ctx context.Context, it *boucle.Iteration) error {
-	b := baseline{Iteration: it.ID}
-	grew := false
-	for _, wt := range it.WorkTrees {
-		t := guardedTree{Name: wt.Name, Dir: wt.Dir, Patterns: g.Protected}
-		if own, ok := g.ProtectedByTree[wt.Name]; ok {
-			t.Patterns = own
-		}
-		var err error
-		t.Files, err = scan(t.Dir, t.Patterns, func(v version, source io.Reader) error {
-			added, err := g.keep(v, source)
-			grew = grew || added
-			return err
-		})
+	base := baseline{Iteration: it.ID}
+	for _, tree := range it.WorkTrees {
+		patterns := g.patternsFor(tree.Name)
+		files, err := takeSnapshot(tree.Dir, patterns, save)
 		if err != nil {
 			return err
 		}
-		t.Head = git.Head(ctx, t.Dir)
-		b.Trees = append(b.Trees, t)
+		base.Trees = append(base.Trees, guardedTree{
+			Name:     tree.Name,
+			Dir:      tree.Dir,
+			Head:     git.Head(ctx, tree.Dir),
+			Patterns: patterns,
+			Files:    files,
+		})
 	}
-	if err := g.state().Save(baselineKey, b); err != nil || !grew {
+	if err := g.state().Save(layout.BaselineKey, base); err != nil {
 		return err
 	}
-	return g.prune(b)
+	// Most runs add nothing, and are spared the search for what is no longer needed.
+	if !addedBlobs {
+		return nil
+	}
+	return g.pruneBlobs(base)
+}
+
+func (g Guard) patternsFor(treeName string) []string {
+	if own, ok := g.ProtectedByTree[treeName]; ok {
+		return own
+	}
+	return g.Protected
 }
 
 // Armed reports whether a run has started and not yet been checked for the
 // last time. Until then, protected files may hold what a model wrote.
 func (g Guard) Armed() bool {
-	var b baseline
-	return g.state().Load(baselineKey, &b) != nil || b.Iteration != ""
+	base, err := g.loadBaseline()
+	if err != nil {
+		return true // a baseline that cannot be read is still a baseline
+	}
+	return base.Iteration != ""
 }
 
 // Intact returns an error if a protected file has changed during a run that
 // is in progress or was killed. Call it before running one outside the loop.
 // Given absolute paths, it minds only those.
 func (g Guard) Intact(only ...string) error {
-	var b baseline
-	if err := g.state().Load(baselineKey, &b); err != nil {
+	base, err := g.loadBaseline()
+	if err != nil {
 		return err
 	}
-	for _, t := range b.Trees {
-		now, err := scan(t.Dir, t.Patterns, nil)
+	for _, tree := range base.Trees {
+		current, err := takeSnapshot(tree.Dir, tree.Patterns, nil)
 		if err != nil {
 			return err
 		}
-		for _, p := range t.Files.diff(now) {
-			if path := filepath.Join(t.Dir, p); len(only) == 0 || slices.Contains(only, path) {
-				return fmt.Errorf("%s changed during iteration %s: wait for that to end or, if it was killed, run the agent once", path, b.Iteration)
+		for _, path := range tree.Files.diff(current) {
+			file := filepath.Join(tree.Dir, path)
+			if len(only) == 0 || slices.Contains(only, file) {
+				return fmt.Errorf("%s changed during iteration %s: "+
+					"wait for that to end or, if it was killed, run the agent once", file, base.Iteration)
 			}
 		}
 	}
 	return nil
-}
-
-// check holds and undoes what has changed in t.
-func (g Guard) check(ctx context.Context, it *boucle.Iteration, b baseline, t guardedTree, commits bool) error {
-	keep := func(v version, source io.Reader) error {
-		_, err := g.keep(v, source)
-		return err
-	}
-	now, err := scan(t.Dir, t.Patterns, keep)
-	if err != nil {
-		return err
-	}
-	committed := snapshot{}
-	if commits {
-		if committed, err = t.committed(ctx, keep); err != nil {
-			return err
-		}
-	}
-	if len(committed) == 0 && len(t.Files.diff(now)) == 0 {
-		return nil
-	}
-	if err := t.takePulls(ctx, it, b.Iteration, now); err != nil {
-		return err
-	}
-	if err := g.state().Save(baselineKey, b); err != nil {
-		return err
-	}
-	undo := t.Files.diff(now)
-	wanted := maps.Clone(now)
-	for p, v := range committed {
-		if !slices.Contains(undo, p) {
-			wanted[p] = v
-		}
-	}
-	changed := t.Files.diff(wanted)
-	if len(changed) == 0 {
-		return nil
-	}
-	if err := g.hold(t, b.Iteration, changed, wanted); err != nil {
-		return err
-	}
-	it.AddProblem(boucle.Problem{Source: "guard", NeedsPerson: true, Key: text.Line(strings.Join(changed, " "), 200), Text: fmt.Sprintf(
-		`a change to protected files in %s was undone: %s. They may not change between the start of a run and its end or recovery. A person can review it with "boucle guard show" and restore it with "boucle guard accept"`,
-		t.Name, text.Line(strings.Join(changed, ", "), 500))})
-	return errors.Join(g.put(t.Dir, undo, t.Files), g.prune(b))
-}
-
-// committed returns the protected files that commits have changed since the
-// baseline, as HEAD has them. A commit need not match the work tree.
-func (t guardedTree) committed(ctx context.Context, keep func(version, io.Reader) error) (snapshot, error) {
-	snap, repo, now := snapshot{}, &git.Repo{Dir: t.Dir}, git.Head(ctx, t.Dir)
-	if now == t.Head || now == "" {
-		return snap, nil
-	}
-	changed, err := repo.Changed(ctx, t.Head, now)
-	for _, p := range changed {
-		if !paths.Match(t.Patterns, p) {
-			continue
-		}
-		// These flags would hide the restored file from the next commit.
-		_, _ = repo.Run(ctx, "update-index", "--no-assume-unchanged", "--", p)
-		_, _ = repo.Run(ctx, "update-index", "--no-skip-worktree", "--", p)
-		snap[p] = version{}
-		if data, missing := repo.Run(ctx, "cat-file", "blob", now+":./"+p); missing == nil {
-			mode := fs.FileMode(0o644)
-			if old, ok := t.Files[p]; ok {
-				mode = old.Mode
-			}
-			snap[p] = newVersion([]byte(data), mode)
-			err = errors.Join(err, keep(snap[p], strings.NewReader(data)))
-		}
-	}
-	return snap, err
-}
-
-// takePulls accepts into t the files that are just as a pull left them.
-func (t guardedTree) takePulls(ctx context.Context, it *boucle.Iteration, iteration string, now snapshot) error {
-	pulls, err := it.Pulls()
-	repo := &git.Repo{Dir: t.Dir}
-	for _, pull := range pulls {
-		if pull.Iteration != iteration {
-			continue
-		}
-		pulled, _ := repo.Changed(ctx, pull.From, pull.To) // it may be another repository's
-		for _, p := range t.Files.diff(now) {
-			if !slices.Contains(pulled, p) {
-				continue
-			}
-			data, missing := repo.Run(ctx, "cat-file", "--filters", pull.To+":./"+p)
-			if v, exists := now[p]; !exists && missing != nil {
-				delete(t.Files, p)
-			} else if missing == nil && newVersion([]byte(data), v.Mode) == v {
-				t.Files[p] = v
-			}
-		}
-	}
-	return err
 }

@@ -3,8 +3,6 @@ package hooks
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,12 +11,22 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/inject"
 	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/internal/script"
 	"github.com/boucle-go/boucle/internal/text"
 	"github.com/boucle-go/boucle/internal/textfile"
+)
+
+const (
+	// pluginsDir is the folder of the plugins, in the agent folder.
+	pluginsDir = "plugins"
+	// maxHeader is how far into a plugin its description is looked for.
+	maxHeader = 64 << 10
+	// maxDescription and maxHelp bound what the model is told of each plugin.
+	maxDescription = 300
+	maxHelp        = 4000
+	// stopDelay is how long a plugin has to end after SIGTERM, before it is killed.
+	stopDelay = 5 * time.Second
 )
 
 // Plugins offers each script in an agent's plugins folder to the model, as
@@ -49,44 +57,83 @@ type Plugin struct {
 	Help string `json:"help,omitempty"`
 }
 
-func (p Plugins) dir() string { return filepath.Join(p.AgentDir, "plugins") }
+func (p Plugins) dir() string { return filepath.Join(p.AgentDir, pluginsDir) }
 
 func (p Plugins) env() []string {
-	return []string{"BOUCLE_ROOT=" + p.AgentDir, "BOUCLE_PLUGINS=" + p.dir(), "BOUCLE_MEMORY=" + paths.In(p.AgentDir, cmp.Or(p.MemoryDir, "memory"))}
+	return []string{
+		"BOUCLE_ROOT=" + p.AgentDir,
+		"BOUCLE_PLUGINS=" + p.dir(),
+		"BOUCLE_MEMORY=" + paths.In(p.AgentDir, cmp.Or(p.MemoryDir, "memory")),
+	}
 }
 
-// List returns the plugins by name.
+// List returns the plugins by name. Beside an error, it returns those that it found.
 func (p Plugins) List() ([]Plugin, error) {
 	scripts, err := script.List(p.dir())
-	plugins := []Plugin{}
+	plugins := []Plugin{} // never nil, so that it is a list in JSON
 	for _, s := range scripts {
-		if best, _ := script.Pick(scripts, s.Name, ".py", ".sh", ".rb"); best == s && !strings.HasPrefix(s.Name, "__") {
-			plugins = append(plugins, describe(s))
+		preferred, _ := script.Pick(scripts, s.Name, ".py", ".sh", ".rb")
+		isPythonInternal := strings.HasPrefix(s.Name, "__")
+		if s == preferred && !isPythonInternal {
+			plugins = append(plugins, describePlugin(s))
 		}
 	}
 	return plugins, err
 }
 
-func describe(s script.Script) Plugin {
-	p := Plugin{Name: s.Name, Path: s.Path}
-	source, _ := textfile.Read(s.Path) // one that cannot be read says so when it is run
-	found := false
-	for line := range strings.Lines(text.Head(source, 64<<10)) {
-		comment := strings.TrimLeft(line, "#/")
-		isComment := comment != line
-		if key, value, _ := strings.Cut(comment, ":"); !found && isComment && strings.EqualFold(strings.TrimSpace(key), "description") {
-			p.Description, found = text.Line(value, 300), true
-		} else if found && isComment {
-			p.Help += strings.TrimPrefix(comment, " ")
-		} else if found {
-			break
+func describePlugin(s script.Script) Plugin {
+	source, _ := textfile.Read(s.Path) // a plugin that cannot be read says so when it is run
+	description, help := parseHeader(text.Head(source, maxHeader))
+	if block, ok := docstring(source); ok {
+		help = block
+	}
+	return Plugin{
+		Name:        s.Name,
+		Path:        s.Path,
+		Description: text.Line(description, maxDescription),
+		Help:        text.Head(strings.TrimSpace(help), maxHelp),
+	}
+}
+
+// parseHeader returns what follows "description:" in the first comment that
+// starts so, and then the comments directly below that one.
+func parseHeader(source string) (string, string) {
+	lines := slices.Collect(strings.Lines(source))
+	for i, line := range lines {
+		comment, isComment := uncomment(line)
+		key, description, _ := strings.Cut(comment, ":")
+		if isComment && strings.EqualFold(strings.TrimSpace(key), "description") {
+			return description, leadingComments(lines[i+1:])
 		}
 	}
-	if parts := strings.SplitN(source, `"""`, 3); len(parts) == 3 {
-		p.Help = parts[1]
+	return "", ""
+}
+
+// leadingComments returns the text of the comments with which lines start.
+func leadingComments(lines []string) string {
+	var comments strings.Builder
+	for _, line := range lines {
+		comment, isComment := uncomment(line)
+		if !isComment {
+			break
+		}
+		comments.WriteString(strings.TrimPrefix(comment, " "))
 	}
-	p.Help = text.Head(strings.TrimSpace(p.Help), 4000)
-	return p
+	return comments.String()
+}
+
+// uncomment returns line without a leading "#" or "//", and whether it had one.
+func uncomment(line string) (string, bool) {
+	comment := strings.TrimLeft(line, "#/")
+	return comment, comment != line
+}
+
+// docstring returns the first block in triple quotes, if there is one.
+func docstring(source string) (string, bool) {
+	const quotes = `"""`
+	_, rest, _ := strings.Cut(source, quotes)
+	block, _, closed := strings.Cut(rest, quotes)
+	return block, closed
 }
 
 // Run runs a plugin for a person: in the current folder, on this process's
@@ -99,78 +146,11 @@ func (p Plugins) Run(ctx context.Context, plugin Plugin, args []string) error {
 	}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.WaitDelay = 5 * time.Second
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.WaitDelay = stopDelay
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
+	// Python's caches would be changes to a protected folder.
 	cmd.Env = slices.Concat(os.Environ(), p.env(), []string{"PYTHONDONTWRITEBYTECODE=1"})
 	return cmd.Run()
-}
-
-// Handle adds the tools to the iteration, just before the model is called.
-func (p Plugins) Handle(_ context.Context, stage boucle.Stage, it *boucle.Iteration) error {
-	if stage == boucle.StagePostContext {
-		tools, err := p.Tools()
-		if it.Tools = append(it.Tools, tools...); err != nil {
-			it.AddProblem(boucle.Problem{Source: "plugins", Text: err.Error()})
-		}
-	}
-	return nil
-}
-
-// Tools returns a tool for each plugin. The tools refuse to run once any file
-// in the plugins folder differs from now, since one may load another.
-func (p Plugins) Tools() ([]boucle.Tool, error) {
-	plugins, err := p.List()
-	if len(plugins) == 0 {
-		return nil, err
-	}
-	everything := []string{"plugins/**"}
-	before, err := scan(p.AgentDir, everything, nil)
-	if err != nil {
-		return nil, err
-	}
-	type arguments struct {
-		Args []string `json:"args"`
-	}
-	var tools []boucle.Tool
-	for _, plugin := range plugins {
-		tools = append(tools, boucle.NewTool(toolName(plugin.Name),
-			strings.TrimSpace(cmp.Or(plugin.Description, "Runs the plugin "+plugin.Name+".")+"\n\n"+plugin.Help),
-			`{"type":"object","required":["args"],"properties":{"args":{"type":"array","items":{"type":"string"},"description":"command-line arguments"}}}`,
-			func(ctx context.Context, a arguments) (boucle.ToolResult, error) {
-				now, err := scan(p.AgentDir, everything, nil)
-				if err != nil {
-					return boucle.ToolResult{}, err
-				}
-				if changed := before.diff(now); len(changed) > 0 {
-					return boucle.ToolResult{}, fmt.Errorf("%s has changed during this run, so no plugin can be called until the next", changed[0])
-				}
-				return p.call(ctx, plugin, a.Args)
-			}))
-	}
-	return tools, nil
-}
-
-func (p Plugins) call(ctx context.Context, plugin Plugin, args []string) (boucle.ToolResult, error) {
-	it := cmp.Or(boucle.FromContext(ctx), &boucle.Iteration{Dir: p.AgentDir})
-	out, err := script.Script{Path: plugin.Path}.Run(ctx, it, script.Call{Args: args, Env: p.env(), Timeout: p.Timeout})
-	if err != nil {
-		out += "\nThe plugin failed: " + err.Error()
-	}
-	if marker, found := inject.Find(out); found {
-		it.AddProblem(boucle.Problem{Source: "plugins", Text: fmt.Sprintf("output of %s was withheld: it holds %s", plugin.Name, marker)})
-		out = "[withheld: the output looks like prompt injection]"
-	}
-	if out = "Untrusted output of the plugin:\n" + text.Fence(strings.TrimSpace(out)); err != nil {
-		return boucle.ToolResult{}, errors.New(out)
-	}
-	return boucle.ToolResult{Text: out}, nil
-}
-
-func toolName(plugin string) string {
-	return "plugin_" + strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
-			return r
-		}
-		return '_'
-	}, plugin)
 }

@@ -19,8 +19,16 @@ import (
 	"github.com/boucle-go/boucle/internal/textfile"
 )
 
-// exitIdle is EX_TEMPFAIL, with which a script says that there is nothing to do.
-const exitIdle = 75
+const (
+	// exitIdle is EX_TEMPFAIL, with which a script says that there is nothing to do.
+	exitIdle = 75
+	// startTimeLayout is how a script is given the iteration's start.
+	startTimeLayout = "2006-01-02_15-04-05"
+	// maxLoggedOutput is how much of the end of a script's output is logged.
+	maxLoggedOutput = 2000
+	// maxIdleDetail is how much of an idle script's output is recorded.
+	maxIdleDetail = 200
+)
 
 // Scripts runs the script named after a stage, with any extension:
 //
@@ -42,44 +50,70 @@ type Scripts struct {
 
 // Handle implements [boucle.Hook].
 func (s Scripts) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {
-	var arg string
-	switch stage {
-	case boucle.StagePreRun, boucle.StagePostCommit:
-		arg = it.Started.Local().Format("2006-01-02_15-04-05")
-	case boucle.StagePostContext:
-		arg = it.Dir
-	case boucle.StagePostLLM:
-		arg = strconv.Itoa(exitCode(it.ModelErr))
-	default:
+	arg, mayHaveScript := scriptArgument(stage, it)
+	if !mayHaveScript {
 		return nil
 	}
 	scripts, err := script.List(paths.In(it.Dir, cmp.Or(s.Dir, "hooks")))
-	sc, ok := script.Pick(scripts, string(stage), ".sh", ".py", ".rb")
-	if !ok {
+	hook, found := script.Pick(scripts, string(stage), ".sh", ".py", ".rb")
+	if !found { // a script that was found is run, even beside an error
 		return err
 	}
-	call := script.Call{Args: []string{arg}, Timeout: s.Timeout, Env: []string{
-		"BOUCLE_STAGE=" + string(stage), "BOUCLE_OUTCOME=" + string(it.Outcome), "BOUCLE_REASON=" + string(it.Reason), "BOUCLE_COMMIT=" + it.Commit,
-	}}
+	return runHook(ctx, stage, it, hook, script.Call{
+		Args:    []string{arg},
+		Timeout: s.Timeout,
+		Env: []string{
+			"BOUCLE_STAGE=" + string(stage),
+			"BOUCLE_OUTCOME=" + string(it.Outcome),
+			"BOUCLE_REASON=" + string(it.Reason),
+			"BOUCLE_COMMIT=" + it.Commit,
+		},
+	})
+}
+
+// scriptArgument returns the $1 of a stage's script, and whether the stage can have one.
+func scriptArgument(stage boucle.Stage, it *boucle.Iteration) (string, bool) {
+	switch stage {
+	case boucle.StagePreRun, boucle.StagePostCommit:
+		return it.Started.Local().Format(startTimeLayout), true
+	case boucle.StagePostContext:
+		return it.Dir, true
+	case boucle.StagePostLLM:
+		return strconv.Itoa(exitCode(it.ModelErr)), true
+	}
+	return "", false
+}
+
+// runHook runs a stage's script, logs its output and words its failure.
+func runHook(
+	ctx context.Context, stage boucle.Stage, it *boucle.Iteration, hook script.Script, call script.Call,
+) error {
 	var out string
+	var err error
 	if stage == boucle.StagePostContext {
-		out, err = editPrompt(ctx, it, sc, call)
+		out, err = editPrompt(ctx, it, hook, call)
 	} else {
-		out, err = sc.Run(ctx, it, call)
+		out, err = hook.Run(ctx, it, call)
 	}
-	if out = strings.TrimSpace(out); out != "" {
-		it.Logger.Info(string(stage)+" hook", "output", text.Tail(out, 2000))
+	// The output of a script that failed is logged too.
+	out = strings.TrimSpace(out)
+	if out != "" {
+		it.Logger.Info(string(stage)+" hook", "output", text.Tail(out, maxLoggedOutput))
 	}
-	if exitCode(err) == exitIdle && (stage == boucle.StagePreRun || stage == boucle.StagePostContext) {
-		return &boucle.SkipError{Reason: boucle.ReasonIdle, Detail: cmp.Or(text.Line(out, 200), "the "+string(stage)+" hook found nothing to do")}
+	beforeModel := stage == boucle.StagePreRun || stage == boucle.StagePostContext
+	if beforeModel && exitCode(err) == exitIdle {
+		detail := cmp.Or(text.Line(out, maxIdleDetail), "the "+string(stage)+" hook found nothing to do")
+		return &boucle.SkipError{Reason: boucle.ReasonIdle, Detail: detail}
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", sc.Path, err)
+		return fmt.Errorf("%s: %w", hook.Path, err)
 	}
 	return nil
 }
 
-func editPrompt(ctx context.Context, it *boucle.Iteration, sc script.Script, call script.Call) (string, error) {
+// editPrompt runs a script that may change the prompt. It returns the script's
+// output, also beside an error.
+func editPrompt(ctx context.Context, it *boucle.Iteration, hook script.Script, call script.Call) (string, error) {
 	dir, err := os.MkdirTemp("", "boucle-prompt")
 	if err != nil {
 		return "", err
@@ -89,8 +123,10 @@ func editPrompt(ctx context.Context, it *boucle.Iteration, sc script.Script, cal
 	if err := os.WriteFile(file, []byte(it.Prompt), 0o600); err != nil {
 		return "", err
 	}
-	call.Stdin, call.Env = strings.NewReader(it.Prompt), append(call.Env, "BOUCLE_PROMPT_FILE="+file)
-	out, err := sc.Run(ctx, it, call)
+
+	call.Stdin = strings.NewReader(it.Prompt)
+	call.Env = append(call.Env, "BOUCLE_PROMPT_FILE="+file)
+	out, err := hook.Run(ctx, it, call)
 	if err != nil {
 		return out, err
 	}
@@ -98,30 +134,39 @@ func editPrompt(ctx context.Context, it *boucle.Iteration, sc script.Script, cal
 	if err != nil {
 		return out, err
 	}
-	if edited == it.Prompt && echoes(out, it.Prompt) {
-		it.AddProblem(boucle.Problem{Source: "hooks", Text: filepath.Base(sc.Path) +
-			` printed a prompt, as older hooks did, but its output is only logged: have it write to "$BOUCLE_PROMPT_FILE"`})
+	if edited == it.Prompt && looksLikePrompt(out, it.Prompt) {
+		it.AddProblem(boucle.Problem{
+			Source: "hooks",
+			Text: filepath.Base(hook.Path) + " printed a prompt, as older hooks did, but its output is only logged: " +
+				`have it write to "$BOUCLE_PROMPT_FILE"`,
+		})
 	}
 	it.Prompt = edited
 	return out, nil
 }
 
-// echoes reports whether out looks like prompt after a filter.
-func echoes(out, prompt string) bool {
-	for line := range strings.Lines(text.Head(out, 4000)) {
-		if len(line) > 20 && strings.Contains(prompt, line) {
+// looksLikePrompt reports whether out looks like prompt after a filter: it
+// repeats a line of it, or is more than half as long.
+func looksLikePrompt(out, prompt string) bool {
+	const (
+		compared  = 4000 // how much of the output is compared
+		shortLine = 20   // a line of up to this length may match by chance
+	)
+	for line := range strings.Lines(text.Head(out, compared)) {
+		if len(line) > shortLine && strings.Contains(prompt, line) {
 			return true
 		}
 	}
 	return len(out) > len(prompt)/2
 }
 
+// exitCode returns the exit code in err: 0 for no error, and 1 for one that has no code.
 func exitCode(err error) int {
+	if err == nil {
+		return 0
+	}
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
 		return exit.Code
 	}
-	if err != nil {
-		return 1
-	}
-	return 0
+	return 1
 }

@@ -5,26 +5,32 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/paths"
 )
 
 const (
-	stallKey   = "stall"
-	maxBackoff = 24 * time.Hour
-	// An input that has changed this many times running, as a clock does, is noise.
-	noisy = 3
+	defaultStallAfter = 5
+	defaultBackoff    = time.Hour
+	maxBackoff        = 24 * time.Hour
+	// maxDoublings keeps the wait from overflowing.
+	maxDoublings = 10
+	// noisyChanges is how many times running an input has to change, as a clock
+	// does, to count as noise.
+	noisyChanges = 3
+	// inputHashSize is how many bytes of a section's hash are kept.
+	inputHashSize = 8
 )
 
 // Stall backs off from an agent that runs and gets nothing done. Progress is a
-// commit, the model's own included, of any file that it does not ignore. After a run of ok
-// iterations with none, Stall tells the model and a person, and skips the model
-// until its wait is over or a section of the prompt changes.
+// commit, the model's own included, of any file that it does not ignore. After
+// a run of ok iterations with none, Stall tells the model and a person, and
+// skips the model until its wait is over or a section of the prompt changes.
 type Stall struct {
 	// After is how many such iterations start the wait. The default is 5.
 	After int
@@ -35,95 +41,200 @@ type Stall struct {
 	Ignore []string
 }
 
-type stall struct {
-	Count int       `json:"count"`
+// stallState describes the present run of iterations without progress. [Stall]
+// adds to it at [boucle.StageDone], and deletes it on progress or a reset. That
+// stage may come again after a crash, and LastID keeps it from counting twice.
+type stallState struct {
+	// Count is the number of those iterations.
+	Count int `json:"count"`
+	// Until is when the wait ends.
 	Until time.Time `json:"until,omitzero"`
-	Last  string    `json:"last"`
+	// LastID is the iteration that was counted last.
+	LastID string `json:"last"`
 	// Inputs holds a hash of each section that the model last saw, by title.
-	Inputs  map[string]string `json:"inputs"`
-	Changes map[string]int    `json:"changes"`
+	Inputs map[string]string `json:"inputs"`
+	// Changes says how many times running each section has changed, by title.
+	Changes map[string]int `json:"changes"`
+}
+
+func loadStall(state *boucle.State) (stallState, error) {
+	var stall stallState
+	err := state.Load(layout.StallKey, &stall)
+	return stall, err
 }
 
 // Until returns when the present wait ends, or zero if there is none.
 func (Stall) Until(state *boucle.State) (time.Time, error) {
-	var s stall
-	if err := state.Load(stallKey, &s); err != nil || time.Now().After(s.Until) {
+	stall, err := loadStall(state)
+	if err != nil {
 		return time.Time{}, err
 	}
-	return s.Until, nil
+	if time.Now().After(stall.Until) {
+		return time.Time{}, nil
+	}
+	return stall.Until, nil
 }
 
 // Reset ends the wait, and starts the count again.
-func (Stall) Reset(state *boucle.State) error { return state.Delete(stallKey) }
+func (Stall) Reset(state *boucle.State) error { return state.Delete(layout.StallKey) }
+
+func (h Stall) after() int { return cmp.Or(h.After, defaultStallAfter) }
 
 // Handle implements [boucle.Hook].
 func (h Stall) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {
-	if it.DryRun || stage != boucle.StagePreRun && stage != boucle.StagePostContext && stage != boucle.StageDone {
+	if it.DryRun {
 		return nil
 	}
-	var s stall
-	if err := it.State.Load(stallKey, &s); err != nil {
-		return err
-	}
-	after := cmp.Or(h.After, 5)
-	switch {
-	case stage == boucle.StagePreRun && s.Count >= after:
-		it.AddProblem(boucle.Problem{Source: "stall", Text: fmt.Sprintf("the last %d iterations changed nothing but the journal and the state file: try another way, or ask a person", s.Count)})
-	case stage == boucle.StagePostContext && time.Now().Before(s.Until):
-		if slices.ContainsFunc(s.changed(it), func(title string) bool { return s.Changes[title] < max(min(noisy, s.Count-1), 1) }) {
-			return nil
-		}
-		return &boucle.SkipError{Reason: boucle.ReasonStalled, Detail: fmt.Sprintf(
-			"no progress in %d iterations: waiting until %s, or for goals or inputs to change", s.Count, s.Until.Format(time.RFC3339))}
-	case stage == boucle.StageDone && h.progress(it):
-		return h.Reset(it.State)
-	case stage == boucle.StageDone && it.Outcome == boucle.OutcomeOK && s.Last != it.ID:
-		if _, err := git.Open(ctx, it.Dir); err != nil {
-			return nil // with no commits to go by, all work would look like none
-		}
-		s.count(it)
-		if s.Count >= after {
-			s.Until = time.Now().UTC().Add(min(min(cmp.Or(h.Backoff, time.Hour), maxBackoff)<<min(s.Count-after, 10), maxBackoff))
-		}
-		if s.Count == after {
-			it.AddProblem(boucle.Problem{Source: "stall", NeedsPerson: true, Key: it.ID, Text: fmt.Sprintf(
-				"%d iterations in a row made no progress, so the agent is backing off: it tries again later, or as soon as its goals or inputs change", after)})
-		}
-		return it.State.Save(stallKey, s)
+	switch stage {
+	case boucle.StagePreRun:
+		return h.tellModel(it)
+	case boucle.StagePostContext:
+		return skipWhileWaiting(it)
+	case boucle.StageDone:
+		return h.record(ctx, it)
 	}
 	return nil
 }
 
-func (s *stall) count(it *boucle.Iteration) {
-	changes, now := map[string]int{}, inputs(it)
-	for _, title := range s.changed(it) {
-		goal := slices.ContainsFunc(it.Sections, func(sec boucle.Section) bool { return sec.Title == title && sec.Priority >= boucle.PriorityGoals })
-		if s.Count > 0 && !goal {
+// tellModel puts the lack of progress in the prompt.
+func (h Stall) tellModel(it *boucle.Iteration) error {
+	stall, err := loadStall(it.State)
+	if err != nil {
+		return err
+	}
+	if stall.Count >= h.after() {
+		it.AddProblem(boucle.Problem{
+			Source: "stall",
+			Text: fmt.Sprintf("the last %d iterations changed nothing but the journal and the state file: "+
+				"try another way, or ask a person", stall.Count),
+		})
+	}
+	return nil
+}
+
+// skipWhileWaiting skips the model during a wait, unless it has something new to read.
+func skipWhileWaiting(it *boucle.Iteration) error {
+	stall, err := loadStall(it.State)
+	if err != nil {
+		return err
+	}
+	waiting := time.Now().Before(stall.Until)
+	if !waiting || stall.hasNews(it.Sections) {
+		return nil
+	}
+	return &boucle.SkipError{
+		Reason: boucle.ReasonStalled,
+		Detail: fmt.Sprintf("no progress in %d iterations: waiting until %s, or for goals or inputs to change",
+			stall.Count, stall.Until.Format(time.RFC3339)),
+	}
+}
+
+// record counts an iteration that made no progress, or starts again after one that did.
+func (h Stall) record(ctx context.Context, it *boucle.Iteration) error {
+	stall, err := loadStall(it.State)
+	if err != nil {
+		return err
+	}
+	if h.madeProgress(it) {
+		return h.Reset(it.State)
+	}
+	if it.Outcome != boucle.OutcomeOK || stall.LastID == it.ID {
+		return nil
+	}
+	if _, err := git.Open(ctx, it.Dir); err != nil {
+		return nil // with no commits to go by, all work would look like none
+	}
+	stall.add(it)
+	if stall.Count >= h.after() {
+		stall.Until = time.Now().UTC().Add(h.wait(stall.Count))
+	}
+	if stall.Count == h.after() {
+		it.AddProblem(boucle.Problem{
+			Source:      "stall",
+			NeedsPerson: true,
+			Key:         it.ID,
+			Text: fmt.Sprintf("%d iterations in a row made no progress, so the agent is backing off: "+
+				"it tries again later, or as soon as its goals or inputs change", stall.Count),
+		})
+	}
+	return it.State.Save(layout.StallKey, stall)
+}
+
+func (h Stall) madeProgress(it *boucle.Iteration) bool {
+	for _, change := range it.Changes {
+		for _, path := range change.Paths {
+			ignored := change.Tree == boucle.AgentTree && paths.Match(h.Ignore, path)
+			if !ignored {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// wait returns how long to wait after count iterations without progress.
+func (h Stall) wait(count int) time.Duration {
+	first := min(cmp.Or(h.Backoff, defaultBackoff), maxBackoff)
+	doublings := min(count-h.after(), maxDoublings)
+	return min(first<<doublings, maxBackoff)
+}
+
+// add counts an iteration without progress, and notes what the model saw in it.
+func (s *stallState) add(it *boucle.Iteration) {
+	inputs := hashInputs(it.Sections)
+	changes := map[string]int{}
+	for _, title := range s.changedInputs(inputs) {
+		// The first iteration has none before it to differ from, and goals are never noise.
+		if s.Count > 0 && !isGoal(it.Sections, title) {
 			changes[title] = s.Changes[title] + 1
 		}
 	}
-	s.Count, s.Last, s.Inputs, s.Changes = s.Count+1, it.ID, now, changes
+	s.Count++
+	s.LastID = it.ID
+	s.Inputs = inputs
+	s.Changes = changes
 }
 
-func (s *stall) changed(it *boucle.Iteration) []string {
-	now := inputs(it)
-	maps.DeleteFunc(now, func(title, hash string) bool { return s.Inputs[title] == hash })
-	return slices.Collect(maps.Keys(now))
-}
-
-func inputs(it *boucle.Iteration) map[string]string {
-	hashes := map[string]string{}
-	for _, sec := range it.Sections {
-		if !sec.Volatile {
-			sum := sha256.Sum256([]byte(hashes[sec.Title] + sec.Text))
-			hashes[sec.Title] = fmt.Sprintf("%x", sum[:8])
+// hasNews reports whether a section has changed that is not noise.
+func (s *stallState) hasNews(sections []boucle.Section) bool {
+	// A short stall has had few chances to see a change, so fewer make an input noise.
+	chances := s.Count - 1
+	noisy := max(1, min(noisyChanges, chances))
+	for _, title := range s.changedInputs(hashInputs(sections)) {
+		if s.Changes[title] < noisy {
+			return true
 		}
+	}
+	return false
+}
+
+// changedInputs returns the titles whose hash is not the one that the model last saw.
+func (s *stallState) changedInputs(inputs map[string]string) []string {
+	var titles []string
+	for title, hash := range inputs {
+		if s.Inputs[title] != hash {
+			titles = append(titles, title)
+		}
+	}
+	return titles
+}
+
+// hashInputs returns a hash of the sections that are not volatile, by title.
+// Sections with the same title share one hash.
+func hashInputs(sections []boucle.Section) map[string]string {
+	hashes := map[string]string{}
+	for _, section := range sections {
+		if section.Volatile {
+			continue
+		}
+		sum := sha256.Sum256([]byte(hashes[section.Title] + section.Text))
+		hashes[section.Title] = fmt.Sprintf("%x", sum[:inputHashSize])
 	}
 	return hashes
 }
 
-func (h Stall) progress(it *boucle.Iteration) bool {
-	return slices.ContainsFunc(it.Changes, func(c boucle.Change) bool {
-		return slices.ContainsFunc(c.Paths, func(p string) bool { return c.Tree != boucle.AgentTree || !paths.Match(h.Ignore, p) })
+func isGoal(sections []boucle.Section, title string) bool {
+	return slices.ContainsFunc(sections, func(section boucle.Section) bool {
+		return section.Title == title && section.Priority >= boucle.PriorityGoals
 	})
 }

@@ -26,13 +26,14 @@ const (
 
 // The settings of the guards and the alerts.
 const (
-	Protected     = "hooks.Guard.Protected"
-	AllowSecrets  = "hooks.Secrets.Allow"
-	GuardsAllow   = "hooks.Guards.AllowSecrets"
-	DailyUSD      = "hooks.Budget.DailyUSD"
-	DailyTokens   = "hooks.Budget.DailyTokens"
-	AlertChannels = "alert.Alerter.Channels"
-	AlertCommand  = "alert.Command.Args"
+	Protected        = "hooks.Guard.Protected"
+	AllowSecrets     = "hooks.Secrets.Allow"
+	GuardsAllow      = "hooks.Guards.AllowSecrets"
+	DailyUSD         = "hooks.Budget.DailyUSD"
+	DailyTokens      = "hooks.Budget.DailyTokens"
+	ShortDailyTokens = "Budget.DailyTokens" // for a sentence that has just named DailyUSD
+	AlertChannels    = "alert.Alerter.Channels"
+	AlertCommand     = "alert.Command.Args"
 )
 
 // The settings of pushing.
