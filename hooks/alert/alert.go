@@ -2,19 +2,15 @@
 //
 // An [Alerter] is a hook. It alerts after several failures in a row, at once
 // for trouble that [boucle.NeedsPerson], and when a usage limit or any other
-// problem has lasted a day. An alert counts as sent only when a channel has taken it; until then
-// every iteration tries again. Failures that last get a reminder each day,
-// and their end a notice.
+// problem has lasted a day. An alert counts as sent only when a channel has
+// taken it; until then every iteration tries again. Failures that last get a
+// reminder each day, and their end a notice.
 package alert
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/boucle-go/boucle"
@@ -25,8 +21,12 @@ import (
 const DefaultAfterFailures = 3
 
 const (
-	bookKey = "alert.book"
-	day     = 24 * time.Hour
+	// day is the time between reminders, and how long trouble that needs no
+	// person may last before one is told.
+	day = 24 * time.Hour
+
+	maxTitleBytes = 200
+	maxBodyBytes  = 20_000
 )
 
 // A Message is one alert.
@@ -42,10 +42,14 @@ type Message struct {
 }
 
 // Title returns the subject with the agent's name, as one line.
-func (m Message) Title() string { return text.Line("[boucle] "+m.Agent+": "+m.Subject, 200) }
+func (m Message) Title() string {
+	return text.Line("[boucle] "+m.Agent+": "+m.Subject, maxTitleBytes)
+}
 
 // String returns the title and the body.
-func (m Message) String() string { return m.Title() + "\n\n" + text.Plain(m.Body) + "\n" }
+func (m Message) String() string {
+	return m.Title() + "\n\n" + text.Plain(m.Body) + "\n"
+}
 
 // A Channel delivers messages to a person.
 type Channel interface {
@@ -59,8 +63,9 @@ type ChannelFunc func(ctx context.Context, m Message) error
 // Send calls f.
 func (f ChannelFunc) Send(ctx context.Context, m Message) error { return f(ctx, m) }
 
-// An Alerter is a [boucle.Hook]. List it last, so that it hears of the other
-// hooks' problems. Even with no channel, it keeps .boucle-failures.json.
+// An Alerter is a [boucle.LastHook]: the loop calls it after the other hooks,
+// wherever it is listed, so that it sees their problems. Even with no channel,
+// it keeps .boucle-failures.json in the agent's folder.
 type Alerter struct {
 	// Channels all get every message.
 	Channels []Channel
@@ -72,100 +77,57 @@ type Alerter struct {
 	Ping boucle.CredentialProvider
 }
 
-// A book holds what is to be said, and what was said lately, by key.
-type book map[string]*item
+var _ boucle.LastHook = Alerter{}
 
-type item struct {
-	Message
-	Raised  time.Time `json:"raised"`
-	Sent    time.Time `json:"sent,omitzero"`
-	Pending bool      `json:"pending"`
-	// Since is when a problem was first seen, for one that waits a day.
-	Since time.Time `json:"since,omitzero"`
-}
-
-func (b book) raise(key string, m Message) {
-	it := cmp.Or(b[key], &item{})
-	if !it.Sent.IsZero() {
-		m.Subject = "reminder: " + m.Subject
-	}
-	it.Message, it.Raised, it.Pending = m, time.Now().UTC(), time.Since(it.Sent).Abs() >= day
-	b[key] = it
-}
-
-// resolve ends the trouble under keys that start with prefix, if there is any.
-func (b book) resolve(prefix string, m Message) {
-	n := len(b)
-	if maps.DeleteFunc(b, func(key string, _ *item) bool { return strings.HasPrefix(key, prefix) }); len(b) < n {
-		b["resolved "+prefix] = &item{Message: m, Raised: time.Now().UTC(), Pending: true}
-	}
-}
+// RunsLast implements [boucle.LastHook].
+func (Alerter) RunsLast() {}
 
 // Raise sends m, unless a message with the same key went out in the last day.
 // If no channel takes it, every later call tries again.
 func (a Alerter) Raise(ctx context.Context, state *boucle.State, key string, m Message) error {
-	return a.change(ctx, state, func(b book) { b.raise(key, m) })
+	return a.updateAndSend(ctx, state, func(log alertLog) { log.raise(key, m) })
 }
 
 // Resolve sends m if key has been raised, and lets that be raised anew.
 func (a Alerter) Resolve(ctx context.Context, state *boucle.State, key string, m Message) error {
-	return a.change(ctx, state, func(b book) { b.resolve(key, m) })
+	return a.updateAndSend(ctx, state, func(log alertLog) { log.resolve(key, m) })
 }
 
-// errState marks trouble with the State itself.
-var errState = errors.New("the agent's state cannot be saved")
-
-// change updates the book, then sends all that is pending as one message.
-func (a Alerter) change(ctx context.Context, state *boucle.State, f func(book)) error {
+// updateAndSend applies change to the stored log, and then sends all that is
+// pending as one message.
+func (a Alerter) updateAndSend(ctx context.Context, state *boucle.State, change func(alertLog)) error {
 	if len(a.Channels) == 0 {
 		return nil
 	}
-	b := book{}
-	if state.Load(bookKey, &book{}) != nil {
-		_ = state.Delete(bookKey) // a repeated alert is better than none
-	}
-	err := state.Update(bookKey, &b, func() error {
-		f(b)
-		maps.DeleteFunc(b, func(_ string, it *item) bool { return time.Since(it.Raised) > 30*day })
-		return nil
-	})
+	log, err := updateLog(state, change)
 	if err != nil {
-		return fmt.Errorf("%w: %w", errState, err)
+		return fmt.Errorf("%w: %w", errUnsavableState, err)
 	}
-	keys := slices.SortedFunc(maps.Keys(b), func(x, y string) int { return b[x].Raised.Compare(b[y].Raised) })
-	if keys = slices.DeleteFunc(keys, func(key string) bool { return !b[key].Pending }); len(keys) == 0 {
+	keys := log.pendingKeys()
+	if len(keys) == 0 {
 		return nil
 	}
-	m := b[keys[0]].Message
-	for _, key := range keys[1:] {
-		m.Body += "\n\nAlso: " + b[key].Subject + "\n" + b[key].Body
-	}
-	if len(keys) > 1 {
-		m.Subject += fmt.Sprintf(" (and %d more)", len(keys)-1)
-	}
-	delivered, err := a.send(ctx, m)
+	delivered, sendErr := a.send(ctx, log.combine(keys))
 	if !delivered {
-		return err
+		return sendErr
 	}
-	b = book{}
-	return errors.Join(err, state.Update(bookKey, &b, func() error {
-		for _, key := range keys {
-			if it := b[key]; it != nil {
-				it.Pending, it.Sent = false, time.Now().UTC()
-			}
-		}
-		return nil
-	}))
+	// One channel is enough for the alerts to count as sent, but the failure
+	// of another is still reported.
+	return errors.Join(sendErr, markSent(state, keys))
 }
 
-func (a Alerter) send(ctx context.Context, m Message) (delivered bool, errs error) {
-	m.Body = text.Head(m.Body, 20_000)
-	for _, c := range a.Channels {
-		if err := c.Send(ctx, m); err != nil {
-			errs = errors.Join(errs, fmt.Errorf("an alert was not delivered: %w", err))
-		} else {
-			delivered = true
+// send gives m to every channel, and reports whether at least one took it. The
+// error is that of the channels which did not, so it may come beside true.
+func (a Alerter) send(ctx context.Context, m Message) (bool, error) {
+	m.Body = text.Head(m.Body, maxBodyBytes)
+	delivered := false
+	var errs []error
+	for _, channel := range a.Channels {
+		if err := channel.Send(ctx, m); err != nil {
+			errs = append(errs, fmt.Errorf("an alert was not delivered: %w", err))
+			continue
 		}
+		delivered = true
 	}
-	return delivered, errs
+	return delivered, errors.Join(errs...)
 }

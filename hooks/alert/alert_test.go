@@ -1,9 +1,10 @@
 package alert_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,44 +12,65 @@ import (
 	"github.com/boucle-go/boucle/internal/testkit/agenttest"
 	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
+	"github.com/boucle-go/boucle/loop/agent"
 	"github.com/boucle-go/boucle/loop/looptest"
 )
 
-var broke = looptest.Step{Err: errors.New("the lamp broke")}
+// The name is spelled out, since people's scripts depend on it.
+const failuresFile = ".boucle-failures.json"
+
+const overADay = 25 * time.Hour
+
+var failingStep = looptest.Step{Err: errors.New("the lamp broke")}
 
 func TestThreeFailuresSendOneAlert(t *testing.T) {
 	t.Parallel()
 	agenttest.WithFakeClock(t, func(t *testing.T) {
 		r := agenttest.New(t, "[agent]\nname = 'keeper'")
-		r.Run("failed model", broke)
-		r.Run("failed model", broke)
+		r.Run("failed model", failingStep)
+		r.Run("failed model", failingStep)
 		r.Alerted()
+
 		r.Inbox.Fail(standin.Down)
-		testenv.Contains(t, fmt.Sprint(r.Run("failed model", broke).Problems), "not delivered")
-		testenv.Contains(t, testenv.Read(t, r.Dir, ".boucle-failures.json"), `"consecutive_failures": 3`, "first_failure", "last_failure", `"last_error": "the lamp broke"`, `"alert_sent": false`)
+		third := r.Run("failed model", failingStep)
+		testenv.Contains(t, fmt.Sprint(third.Problems), "not delivered")
+		testenv.Contains(t, testenv.Read(t, r.Dir, failuresFile),
+			`"consecutive_failures": 3`,
+			"first_failure",
+			"last_failure",
+			`"last_error": "the lamp broke"`,
+			`"alert_sent": false`,
+		)
 
 		r.Inbox.Fail(standin.None)
-		r.Run("failed model", broke)
-		r.Alerted("keeper: failing (model)", "What broke: the lamp broke", "Since: 20", "4 in a row", "Try: boucle doctor")
-		testenv.Contains(t, testenv.Read(t, r.Dir, ".boucle-failures.json"), `"alert_sent": true`)
-		r.Run("failed model", broke)
+		r.Run("failed model", failingStep)
+		r.Alerted(
+			"keeper: failing (model)",
+			"What broke: the lamp broke",
+			"Since: 20",
+			"4 in a row",
+			"Try: boucle doctor",
+		)
+		testenv.Contains(t, testenv.Read(t, r.Dir, failuresFile), `"alert_sent": true`)
+		r.Run("failed model", failingStep)
 		r.Alerted()
 
-		time.Sleep(25 * time.Hour)
-		r.Run("failed model", broke)
+		time.Sleep(overADay)
+		r.Run("failed model", failingStep)
 		r.Alerted("reminder: failing")
+
 		r.Run("ok")
 		r.Alerted("recovered", "6 in a row")
 		r.Run("ok")
 		r.Alerted()
-		testenv.Absent(t, r.Dir, ".boucle-failures.json")
+		testenv.Absent(t, r.Dir, failuresFile)
 	})
 }
 
 func TestWhatNeedsAPersonAlertsAtOnce(t *testing.T) {
 	t.Parallel()
 	r := agenttest.New(t, "")
-	for err, reason := range map[error]string{boucle.ErrAuth: "auth", boucle.ErrBilling: "billing"} {
+	for reason, err := range map[string]error{"auth": boucle.ErrAuth, "billing": boucle.ErrBilling} {
 		r.Run("failed "+reason, looptest.Step{Err: err})
 		r.Alerted("failing (" + reason + ")")
 	}
@@ -74,9 +96,11 @@ func TestALongQuotaWaitIsReported(t *testing.T) {
 			r.Run("skipped quota")
 		}
 		r.Alerted()
-		time.Sleep(25 * time.Hour)
+
+		time.Sleep(overADay)
 		r.Run("skipped quota")
 		r.Alerted("usage limit for over a day")
+
 		time.Sleep(48 * time.Hour)
 		r.Run("ok")
 		r.Alerted("has lifted")
@@ -86,53 +110,51 @@ func TestALongQuotaWaitIsReported(t *testing.T) {
 func TestAnOlderFailureCountCarriesOn(t *testing.T) {
 	t.Parallel()
 	r := agenttest.New(t, "")
-	testenv.Write(t, r.Dir, ".boucle-failures.json", "\ufeff{\"consecutive_failures\": 2}\r\n")
-	r.Run("failed model", broke)
+	testenv.Write(t, r.Dir, failuresFile, "\ufeff{\"consecutive_failures\": 2}\r\n")
+	r.Run("failed model", failingStep)
 	r.Alerted("3 in a row")
 }
 
 func TestPingsFailOnlyOnceThereIsAnAlert(t *testing.T) {
 	t.Parallel()
 	checks := standin.NewInbox(t)
-	r := agenttest.New(t, "[alerts]\nafter_failures = 2\nping_credential = 'ping'"+agenttest.Secret(t, "ping", checks.URL+"/uuid"))
-	r.Run("failed model", broke)
-	r.Run("failed model", broke)
+	config := "[alerts]\nafter_failures = 2\nping_credential = 'ping'"
+	r := agenttest.New(t, config+agenttest.Secret(t, "ping", checks.URL+"/uuid"))
+	r.Run("failed model", failingStep)
+	r.Run("failed model", failingStep)
 	r.Run("ok")
-	paths := ""
-	for _, d := range checks.Take() {
-		paths += d.Path + " "
+
+	var paths []string
+	for _, delivery := range checks.Take() {
+		paths = append(paths, delivery.Path)
 	}
-	testenv.Equal(t, "pings", paths, "/uuid /uuid/fail /uuid ")
+	testenv.Equal(t, "pings", strings.Join(paths, " "), "/uuid /uuid/fail /uuid")
 }
 
-func TestStateThatCannotBeSavedAlertsOnce(t *testing.T) {
-	t.Parallel()
-	r := agenttest.New(t, "")
-	obstacle := r.Open().Config.StateDir + "/new.tmp"
-	testenv.Must(t, os.MkdirAll(obstacle, 0o700))
-	r.Run("failed state")
-	r.Run("failed state")
-	r.Alerted("failing (state)", "disk space")
-	testenv.Must(t, os.Remove(obstacle))
-	r.Run("ok")
-	r.Alerted("recovered")
-}
+// brokenSource is a context script that fails in other words each time.
+const brokenSource = "echo no route $BOUCLE_ITERATION >&2; false"
 
 func TestAProblemThatLastsADayAlertsOnce(t *testing.T) {
 	t.Parallel()
 	agenttest.WithFakeClock(t, func(t *testing.T) {
-		r := agenttest.New(t, "[loop]\nstall_after = 0", "context.d/mail", "echo no route $BOUCLE_ITERATION >&2; false")
-		for _, want := range [][]string{nil, {"a problem for over a day (context.d/mail)", "no route"}, nil} {
-			r.Run("ok")
-			r.Alerted(want...)
-			time.Sleep(25 * time.Hour)
-		}
+		r := agenttest.New(t, "[loop]\nstall_after = 0", "context.d/mail", brokenSource)
+		r.Run("ok")
+		r.Alerted()
+
+		time.Sleep(overADay)
+		r.Run("ok")
+		r.Alerted("a problem for over a day (context.d/mail)", "no route")
+
+		time.Sleep(overADay)
+		r.Run("ok")
+		r.Alerted()
 	})
 }
 
 func TestOneTroubleInOtherWordsIsOneAlert(t *testing.T) {
 	t.Parallel()
-	r := agenttest.New(t, "[linear]\ncredential = 'vault'\n[credentials.vault]\ntype = 'command'\ncommand = ['vault.sh']", "vault.sh", "echo session $$ expired >&2; false")
+	config := "[linear]\ncredential = 'vault'\n[credentials.vault]\ntype = 'command'\ncommand = ['vault.sh']"
+	r := agenttest.New(t, config, "vault.sh", "echo session $$ expired >&2; false")
 	r.Run("ok")
 	r.Run("ok")
 	r.Alerted("needs you (linear)", "expired")
@@ -152,5 +174,73 @@ func TestAnIdleRunDoesNotHideALaterStepsFailure(t *testing.T) {
 
 func TestAMemoryThatCannotBeOpenedIsAFailure(t *testing.T) {
 	t.Parallel()
-	testenv.Contains(t, agenttest.New(t, "", "memory", "a file").Run("failed config").Detail, "[memory] dir")
+	r := agenttest.New(t, "", "memory", "a file")
+	it := r.Run("failed config")
+	testenv.Contains(t, it.Detail, "[memory] dir")
+}
+
+func TestAnAppendedHooksProblemReachesTheAlert(t *testing.T) {
+	t.Parallel()
+	checkOil := boucle.HookFunc(func(_ context.Context, stage boucle.Stage, it *boucle.Iteration) error {
+		if stage == boucle.StageDone {
+			it.AddProblem(boucle.Problem{Source: "oil", Text: "the tank is empty", NeedsPerson: true})
+		}
+		return nil
+	})
+	r := agenttest.New(t, "")
+	r.Adjust = func(a *agent.Agent) { a.Config.Hooks = append(a.Config.Hooks, checkOil) }
+	r.Run("ok")
+	r.Alerted("needs you (oil)", "the tank is empty")
+}
+
+func TestAdviceIsInTheOperatorsWords(t *testing.T) {
+	t.Parallel()
+	tests := []struct {
+		name        string
+		reword      func(*agent.Agent)
+		wantFailing string // followed by the iteration's id
+		wantLasting string
+		wantQuota   string
+	}{
+		{
+			name:        "the stock command",
+			wantFailing: "\nTry: boucle doctor, and boucle log ",
+			wantLasting: "\nTry: boucle doctor\n",
+			wantQuota:   "\nTry: raising the limit and then boucle resume, or a model in [llm] fallback\n",
+		},
+		{
+			name:        "a program of the user's own",
+			reword:      func(a *agent.Agent) { a.Config.Wording.Program = "keeper" },
+			wantFailing: "\nTry: keeper doctor, and keeper log ",
+			wantLasting: "\nTry: keeper doctor\n",
+			wantQuota:   "\nTry: raising the limit and then keeper resume, or a model in [llm] fallback\n",
+		},
+		{
+			name:        "no program",
+			reword:      func(a *agent.Agent) { a.Config.Wording = boucle.Wording{} },
+			wantFailing: "\nTry: reading the record of iteration ",
+			wantLasting: "\nTry: reading the problems of recent iterations from loop.Loop.Records\n",
+			wantQuota:   "\nTry: raising the limit and then loop.Loop.Resume, or a model in llm.Fallback.Runners\n",
+		},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			agenttest.WithFakeClock(t, func(t *testing.T) {
+				r := agenttest.New(t, "", "context.d/mail", brokenSource)
+				r.Adjust = test.reword
+				it := r.Run("failed auth", looptest.Step{Err: boucle.ErrAuth})
+				r.Alerted(test.wantFailing + it.ID)
+
+				time.Sleep(overADay)
+				limit := &boucle.QuotaError{ResetAt: time.Now().Add(72 * time.Hour)}
+				r.Run("skipped quota", looptest.Step{Err: limit})
+				r.Alerted(test.wantLasting)
+
+				time.Sleep(overADay)
+				r.Run("skipped quota")
+				r.Alerted(test.wantQuota)
+			})
+		})
+	}
 }

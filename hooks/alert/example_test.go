@@ -13,23 +13,29 @@ import (
 )
 
 func Example() {
-	dir, _ := os.MkdirTemp("", "agent")
+	dir, err := os.MkdirTemp("", "agent")
+	if err != nil {
+		log.Fatal(err)
+	}
 	defer os.RemoveAll(dir)
+
 	pager := alert.ChannelFunc(func(_ context.Context, m alert.Message) error {
 		fmt.Println(m.Title())
 		return nil
 	})
+	// The model's login is refused twice, and then works.
+	refused := looptest.Step{Err: boucle.ErrAuth}
 	l, err := loop.New(loop.Config{
 		Name:   "keeper",
 		Dir:    dir,
-		Runner: looptest.Script(looptest.Step{Err: boucle.ErrAuth}, looptest.Step{Err: boucle.ErrAuth}),
+		Runner: looptest.Script(refused, refused),
 		Hooks:  []boucle.Hook{alert.Alerter{Channels: []alert.Channel{pager}}},
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
 	for range 3 {
-		_, _ = l.RunOnce(context.Background())
+		_, _ = l.RunOnce(context.Background()) // the alerter reports the failures
 	}
 	// Output:
 	// [boucle] keeper: failing (auth)

@@ -1,0 +1,154 @@
+package alert
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/layout"
+)
+
+// The keys under which the hook puts its alerts in the log. They are stored.
+const (
+	// failureKey also starts the key of every other failure, so that one
+	// notice resolves them all.
+	failureKey       = "failure"
+	stateFailureKey  = failureKey + " state"
+	quotaKey         = "quota"
+	problemKeyPrefix = "problem "
+	lastingKeyPrefix = "lasting "
+)
+
+// An ending is what the hook knows about an iteration that has just ended.
+type ending struct {
+	record  boucle.Record
+	dir     string
+	wording boucle.Wording
+	// previous and current are the streak without this iteration, and with it.
+	previous streak
+	current  streak
+	// alarming says that the streak is long enough for an alert, or that the
+	// iteration failed in a way that needs a person.
+	alarming bool
+}
+
+// Handle implements [boucle.Hook]. It acts only at [boucle.StageDone].
+func (a Alerter) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {
+	if stage != boucle.StageDone {
+		return nil
+	}
+	// Every step is taken even if an earlier one fails, since it is just when
+	// things break that a person has to be told.
+	record := it.Snapshot()
+	previous, loadErr := loadStreak(it.State, it.Dir)
+	current := previous.after(record)
+	end := ending{
+		record:   record,
+		dir:      it.Dir,
+		wording:  it.Wording,
+		previous: previous,
+		current:  current,
+		alarming: current.Count >= cmp.Or(a.AfterFailures, DefaultAfterFailures) || record.NeedsPerson,
+	}
+
+	alertErr := a.updateAndSend(ctx, it.State, end.addTo)
+	if current.Count > 0 && !current.AlertSent {
+		current.AlertSent = wasSent(it.State, end.failureKey())
+	}
+	saveErr := it.State.Save(layout.FailuresKey, current)
+
+	var reportErr error
+	switch {
+	case saveErr != nil:
+		reportErr = a.alertUnsavableState(ctx, it, saveErr)
+	case errors.Is(alertErr, errUnsavableState):
+		reportErr = a.alertUnsavableState(ctx, it, alertErr)
+	default:
+		clearStateAlertFlag(it.Dir)
+		reportErr = writeFailuresFile(it.Dir, current.Failures)
+	}
+
+	pingErr := a.ping(ctx, end.alarming)
+	return errors.Join(loadErr, alertErr, saveErr, reportErr, pingErr)
+}
+
+// addTo raises and resolves in log all that the iteration calls for.
+func (e ending) addTo(log alertLog) {
+	// An alert about unsavable state could not be logged when it was sent. It
+	// is logged here, so that the end of that trouble gets a notice too.
+	if sent := stateAlertSent(e.dir); !sent.IsZero() {
+		log[stateFailureKey] = &logEntry{Raised: sent, Sent: sent}
+	}
+	e.addFailure(log)
+	e.addQuotaWait(log)
+	e.addProblems(log)
+}
+
+// failureKey gives each reason that needs a person a key of its own, so that
+// an alert about other failures does not hold it back for a day.
+func (e ending) failureKey() string {
+	if e.record.NeedsPerson {
+		return failureKey + " " + string(e.record.Reason)
+	}
+	return failureKey
+}
+
+func (e ending) addFailure(log alertLog) {
+	switch {
+	case e.record.Outcome == boucle.OutcomeFailed && e.alarming:
+		log.raise(e.failureKey(), e.failingMessage())
+	case e.current.Count == 0:
+		log.resolve(failureKey, e.recoveredMessage())
+	}
+}
+
+func (e ending) addQuotaWait(log alertLog) {
+	since := e.current.QuotaSince
+	switch {
+	case e.record.Reason == boucle.ReasonQuota && e.record.Started.Sub(since) > day:
+		log.raise(quotaKey, e.quotaWaitMessage())
+	case since.IsZero():
+		log.resolve(quotaKey, e.quotaLiftedMessage())
+	}
+}
+
+// addProblems raises a problem that needs a person at once. It raises any
+// other one time only, when its source has had problems for a day.
+func (e ending) addProblems(log alertLog) {
+	stillLasting := map[string]bool{}
+	for _, problem := range e.record.Problems {
+		if problem.NeedsPerson {
+			key := fmt.Sprintf("%s%s %.8x", problemKeyPrefix, problem.Source, sha256.Sum256([]byte(problem.Key)))
+			log.raise(key, e.needsPersonMessage(problem))
+			continue
+		}
+		key := lastingKeyPrefix + problem.Source
+		e.addLastingProblem(log, key, problem)
+		stillLasting[key] = true
+	}
+	// Only an ok iteration shows that a problem has ended. Any other may not
+	// have got as far as the problem's source.
+	if e.record.Outcome != boucle.OutcomeOK {
+		return
+	}
+	maps.DeleteFunc(log, func(key string, _ *logEntry) bool {
+		return strings.HasPrefix(key, lastingKeyPrefix) && !stillLasting[key]
+	})
+}
+
+func (e ending) addLastingProblem(log alertLog, key string, problem boucle.Problem) {
+	entry := log[key]
+	if entry == nil {
+		entry = &logEntry{Since: e.record.Started}
+		log[key] = entry
+	}
+	entry.Message = e.lastingProblemMessage(problem, entry.Since)
+	entry.Raised = time.Now().UTC()
+	entry.Pending = entry.Sent.IsZero() && e.record.Started.Sub(entry.Since) > day
+}
