@@ -2,9 +2,7 @@ package broca
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -17,156 +15,228 @@ import (
 )
 
 const (
-	cacheFile = privateDir + "/index"
-	maxCache  = 4 << 30
-	// batch bounds the memory that indexing a large store takes.
-	batch = 5000
+	cacheFile     = privateDir + "/index"
+	maxCacheBytes = 4 << 30
+	// filesPerBatch bounds the memory that indexing a large store takes.
+	filesPerBatch = 5000
 )
 
-// A cache keeps an index in step with the files.
+// A cache keeps the search index in step with the files under knowledge/.
+//
+// Only [Store.currentIndex] and [Store.Close] change it, under mu. An index
+// itself never changes, so a search goes on using one without the lock. Now and
+// then the index is saved in cacheFile for the next process, which compares it
+// with the files before using it. So a crash, or a copy that is old, damaged or
+// missing, costs only time.
 type cache struct {
 	mu         sync.Mutex
-	index      *index.Index
-	watcher    *scan.Watcher
-	unreadable map[string]Problem
-	unsaved    int // changes that the next process would have to read again
-	// analyzers keep the stems that earlier searches met.
+	index      *index.Index       // nil before the first use
+	watcher    *scan.Watcher      // nil while changes have to be found by a scan
+	unreadable map[string]Problem // by file, relative to knowledge/
+	unsaved    int                // changes that the next process would have to read again
+
+	// analyzers keep the stems that earlier searches met. They need no lock.
 	analyzers sync.Pool
 }
 
-// current returns the index of the entries as they are now.
-func (s *Store) current(ctx context.Context, d folder) (*index.Index, error) {
+// indexChanges are what separates an index from the files. An edited file is in both parts.
+type indexChanges struct {
+	toRead []scan.File
+	toDrop map[int]bool // by position in the index
+}
+
+// currentIndex returns the index of the entries as they are now.
+func (s *Store) currentIndex(ctx context.Context, f folder) (*index.Index, error) {
 	c := &s.cache
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	changed, gone, err := c.changes(d)
-	if err == nil {
-		err = c.apply(ctx, d, changed, gone)
-	}
-	if err != nil {
-		c.watcher.Close() // what it reported has not been seen to
+	if err := c.refresh(ctx, f); err != nil {
+		// The watcher will not report the same changes again, so the next call has to scan.
+		c.watcher.Close()
 		c.watcher = nil
 		return nil, fmt.Errorf("%s: %w", s.dir, err)
 	}
 	s.setSkipped(knowledgeDir, slices.Collect(maps.Values(c.unreadable)))
-	if c.unsaved > 20+len(c.index.Docs)/500 {
+	if c.worthSaving() {
 		c.unsaved = 0
-		_ = d.saveCache(ctx, c.index) // the folder may be read-only
+		_ = f.saveIndex(ctx, c.index) // the folder may be read-only
 	}
 	return c.index, nil
 }
 
-// changes returns the files to read, and the documents that no longer hold.
-func (c *cache) changes(d folder) (changed []scan.File, gone map[int]bool, err error) {
-	gone = map[int]bool{}
-	if names, ok := c.watcher.Changed(d.Root, knowledgeDir); ok {
-		if len(names) == 0 {
-			return nil, nil, nil
-		}
-		touched := map[string]bool{}
-		for _, name := range names {
-			touched[name] = true
-			delete(c.unreadable, name)
-			if f, ok := scan.Stat(d.Root, knowledgeDir, name); ok {
-				changed = append(changed, f)
-			}
-		}
-		for i, doc := range c.index.Docs {
-			if touched[doc.Name] {
-				gone[i] = true
-			}
-		}
-		return changed, gone, nil
-	}
+// worthSaving reports whether enough has changed to write the whole index. The
+// larger it is, the more that costs.
+func (c *cache) worthSaving() bool {
+	const (
+		minChanges    = 20
+		docsPerChange = 500
+	)
+	return c.unsaved > minChanges+len(c.index.Docs)/docsPerChange
+}
 
-	// Dropping a watch takes the kernel longer than a small search, so a
-	// process that searches once is spared it.
+// refresh brings the index up to date.
+func (c *cache) refresh(ctx context.Context, f folder) error {
+	if names, known := c.watcher.Changed(f.Root, knowledgeDir); known {
+		if len(names) == 0 {
+			return nil
+		}
+		return c.apply(ctx, f, c.changesIn(f, names))
+	}
+	changes, err := c.scanForChanges(f)
+	if err != nil {
+		return err
+	}
+	return c.apply(ctx, f, changes)
+}
+
+// changesIn returns the changes to the named files, which the watcher reported.
+func (c *cache) changesIn(f folder, names []string) indexChanges {
+	changes := indexChanges{toDrop: map[int]bool{}}
+	touched := map[string]bool{}
+	for _, name := range names {
+		touched[name] = true
+		delete(c.unreadable, name)
+		if file, exists := scan.Stat(f.Root, knowledgeDir, name); exists {
+			changes.toRead = append(changes.toRead, file)
+		}
+	}
+	for i, doc := range c.index.Docs {
+		if touched[doc.Name] {
+			changes.toDrop[i] = true
+		}
+	}
+	return changes
+}
+
+// scanForChanges compares every file with the index, which it loads at the first use.
+func (c *cache) scanForChanges(f folder) (indexChanges, error) {
+	// Watching starts at the second use. Dropping a watch takes the kernel longer
+	// than a small search, so a process that searches once is spared it.
 	if c.index != nil && c.watcher == nil {
 		c.watcher = scan.NewWatcher()
 	}
+
+	// The index is made ready while the folder is scanned.
 	var loading sync.WaitGroup
-	var byStamp map[uint64]int
+	var docsByStamp map[uint64]int
 	loading.Go(func() {
 		if c.index == nil {
-			c.index = d.loadCache()
+			c.index = f.loadIndex()
 		}
-		byStamp = make(map[uint64]int, len(c.index.Docs))
+		docsByStamp = make(map[uint64]int, len(c.index.Docs))
 		for i, doc := range c.index.Docs {
-			byStamp[doc.Stamp] = i
+			docsByStamp[doc.Stamp] = i
 		}
 	})
-	files, err := scan.Walk(d.Root, knowledgeDir, c.watcher)
+	files, err := scan.Walk(f.Root, knowledgeDir, c.watcher)
 	loading.Wait()
+	if err != nil {
+		return indexChanges{}, err
+	}
 	if len(files) > index.MaxDocs {
-		err = fmt.Errorf("there are more than %d entries: archive some", index.MaxDocs)
+		return indexChanges{}, fmt.Errorf("there are more than %d entries: archive some", index.MaxDocs)
 	}
-	c.unreadable = map[string]Problem{}
-	kept := make([]bool, len(c.index.Docs))
-	for _, f := range files {
-		if i, ok := byStamp[f.Stamp]; ok && f.Stamp != 0 && c.index.Docs[i].Name == f.Name {
-			kept[i] = true
-		} else {
-			changed = append(changed, f)
-		}
-	}
-	for i, ok := range kept {
-		if !ok {
-			gone[i] = true
-		}
-	}
-	return changed, gone, err
+
+	c.unreadable = map[string]Problem{} // those files are not in the index, so they are all read again
+	return compareWithFiles(c.index.Docs, docsByStamp, files), nil
 }
 
-func (c *cache) apply(ctx context.Context, d folder, changed []scan.File, gone map[int]bool) error {
+func compareWithFiles(docs []index.Doc, docsByStamp map[uint64]int, files []scan.File) indexChanges {
+	changes := indexChanges{toDrop: map[int]bool{}}
+	unchanged := make([]bool, len(docs))
+	for _, file := range files {
+		// A stamp of 0 says that the file is too new for its stamp to be trusted.
+		if i, ok := docsByStamp[file.Stamp]; ok && file.Stamp != 0 && docs[i].Name == file.Name {
+			unchanged[i] = true
+		} else {
+			changes.toRead = append(changes.toRead, file)
+		}
+	}
+	for i := range docs {
+		if !unchanged[i] {
+			changes.toDrop[i] = true
+		}
+	}
+	return changes
+}
+
+// apply replaces the index with one that has the changes, a batch at a time.
+func (c *cache) apply(ctx context.Context, f folder, changes indexChanges) error {
 	var analyzers [maxWorkers]terms.Analyzer
-	for len(changed) > 0 || len(gone) > 0 {
-		files := changed[:min(len(changed), batch)]
-		docs, errs := make([]index.Analyzed, len(files)), make([]error, len(files))
-		inParallel(ctx, len(files), func(worker, i int) {
-			n, err := d.scanned(knowledgeDir, files[i])
-			if errs[i] = err; err == nil {
-				docs[i] = index.Analyze(&analyzers[worker], n, files[i].Name, files[i].Stamp)
-			}
-		})
-		if err := ctx.Err(); err != nil {
+	toRead := changes.toRead
+	toDrop := changes.toDrop
+	for len(toRead) > 0 || len(toDrop) > 0 {
+		batch := toRead[:min(len(toRead), filesPerBatch)]
+		added, err := c.analyze(ctx, f, batch, &analyzers)
+		if err != nil {
 			return err
 		}
-		for i, err := range errs {
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				c.unreadable[files[i].Name] = unreadable(knowledgeDir+"/"+files[i].Name, err)
-			}
+		if count := len(added) + len(toDrop); count > 0 {
+			c.index = c.index.With(func(doc int) bool { return toDrop[doc] }, added)
+			c.unsaved += count
 		}
-		if docs = slices.DeleteFunc(docs, func(a index.Analyzed) bool { return a.Name == "" }); len(docs)+len(gone) > 0 {
-			c.index = c.index.With(func(doc int) bool { return gone[doc] }, docs)
-			c.unsaved += len(docs) + len(gone)
-		}
-		changed, gone = changed[len(files):], nil
+		toRead = toRead[len(batch):]
+		toDrop = nil // the first batch has dropped them all
 	}
 	return nil
 }
 
-// loadCache returns an empty index if the cache is missing or damaged.
-func (d folder) loadCache() *index.Index {
-	if data, _, err := d.read(cacheFile, maxCache); err == nil {
-		if ix, err := index.Decode(data); err == nil {
-			return ix
+// analyze reads files for the index, and records those that cannot be read.
+// Each worker has its own analyzer.
+func (c *cache) analyze(
+	ctx context.Context,
+	f folder,
+	files []scan.File,
+	analyzers *[maxWorkers]terms.Analyzer,
+) ([]index.Analyzed, error) {
+	docs := make([]index.Analyzed, len(files))
+	errs := make([]error, len(files))
+	inParallel(ctx, len(files), func(worker, i int) {
+		n, err := f.readScanned(knowledgeDir, files[i])
+		if err != nil {
+			errs[i] = err
+			return
+		}
+		docs[i] = index.Analyze(&analyzers[worker], n, files[i].Name, files[i].Stamp)
+	})
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	for i, err := range errs {
+		if isUnreadable(err) {
+			c.unreadable[files[i].Name] = unreadableProblem(knowledgeDir+"/"+files[i].Name, err)
 		}
 	}
-	return &index.Index{}
+	return slices.DeleteFunc(docs, func(doc index.Analyzed) bool { return doc.Name == "" }), nil
 }
 
-func (d folder) saveCache(ctx context.Context, ix *index.Index) error {
-	if err := d.makePrivateDir(ctx); err != nil {
+// loadIndex returns the saved index, or an empty one if that is missing or damaged.
+func (f folder) loadIndex() *index.Index {
+	data, _, err := f.read(cacheFile, maxCacheBytes)
+	if err != nil {
+		return &index.Index{}
+	}
+	ix, err := index.Decode(data)
+	if err != nil {
+		return &index.Index{}
+	}
+	return ix
+}
+
+// saveIndex saves ix for the next process. It fails, rather than wait, if
+// another process is saving one.
+func (f folder) saveIndex(ctx context.Context, ix *index.Index) error {
+	if err := f.makePrivateDir(ctx); err != nil {
 		return err
 	}
-	held, err := lock.Try(filepath.Join(d.Name(), privateDir))
+	privateLock, err := lock.Try(filepath.Join(f.Name(), privateDir))
 	if err != nil {
 		return err
 	}
-	defer held.Release()
+	defer privateLock.Release()
 	data, err := ix.Encode()
 	if err != nil {
 		return err
 	}
-	return d.writeVia(cacheFile+".tmp", cacheFile, data)
+	return f.writeVia(cacheFile+".tmp", cacheFile, data)
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/boucle-go/boucle/broca/internal/similar"
 )
 
+const defaultThreshold = 0.4
+
 // ConsolidateOptions adjust [Store.Consolidate].
 type ConsolidateOptions struct {
 	_ [0]func() // room to grow: no == and no unkeyed literals
@@ -35,60 +37,88 @@ type Group struct {
 // Consolidate finds entries of one type whose words overlap. Applied, it
 // writes for each group one entry that holds all their text, and supersedes
 // the members. Entries that differ in a number, a negation or the day on which
-// they turn stale are never grouped.
+// they turn stale are never grouped. With an error, Consolidate returns the
+// groups that it had merged.
 func (s *Store) Consolidate(ctx context.Context, opts ConsolidateOptions) ([]Group, error) {
-	if !(opts.Threshold >= 0 && opts.Threshold <= 1) {
+	if !isFraction(opts.Threshold) {
 		return nil, fmt.Errorf("the threshold is %v: give a number from 0 to 1", opts.Threshold)
 	}
+	threshold := cmp.Or(opts.Threshold, defaultThreshold)
 	groups := []Group{}
-	err := s.viewOrChange(ctx, opts.Apply, func(d folder) error {
-		notes, err := s.readAll(ctx, d, knowledgeDir)
+	err := s.viewOrChange(ctx, opts.Apply, func(f folder) error {
+		notes, err := s.readNotes(ctx, f, knowledgeDir)
 		if err != nil {
 			return err
 		}
 		notes = slices.DeleteFunc(notes, func(n note.Note) bool { return n.SupersededBy != "" })
-		slices.Reverse(notes)
-		for _, members := range similar.Groups(notes, cmp.Or(opts.Threshold, 0.4)) {
-			var g Group
-			for _, n := range members {
-				g.Entries = append(g.Entries, n.Entry)
-			}
-			merged := merge(ctx, g.Entries)
-			if checkSize(len(note.Format(merged))+200) != nil {
+		slices.Reverse(notes) // so that each group has its newest member first
+
+		for _, members := range similar.Groups(notes, threshold) {
+			group := newGroup(members)
+			merged := mergeEntries(ctx, group.Entries)
+			if !fitsInFile(merged) {
 				continue
 			}
 			if opts.Apply {
-				// First the new entry, so that a crash leaves a duplicate and no gap.
-				if merged, err = d.create(merged); err != nil {
+				stored, err := f.replaceWithMerged(members, merged)
+				if err != nil {
 					return err
 				}
-				g.Merged = &merged
-				for _, n := range members {
-					if _, err := d.supersede(n, merged.ID); err != nil {
-						return err
-					}
-				}
+				group.Merged = &stored
 			}
-			groups = append(groups, g)
+			groups = append(groups, group)
 		}
 		return nil
 	})
 	return groups, err
 }
 
-func merge(ctx context.Context, members []boucle.Entry) boucle.Entry {
-	const suffix = " (consolidated)"
+func newGroup(members []note.Note) Group {
+	var group Group
+	for _, n := range members {
+		group.Entries = append(group.Entries, n.Entry)
+	}
+	return group
+}
+
+// fitsInFile reports whether e, which has no id yet, will be small enough with one.
+func fitsInFile(e boucle.Entry) bool { return len(note.Format(e))+maxIDBytes <= MaxEntryBytes }
+
+// replaceWithMerged stores merged, supersedes the members, and returns merged as stored.
+func (f folder) replaceWithMerged(members []note.Note, merged boucle.Entry) (boucle.Entry, error) {
+	// The new entry comes first, so that a crash leaves a duplicate and no gap.
+	stored, err := f.create(merged)
+	if err != nil {
+		return boucle.Entry{}, err
+	}
+	for _, n := range members {
+		if _, err := f.supersede(n, stored.ID); err != nil {
+			return boucle.Entry{}, err
+		}
+	}
+	return stored, nil
+}
+
+// mergeEntries returns an entry with all the text and tags of members, which
+// come newest first. It has their highest confidence, and turns stale with them.
+func mergeEntries(ctx context.Context, members []boucle.Entry) boucle.Entry {
+	const titleSuffix = " (consolidated)"
 	newest := members[0]
-	e := boucle.Entry{
-		Title: strings.TrimSuffix(newest.Title, suffix) + suffix, Type: newest.Type, Iteration: iterationID(ctx),
-		Created: time.Now().UTC().Truncate(time.Second), Content: newest.Content + "\n\n---\n\n*Consolidated from earlier entries:*",
+	merged := boucle.Entry{
+		Title:     strings.TrimSuffix(newest.Title, titleSuffix) + titleSuffix,
+		Content:   newest.Content + "\n\n---\n\n*Consolidated from earlier entries:*",
+		Type:      newest.Type,
+		Created:   time.Now().UTC().Truncate(time.Second),
+		Iteration: iterationID(ctx),
 	}
-	if end := note.Expiry(newest); !end.IsZero() {
-		e.ValidUntil = note.Day(end.AddDate(0, 0, -1))
+	if expiry := note.Expiry(newest); !expiry.IsZero() {
+		lastFreshDay := expiry.AddDate(0, 0, -1)
+		merged.ValidUntil = note.Day(lastFreshDay)
 	}
-	for _, m := range members {
-		e.Tags, e.Confidence = note.Words(append(e.Tags, m.Tags...)), max(e.Confidence, m.Confidence)
-		e.Content += fmt.Sprintf("\n\n**%s** (%s): %s", m.Title, m.Created.Format(time.DateOnly), m.Content)
+	for _, e := range members {
+		merged.Tags = note.Words(append(merged.Tags, e.Tags...))
+		merged.Confidence = max(merged.Confidence, e.Confidence)
+		merged.Content += fmt.Sprintf("\n\n**%s** (%s): %s", e.Title, e.Created.Format(time.DateOnly), e.Content)
 	}
-	return e
+	return merged
 }

@@ -21,4 +21,9 @@
 // Where a method takes a ref, that is an entry's id, its file name, or a part
 // of either in any letter case. An exact one wins. If none fits, the error
 // wraps [ErrNotFound]; if several do, it is an [*AmbiguousError].
+//
+// # Tools
+//
+// A model uses a store through [Store.Tools]. To change what they store or find,
+// embed the [Store] in a type of your own, as its documentation describes.
 package broca

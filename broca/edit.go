@@ -7,12 +7,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca/internal/note"
 )
 
-// supersededConfidence is the most that a superseded entry keeps.
+// supersededConfidence is the most confidence that a superseded entry keeps.
 const supersededConfidence = 0.3
 
 // Update lets change alter an entry's title, content, type, tags, confidence
@@ -20,29 +21,51 @@ const supersededConfidence = 0.3
 // as it is, comments and unknown keys included. No other writer comes in
 // between, so change should be quick, and must not write to the store.
 func (s *Store) Update(ctx context.Context, ref string, change func(*boucle.Entry)) (boucle.Entry, error) {
-	return s.changeEntry(ctx, ref, func(d folder, old note.Note) (boucle.Entry, error) {
+	return s.changeEntry(ctx, ref, func(f folder, old note.Note) (boucle.Entry, error) {
 		e := old.Entry
-		e.Tags = slices.Clone(e.Tags)
+		e.Tags = slices.Clone(e.Tags) // change may write to the slice, and old has to keep its own
 		change(&e)
-		if e.ID != old.ID || e.SupersededBy != old.SupersededBy || !e.Created.Equal(old.Created) || e.Iteration != old.Iteration {
-			return boucle.Entry{}, errors.New("an update cannot change an entry's id, origin or successor")
-		}
-		e.Tags, e.ValidUntil, e.Type = note.Words(e.Tags), note.Day(e.ValidUntil), cmp.Or(strings.TrimSpace(e.Type), note.DefaultType)
-		if e.Title != old.Title {
-			e.Title = cmp.Or(strings.TrimSpace(note.Line(e.Title)), firstWords(e.Content))
-		}
-		err := checkValues(e)
-		if e.Content != old.Content {
-			e.Content = cleanText(e.Content)
-			err = cmp.Or(err, checkText(e.Content))
-		}
-		was := append([]string{old.Content, old.Title, old.Type}, old.Tags...)
-		fresh := slices.DeleteFunc(append([]string{e.Content, e.Title, e.Type}, e.Tags...), func(s string) bool { return slices.Contains(was, s) })
-		if err = cmp.Or(err, screen(fresh...)); err != nil {
+		e, err := prepareUpdate(old.Entry, e)
+		if err != nil {
 			return boucle.Entry{}, err
 		}
-		return d.edit(old, e)
+		return f.edit(old, e)
 	})
+}
+
+// prepareUpdate cleans and checks e, which is to replace old. Text that has not
+// changed is left alone, so that what a person typed never blocks an update.
+func prepareUpdate(old, e boucle.Entry) (boucle.Entry, error) {
+	sameOrigin := e.Created.Equal(old.Created) && e.Iteration == old.Iteration
+	if e.ID != old.ID || !sameOrigin || e.SupersededBy != old.SupersededBy {
+		return boucle.Entry{}, errors.New("an update cannot change an entry's id, origin or successor")
+	}
+	e.Tags = note.Words(e.Tags)
+	e.ValidUntil = note.Day(e.ValidUntil)
+	e.Type = cmp.Or(strings.TrimSpace(e.Type), note.DefaultType)
+	if e.Title != old.Title {
+		e.Title = cleanTitle(e)
+	}
+	if err := checkValues(e); err != nil {
+		return boucle.Entry{}, err
+	}
+	if e.Content != old.Content {
+		e.Content = cleanText(e.Content)
+		if err := checkText(e.Content); err != nil {
+			return boucle.Entry{}, err
+		}
+	}
+	if err := checkMarkers(newTexts(old, e)...); err != nil {
+		return boucle.Entry{}, err
+	}
+	return e, nil
+}
+
+// newTexts returns the texts of e that old does not have.
+func newTexts(old, e boucle.Entry) []string {
+	textsOf := func(e boucle.Entry) []string { return append([]string{e.Content, e.Title, e.Type}, e.Tags...) }
+	oldTexts := textsOf(old)
+	return slices.DeleteFunc(textsOf(e), func(s string) bool { return slices.Contains(oldTexts, s) })
 }
 
 // SetConfidence gives an entry a confidence from 0 to 1.
@@ -53,55 +76,83 @@ func (s *Store) SetConfidence(ctx context.Context, ref string, confidence float6
 // Supersede records that the entry newRef replaces oldRef, lowers the old
 // one's confidence to 0.3, and returns the old one.
 func (s *Store) Supersede(ctx context.Context, oldRef, newRef string) (boucle.Entry, error) {
-	return s.changeEntry(ctx, oldRef, func(d folder, old note.Note) (boucle.Entry, error) {
-		next, err := s.find(ctx, d, newRef)
+	return s.changeEntry(ctx, oldRef, func(f folder, old note.Note) (boucle.Entry, error) {
+		successor, err := s.find(ctx, f, newRef)
 		if err != nil {
 			return boucle.Entry{}, err
 		}
-		if next.Archived {
-			return boucle.Entry{}, fmt.Errorf("%s is in the archive: restore it first", next.File)
+		if successor.Archived {
+			return boucle.Entry{}, fmt.Errorf("%s is in the archive: restore it first", successor.File)
 		}
-		seen := map[string]bool{}
-		for n := next; err == nil && !seen[n.File]; n, err = s.find(ctx, d, n.SupersededBy) {
-			if seen[n.File] = true; n.File == old.File {
-				return boucle.Entry{}, fmt.Errorf("%s cannot supersede %s: it is that entry, or was superseded by it", next.ID, old.ID)
-			}
-			if n.SupersededBy == "" {
-				break
-			}
+		if s.leadsTo(ctx, f, successor, old.File) {
+			return boucle.Entry{}, fmt.Errorf("%s cannot supersede %s: it is that entry, or was superseded by it",
+				successor.ID, old.ID)
 		}
-		return d.supersede(old, next.ID)
+		return f.supersede(old, successor.ID)
 	})
 }
 
-func (d folder) supersede(old note.Note, by string) (boucle.Entry, error) {
-	e := old.Entry
-	e.SupersededBy, e.Confidence = by, min(e.Confidence, supersededConfidence)
-	return d.edit(old, e)
+// leadsTo reports whether n, or any entry in the chain of its successors, is in file.
+func (s *Store) leadsTo(ctx context.Context, f folder, n note.Note, file string) bool {
+	seen := map[string]bool{} // files edited by hand may already form a circle
+	for !seen[n.File] {
+		seen[n.File] = true
+		if n.File == file {
+			return true
+		}
+		if n.SupersededBy == "" {
+			return false
+		}
+		next, err := s.find(ctx, f, n.SupersededBy)
+		if err != nil {
+			return false // a successor that cannot be found ends the chain
+		}
+		n = next
+	}
+	return false
 }
 
-func (s *Store) changeEntry(ctx context.Context, ref string, f func(folder, note.Note) (boucle.Entry, error)) (e boucle.Entry, err error) {
-	err = s.change(ctx, func(d folder) error {
-		n, err := s.find(ctx, d, ref)
-		if err == nil {
-			e, err = f(d, n)
+func (f folder) supersede(old note.Note, successorID string) (boucle.Entry, error) {
+	e := old.Entry
+	e.SupersededBy = successorID
+	e.Confidence = min(e.Confidence, supersededConfidence)
+	return f.edit(old, e)
+}
+
+// changeEntry calls fn with the entry that ref names, as the store's only
+// writer, and returns what fn returns.
+func (s *Store) changeEntry(
+	ctx context.Context,
+	ref string,
+	fn func(folder, note.Note) (boucle.Entry, error),
+) (boucle.Entry, error) {
+	var changed boucle.Entry
+	err := s.change(ctx, func(f folder) error {
+		n, err := s.find(ctx, f, ref)
+		if err != nil {
+			return err
 		}
+		changed, err = fn(f, n)
 		return err
 	})
-	return e, err
+	return changed, err
 }
 
-func (d folder) edit(old note.Note, e boucle.Entry) (boucle.Entry, error) {
-	data, _, err := d.read(old.File, MaxEntryBytes)
+// edit rewrites the lines of old's file in which e differs.
+func (f folder) edit(old note.Note, e boucle.Entry) (boucle.Entry, error) {
+	data, _, err := f.read(old.File, MaxEntryBytes)
 	if err != nil {
 		return boucle.Entry{}, err
 	}
-	was := old.Entry
+	before := old.Entry
 	if old.Undated {
-		was.Created = was.Created.Add(-1e9) // so that it is written down, before the edit moves it
+		// The entry dates from its file's last change, which this edit will move.
+		// Making the two dates differ gets the present one written into the file.
+		before.Created = before.Created.Add(-time.Second)
 	}
-	if data, err = note.Edit(data, was, e); err != nil {
+	edited, err := note.Edit(data, before, e)
+	if err != nil {
 		return boucle.Entry{}, fmt.Errorf("%s: %w", old.File, err)
 	}
-	return d.save(old.File, data)
+	return f.save(old.File, edited)
 }

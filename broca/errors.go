@@ -16,6 +16,12 @@ var (
 	ErrExists = errors.New("there is already an entry")
 )
 
+// notFound returns the error for a reference that fits no entry.
+func notFound(ref string) error {
+	const maxRefBytes = 200
+	return fmt.Errorf("%w fits %q: list the entries to see their ids", ErrNotFound, text.Line(ref, maxRefBytes))
+}
+
 // An AmbiguousError says that a reference fits several entries.
 type AmbiguousError struct {
 	// Ref is what was asked for.
@@ -26,9 +32,9 @@ type AmbiguousError struct {
 
 // Error lists the first candidates.
 func (e *AmbiguousError) Error() string {
-	const most = 20
-	list := strings.Join(e.Files[:min(len(e.Files), most)], "\n  ")
-	if len(e.Files) > most {
+	const maxShown = 20
+	list := strings.Join(e.Files[:min(len(e.Files), maxShown)], "\n  ")
+	if len(e.Files) > maxShown {
 		list += "\n  …"
 	}
 	return fmt.Sprintf("%q fits %d entries; name one of them:\n  %s", e.Ref, len(e.Files), text.Plain(list))
@@ -56,4 +62,7 @@ type Problem struct {
 }
 
 // String returns the file and the message as one printable line.
-func (p Problem) String() string { return text.Line(p.File+": "+p.Text, 1000) }
+func (p Problem) String() string {
+	const maxBytes = 1000
+	return text.Line(p.File+": "+p.Text, maxBytes)
+}

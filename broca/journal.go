@@ -1,7 +1,6 @@
 package broca
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -38,14 +37,16 @@ func (s *Store) AddJournal(ctx context.Context, text string) (JournalItem, error
 		return JournalItem{}, err
 	}
 	data := note.FormatJournal(item.Time, item.Iteration, item.Text)
-	if err := cmp.Or(checkSize(len(data)), screen(item.Text)); err != nil {
+	if err := checkSize(len(data)); err != nil {
 		return JournalItem{}, err
 	}
-	err := s.change(ctx, func(d folder) error {
-		for item.File == "" || d.has(item.File) {
-			item.File = journalDir + "/" + item.Time.Format(note.JournalStamp) + "-" + unique() + ".md"
-		}
-		return d.write(item.File, data)
+	if err := checkMarkers(item.Text); err != nil {
+		return JournalItem{}, err
+	}
+
+	err := s.change(ctx, func(f folder) error {
+		item.File = f.freeJournalFile(item.Time)
+		return f.write(item.File, data)
 	})
 	if err != nil {
 		return JournalItem{}, err
@@ -54,36 +55,67 @@ func (s *Store) AddJournal(ctx context.Context, text string) (JournalItem, error
 	return item, nil
 }
 
+// freeJournalFile returns an unused name for the item written at that time.
+func (f folder) freeJournalFile(at time.Time) string {
+	for {
+		file := journalDir + "/" + at.Format(note.JournalStamp) + "-" + randomSuffix() + ".md"
+		if !f.has(file) {
+			return file
+		}
+	}
+}
+
 // JournalItems returns the whole journal, oldest first.
 func (s *Store) JournalItems(ctx context.Context) ([]JournalItem, error) {
 	items := []JournalItem{}
-	err := s.view(ctx, func(d folder) error {
-		notes, err := s.readAll(ctx, d, journalDir)
-		for _, n := range notes {
-			items = append(items, journalItems(n)...)
+	err := s.view(ctx, func(f folder) error {
+		notes, err := s.readNotes(ctx, f, journalDir)
+		if err != nil {
+			return err
 		}
-		return err
+		for _, n := range notes {
+			items = append(items, splitJournalFile(n)...)
+		}
+		return nil
 	})
 	slices.SortStableFunc(items, func(a, b JournalItem) int { return a.Time.Compare(b.Time) })
 	return items, err
 }
 
-// journalItems splits a file of the Rust program's, which holds a day's items
-// under "## HH:MM". Any other file is one item.
-func journalItems(n note.Note) []JournalItem {
-	items := []JournalItem{{File: n.File, Time: n.Created, Iteration: n.Iteration}}
+// splitJournalFile returns the items in one file. The Rust program kept a whole
+// day in a file, each item under a heading "## HH:MM". Any other file is one item.
+func splitJournalFile(n note.Note) []JournalItem {
+	var items []JournalItem
+	item := JournalItem{File: n.File, Time: n.Created, Iteration: n.Iteration}
 	var text strings.Builder
+	endItem := func() {
+		item.Text = note.Trim(text.String())
+		text.Reset()
+		if item.Text != "" {
+			items = append(items, item)
+		}
+	}
+
+	// A file that AddJournal wrote has this type, and any heading in it is text.
+	isOneItem := n.Type == "journal"
 	for line := range strings.Lines(n.Content) {
-		clock, err := time.Parse("## 15:04", strings.TrimSpace(line))
-		if err != nil || n.Type == "journal" {
+		sinceMidnight, isHeading := parseTimeHeading(line)
+		if isOneItem || !isHeading {
 			text.WriteString(line)
 			continue
 		}
-		items[len(items)-1].Text = note.Trim(text.String())
-		text.Reset()
-		at := note.Day(n.Created).Add(clock.Sub(note.Day(clock)))
-		items = append(items, JournalItem{File: n.File, Time: at})
+		endItem()
+		item = JournalItem{File: n.File, Time: note.Day(n.Created).Add(sinceMidnight)}
 	}
-	items[len(items)-1].Text = note.Trim(text.String())
-	return slices.DeleteFunc(items, func(item JournalItem) bool { return item.Text == "" })
+	endItem()
+	return items
+}
+
+// parseTimeHeading reads a line "## HH:MM" as the time since midnight.
+func parseTimeHeading(line string) (time.Duration, bool) {
+	clock, err := time.Parse("## 15:04", strings.TrimSpace(line))
+	if err != nil {
+		return 0, false
+	}
+	return clock.Sub(note.Day(clock)), true
 }

@@ -1,7 +1,6 @@
 package broca
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,105 +8,87 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle/broca/internal/note"
-	"github.com/boucle-go/boucle/internal/inject"
 )
 
 // Stats counts what a store holds. All but Archived leave the archive out.
 type Stats struct {
+	// Entries includes those that are stale or superseded.
 	Entries    int `json:"entries"`
 	Stale      int `json:"stale"`
 	Superseded int `json:"superseded"`
 	Archived   int `json:"archived"`
-	Journal    int `json:"journal"`
-	Relations  int `json:"relations"`
+	// Journal counts items, not files.
+	Journal   int `json:"journal"`
+	Relations int `json:"relations"`
+	// Unreadable counts the files that [Store.Skipped] names.
 	Unreadable int `json:"unreadable"`
-	// Confidence is the mean.
-	Confidence float64        `json:"confidence"`
-	Types      map[string]int `json:"types"`
-	Tags       map[string]int `json:"tags"`
+	// Confidence is the mean over the entries.
+	Confidence float64 `json:"confidence"`
+	// Types and Tags count the entries that have each, in lower case.
+	Types map[string]int `json:"types"`
+	Tags  map[string]int `json:"tags"`
 }
 
-// Stats reads the whole store and counts it.
+// Stats reads the whole store and counts it. With an error, it still counts the
+// parts that it could read.
 func (s *Store) Stats(ctx context.Context) (Stats, error) {
-	c, err := s.readContents(ctx)
+	c, contentsErr := s.readContents(ctx)
 	journal, journalErr := s.JournalItems(ctx)
-	st := Stats{
-		Entries: len(c.live), Archived: len(c.archived), Journal: len(journal), Relations: len(c.relations),
-		Unreadable: len(s.Skipped()), Types: map[string]int{}, Tags: map[string]int{},
+	stats := Stats{
+		Entries:    len(c.live),
+		Archived:   len(c.archived),
+		Journal:    len(journal),
+		Relations:  len(c.relations),
+		Unreadable: len(s.Skipped()),
+		Types:      map[string]int{},
+		Tags:       map[string]int{},
 	}
 	for _, n := range c.live {
-		st.Confidence += n.Confidence / float64(len(c.live))
-		st.Types[strings.ToLower(n.Type)]++
+		stats.Confidence += n.Confidence / float64(len(c.live))
+		stats.Types[strings.ToLower(n.Type)]++
 		for _, tag := range n.Tags {
-			st.Tags[strings.ToLower(tag)]++
+			stats.Tags[strings.ToLower(tag)]++
 		}
 		if n.Stale {
-			st.Stale++
+			stats.Stale++
 		}
 		if n.SupersededBy != "" {
-			st.Superseded++
+			stats.Superseded++
 		}
 	}
-	return st, cmp.Or(err, journalErr)
+	if contentsErr != nil {
+		return stats, contentsErr
+	}
+	return stats, journalErr
 }
 
 // WriteIndex lists the entries in INDEX.md, for people to browse, and returns
 // how many there are. Nothing reads that file.
-func (s *Store) WriteIndex(ctx context.Context) (n int, err error) {
-	err = s.change(ctx, func(d folder) error {
-		notes, err := s.readAll(ctx, d, knowledgeDir)
-		if n = len(notes); err != nil {
+func (s *Store) WriteIndex(ctx context.Context) (int, error) {
+	count := 0
+	err := s.change(ctx, func(f folder) error {
+		notes, err := s.readNotes(ctx, f, knowledgeDir)
+		if err != nil {
 			return err
 		}
-		var b strings.Builder
-		b.WriteString("# Broca Memory Index\n\n")
-		for _, e := range slices.Backward(notes) {
-			fmt.Fprintf(&b, "- **%s** [%s] (confidence: %v, created: %s) — %s\n", note.Line(e.Title), e.Type, e.Confidence, e.Created.Format(time.DateOnly), note.Line(inner(e.File)))
-			if len(e.Tags) > 0 {
-				fmt.Fprintf(&b, "  tags: %s\n", strings.Join(e.Tags, ", "))
-			}
-		}
-		return d.write("INDEX.md", []byte(b.String()))
+		count = len(notes)
+		return f.write("INDEX.md", []byte(formatIndexPage(notes)))
 	})
-	return n, err
+	return count, err
 }
 
-// Validate reads every file, changes none, and returns what is wrong: files
-// and values that cannot be read, ids used twice, links that lead nowhere, and
-// prompt-injection markers.
-func (s *Store) Validate(ctx context.Context) ([]Problem, error) {
-	c, err := s.readContents(ctx)
-	_, journalErr := s.JournalItems(ctx)
-	problems := append([]Problem{}, s.Skipped()...)
-	add := func(file, format string, args ...any) {
-		problems = append(problems, Problem{File: file, Text: fmt.Sprintf(format, args...)})
-	}
-	names, owners := noteNames(slices.Concat(c.live, c.archived)), map[string]string{}
-	for _, n := range c.live {
-		for _, w := range n.Warnings {
-			add(n.File, "%s", w)
-		}
-		if owner := owners[n.ID]; owner != "" {
-			add(n.File, "%s has the id %q too: change one", owner, n.ID)
-		}
-		owners[n.ID] = n.File
-		if marker, found := inject.Find(n.Title + "\n" + n.Content); found {
-			add(n.File, "it has a prompt-injection marker, %s, and is kept out of prompts: reword it", marker)
-		}
-		if n.SupersededBy == "" {
-			continue
-		}
-		if _, ok := other(names, n.Entry); !ok {
-			add(n.File, "superseded_by %q fits no single entry: give an id", n.SupersededBy)
+// formatIndexPage returns the text of INDEX.md, which has the newest entry first.
+func formatIndexPage(notes []note.Note) string {
+	var b strings.Builder
+	b.WriteString("# Broca Memory Index\n\n")
+	for _, n := range slices.Backward(notes) {
+		created := n.Created.Format(time.DateOnly)
+		file := note.Line(withoutTopDir(n.File))
+		fmt.Fprintf(&b, "- **%s** [%s] (confidence: %v, created: %s) — %s\n",
+			note.Line(n.Title), n.Type, n.Confidence, created, file)
+		if len(n.Tags) > 0 {
+			fmt.Fprintf(&b, "  tags: %s\n", strings.Join(n.Tags, ", "))
 		}
 	}
-	resolve := c.resolver()
-	for _, r := range c.relations {
-		for _, end := range []string{r.From, r.To} {
-			if _, ok := resolve(end); !ok {
-				add(relationsFile, "%q names no entry: mend or remove the relation %s", end, r)
-			}
-		}
-	}
-	return problems, cmp.Or(err, journalErr)
+	return b.String()
 }

@@ -16,70 +16,85 @@ import (
 	"github.com/boucle-go/boucle/broca/internal/scan"
 )
 
-// inner returns a file's name without the store's top folder that holds it.
-func inner(file string) string {
+// withoutTopDir returns a file's name without knowledge/, archive/ or journal/.
+func withoutTopDir(file string) string {
 	_, name, _ := strings.Cut(file, "/")
 	return name
 }
 
-// parse reads an entry, which dates from modified if it has no date itself.
-func parse(file string, data []byte, modified time.Time) (note.Note, error) {
-	n, err := note.Parse(inner(file), data)
+// parseNote reads the data of an entry's file. An entry that has no date of its
+// own dates from modified.
+func parseNote(file string, data []byte, modified time.Time) (note.Note, error) {
+	n, err := note.Parse(withoutTopDir(file), data)
 	if err != nil {
-		return n, err
+		return note.Note{}, err
 	}
-	n.File, n.Archived = file, strings.HasPrefix(file, archiveDir+"/")
+	n.File = file
+	n.Archived = strings.HasPrefix(file, archiveDir+"/")
 	if n.Created.IsZero() {
-		n.Created, n.Undated = modified.UTC().Truncate(time.Second), true
+		n.Created = modified.UTC().Truncate(time.Second)
+		n.Undated = true
 	}
-	if end := note.Expiry(n.Entry); !end.IsZero() && !time.Now().Before(end) {
+	if expiry := note.Expiry(n.Entry); !expiry.IsZero() && !time.Now().Before(expiry) {
 		n.Stale = true
 	}
 	return n, nil
 }
 
-func (d folder) note(file string) (note.Note, error) {
-	data, info, err := d.read(file, MaxEntryBytes)
+func (f folder) readNote(file string) (note.Note, error) {
+	data, info, err := f.read(file, MaxEntryBytes)
 	if err != nil {
 		return note.Note{}, err
 	}
-	return parse(file, data, info.ModTime())
+	return parseNote(file, data, info.ModTime())
 }
 
-// scanned reads a file that a scan of top found.
-func (d folder) scanned(top string, f scan.File) (note.Note, error) {
-	if f.Err != nil {
-		return note.Note{}, f.Err
+// readScanned reads a file that a scan of topDir found.
+func (f folder) readScanned(topDir string, file scan.File) (note.Note, error) {
+	if file.Err != nil {
+		return note.Note{}, file.Err
 	}
-	return d.note(top + "/" + f.Name)
+	return f.readNote(topDir + "/" + file.Name)
 }
 
-// readAll reads every file under top, oldest first, and notes the unreadable.
-func (s *Store) readAll(ctx context.Context, d folder, top string) ([]note.Note, error) {
-	files, err := scan.Walk(d.Root, top, nil)
+// readNotes returns every entry under topDir, oldest first. It leaves out the
+// files that cannot be read, and records them for [Store.Skipped].
+func (s *Store) readNotes(ctx context.Context, f folder, topDir string) ([]note.Note, error) {
+	files, err := scan.Walk(f.Root, topDir, nil)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.dir, err)
 	}
-	notes, errs := make([]note.Note, len(files)), make([]error, len(files))
-	inParallel(ctx, len(files), func(_, i int) { notes[i], errs[i] = d.scanned(top, files[i]) })
+	notes := make([]note.Note, len(files))
+	errs := make([]error, len(files))
+	inParallel(ctx, len(files), func(_, i int) {
+		notes[i], errs[i] = f.readScanned(topDir, files[i])
+	})
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+
 	var skipped []Problem
 	for i, err := range errs {
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			skipped = append(skipped, unreadable(top+"/"+files[i].Name, err))
+		if isUnreadable(err) {
+			skipped = append(skipped, unreadableProblem(topDir+"/"+files[i].Name, err))
 		}
 	}
-	s.setSkipped(top, skipped)
+	s.setSkipped(topDir, skipped)
+
 	notes = slices.DeleteFunc(notes, func(n note.Note) bool { return n.File == "" })
-	slices.SortFunc(notes, func(a, b note.Note) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.File, b.File)) })
+	slices.SortFunc(notes, func(a, b note.Note) int {
+		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.File, b.File))
+	})
 	return notes, nil
 }
 
-func unreadable(file string, err error) Problem {
+// isUnreadable reports whether err says that something is wrong with a scanned
+// file. One that has been removed since the scan is no problem.
+func isUnreadable(err error) bool { return err != nil && !errors.Is(err, fs.ErrNotExist) }
+
+func unreadableProblem(file string, err error) Problem {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err // without the file's name
+		err = pathErr.Err // the Problem names the file already
 	}
 	return Problem{File: file, Text: err.Error(), Unreadable: true}
 }
@@ -87,25 +102,25 @@ func unreadable(file string, err error) Problem {
 // maxWorkers bounds the memory that reading a large store takes.
 const maxWorkers = 8
 
-// inParallel calls f for each i below n, until ctx ends. Calls with the same
+// inParallel calls fn for each i below n, until ctx ends. Calls with the same
 // worker number never overlap.
-func inParallel(ctx context.Context, n int, f func(worker, i int)) {
+func inParallel(ctx context.Context, n int, fn func(worker, i int)) {
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers, n)
-	var wg sync.WaitGroup
-	for w := range workers {
-		wg.Go(func() {
-			for i := w; i < n && ctx.Err() == nil; i += workers {
-				f(w, i)
+	var running sync.WaitGroup
+	for worker := range workers {
+		running.Go(func() {
+			for i := worker; i < n && ctx.Err() == nil; i += workers {
+				fn(worker, i)
 			}
 		})
 	}
-	wg.Wait()
+	running.Wait()
 }
 
-func (s *Store) setSkipped(top string, problems []Problem) {
+func (s *Store) setSkipped(topDir string, problems []Problem) {
 	s.skippedMu.Lock()
 	defer s.skippedMu.Unlock()
-	s.skipped[top] = problems
+	s.skipped[topDir] = problems
 }
 
 // Skipped names the files that this Store, when it last looked, had to leave

@@ -13,7 +13,11 @@ import (
 	"github.com/boucle-go/boucle/broca/internal/terms"
 )
 
-const defaultLimit = 5
+const (
+	defaultRecallLimit = 5
+	// successorLead is the least factor by which an entry outscores the one that it superseded.
+	successorLead = 1.01
+)
 
 // Recall returns the entries that best match q, five unless it says otherwise.
 //
@@ -29,116 +33,165 @@ func (s *Store) Recall(ctx context.Context, q boucle.Query) ([]boucle.Hit, error
 	if len(q.Text) > MaxEntryBytes {
 		return nil, fmt.Errorf("the query is %w of 1 MiB: shorten it", errTooLarge)
 	}
-	q.Limit = cmp.Or(max(q.Limit, 0), defaultLimit)
+	if q.Limit <= 0 {
+		q.Limit = defaultRecallLimit
+	}
 	analyzer, ok := s.cache.analyzers.Get().(*terms.Analyzer)
 	if !ok {
 		analyzer = &terms.Analyzer{}
 	}
 	defer s.cache.analyzers.Put(analyzer)
+
 	hits := []boucle.Hit{}
-	err := s.view(ctx, func(d folder) error {
-		ix, err := s.current(ctx, d)
+	err := s.view(ctx, func(f folder) error {
+		ix, err := s.currentIndex(ctx, f)
 		if err != nil {
 			return err
 		}
-		r := recall{folder: d, ix: ix, search: ix.Search(analyzer, q), explain: q.Explain, notes: map[int]note.Note{}, hits: map[int]*boucle.Hit{}}
-		r.search.Refine(r.note)
-		top := r.search.Top(q.Limit)
-		for _, result := range top {
-			if h := r.hit(result.Doc); h != nil {
-				if h.Score = result.Score; q.Explain && result.Borrowed {
-					h.Why = append(h.Why, "entries written around it match too")
-				}
-			}
+		r := ranking{
+			folder:    f,
+			index:     ix,
+			search:    ix.Search(analyzer, q),
+			explain:   q.Explain,
+			notes:     map[int]note.Note{},
+			hitsByDoc: map[int]*boucle.Hit{},
 		}
-		for _, result := range top {
-			r.liftSuccessors(result.Doc)
-		}
-		slices.SortStableFunc(r.order, func(a, b *boucle.Hit) int { return cmp.Compare(b.Score, a.Score) })
-		for _, h := range r.order[:min(len(r.order), q.Limit)] {
-			hits = append(hits, *h)
-			d.markUsed(ctx, h.Entry)
+		for _, hit := range r.best(q.Limit) {
+			hits = append(hits, *hit)
+			f.markUsed(ctx, hit.Entry)
 		}
 		return nil
 	})
 	return hits, err
 }
 
-// A recall turns the results of one search into hits.
-type recall struct {
-	folder
-	ix      *index.Index
+// A ranking turns the results of one search into hits. It lasts for one call of
+// Recall. A doc is an entry's position in the index.
+type ranking struct {
+	folder  folder
+	index   *index.Index
 	search  *index.Search
 	explain bool
-	notes   map[int]note.Note
-	hits    map[int]*boucle.Hit
-	order   []*boucle.Hit
+
+	notes     map[int]note.Note // by doc, so that no file is read twice
+	hitsByDoc map[int]*boucle.Hit
+	hits      []*boucle.Hit // the same hits, in the order in which they were made
 }
 
-// note fails only for a file that has changed in the last instant.
-func (r *recall) note(doc int) (note.Note, bool) {
-	n, ok := r.notes[doc]
-	if !ok {
-		n, _ = r.folder.note(knowledgeDir + "/" + r.ix.Docs[doc].Name)
+// best returns up to limit hits, the best first.
+func (r *ranking) best(limit int) []*boucle.Hit {
+	r.search.Refine(r.readNote)
+	results := r.search.Top(limit)
+	for _, result := range results {
+		hit := r.hitFor(result.Doc)
+		if hit == nil {
+			continue
+		}
+		hit.Score = result.Score
+		if r.explain && result.Borrowed {
+			hit.Why = append(hit.Why, "entries written around it match too")
+		}
+	}
+	for _, result := range results {
+		r.liftSuccessors(result.Doc)
+	}
+	slices.SortStableFunc(r.hits, func(a, b *boucle.Hit) int { return cmp.Compare(b.Score, a.Score) })
+	return r.hits[:min(len(r.hits), limit)]
+}
+
+// readNote reads doc's file. It reports false only for a file that has changed
+// since the index was brought up to date, an instant ago.
+func (r *ranking) readNote(doc int) (note.Note, bool) {
+	n, known := r.notes[doc]
+	if !known {
+		n, _ = r.folder.readNote(knowledgeDir + "/" + r.index.Docs[doc].Name) // a failure leaves n.File empty
 		r.notes[doc] = n
 	}
 	return n, n.File != ""
 }
 
-func (r *recall) hit(doc int) *boucle.Hit {
-	n, ok := r.note(doc)
-	if !ok || r.hits[doc] != nil {
-		return r.hits[doc]
+// hitFor returns doc's hit, which it makes if there is none yet. It returns nil
+// if doc cannot be read.
+func (r *ranking) hitFor(doc int) *boucle.Hit {
+	if hit, ok := r.hitsByDoc[doc]; ok {
+		return hit
 	}
-	h := &boucle.Hit{Entry: n.Entry}
+	n, ok := r.readNote(doc)
+	if !ok {
+		return nil
+	}
+	hit := &boucle.Hit{Entry: n.Entry}
 	if r.explain {
-		h.Why = why(r.search.Matches(n), n.Entry)
+		hit.Why = explainHit(r.search.Matches(n), n.Entry)
 	}
-	r.hits[doc], r.order = h, append(r.order, h)
-	return h
+	r.hitsByDoc[doc] = hit
+	r.hits = append(r.hits, hit)
+	return hit
 }
 
-// liftSuccessors puts each entry in the chain that replaced doc above the last.
-func (r *recall) liftSuccessors(doc int) {
-	old := r.hits[doc]
-	if old == nil {
+// liftSuccessors follows the chain of entries that superseded doc, and scores
+// each above the one before it, even if it does not match the query's text.
+func (r *ranking) liftSuccessors(doc int) {
+	previous := r.hitsByDoc[doc]
+	if previous == nil {
 		return
 	}
 	seen := map[int]bool{doc: true}
-	for n := r.notes[doc]; n.SupersededBy != ""; n, _ = r.note(doc) {
-		var ok bool
-		if doc, ok = successor(r.ix, n.Entry); !ok || seen[doc] {
+	for {
+		next, ok := r.successorOf(doc)
+		if !ok || seen[next] {
 			return
 		}
-		if seen[doc] = true; !r.search.Allows(doc) {
+		seen[next] = true
+		doc = next
+		if !r.search.Allows(doc) {
 			continue
 		}
-		if h := r.hit(doc); h != nil {
-			if h.Score <= old.Score && r.explain {
-				h.Why = append(h.Why, "supersedes "+old.ID)
-			}
-			h.Score, old = max(h.Score, old.Score*1.01), h
+		hit := r.hitFor(doc)
+		if hit == nil {
+			continue
 		}
+		if r.explain && hit.Score <= previous.Score {
+			hit.Why = append(hit.Why, "supersedes "+previous.ID)
+		}
+		hit.Score = max(hit.Score, previous.Score*successorLead)
+		previous = hit
 	}
 }
 
-func why(matches []index.Match, e boucle.Entry) (reasons []string) {
-	for _, m := range matches {
-		switch {
-		case m.How == index.Tag:
-			reasons = append(reasons, fmt.Sprintf("tagged %q", m.Term))
-		case m.How == index.Fuzzy:
-			reasons = append(reasons, fmt.Sprintf("%q is spelt nearly like %q", m.Term, m.Word))
-		case m.How == index.Prefix:
-			reasons = append(reasons, fmt.Sprintf("%q starts like %q", m.Term, m.Word))
-		case strings.Contains(e.Title, m.Term):
-			reasons = append(reasons, fmt.Sprintf("%q in the title", m.Term))
-		default:
-			reasons = append(reasons, fmt.Sprintf("%q in the text", m.Term))
-		}
+// successorOf returns the doc that superseded doc, if there is one.
+func (r *ranking) successorOf(doc int) (int, bool) {
+	n, ok := r.readNote(doc)
+	if !ok || n.SupersededBy == "" {
+		return 0, false
 	}
-	if reasons = append(reasons, fmt.Sprintf("confidence %v", e.Confidence)); e.Stale {
+	return findSuccessor(namesInIndex(r.index), n.Entry)
+}
+
+// explainHit returns the reasons for e's score, in words.
+func explainHit(matches []index.Match, e boucle.Entry) []string {
+	var reasons []string
+	for _, match := range matches {
+		reasons = append(reasons, explainMatch(match, e))
+	}
+	reasons = append(reasons, fmt.Sprintf("confidence %v", e.Confidence))
+	if e.Stale {
 		reasons = append(reasons, "stale, so it counts for less")
 	}
 	return reasons
+}
+
+func explainMatch(match index.Match, e boucle.Entry) string {
+	switch match.How {
+	case index.Tag:
+		return fmt.Sprintf("tagged %q", match.Term)
+	case index.Fuzzy:
+		return fmt.Sprintf("%q is spelt nearly like %q", match.Term, match.Word)
+	case index.Prefix:
+		return fmt.Sprintf("%q starts like %q", match.Term, match.Word)
+	}
+	if strings.Contains(e.Title, match.Term) {
+		return fmt.Sprintf("%q in the title", match.Term)
+	}
+	return fmt.Sprintf("%q in the text", match.Term)
 }

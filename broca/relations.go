@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle"
@@ -15,9 +14,14 @@ import (
 )
 
 const (
-	relationsFile = "RELATIONS.md"
-	// With this, git merges two clones' relations by keeping both.
+	relationsFile    = "RELATIONS.md"
+	relationsHeading = "# Broca Relations\n\n"
+	// mergeRule makes git merge two clones' relations by keeping both.
 	mergeRule = relationsFile + " merge=union"
+
+	defaultRelationType  = "related"
+	maxRelationTypeBytes = 100
+	maxRelationNoteBytes = 2000
 )
 
 // A Relation leads from one entry to another.
@@ -32,111 +36,114 @@ type Relation struct {
 	Note string `json:"note,omitempty"`
 }
 
+// noteSeparator comes before a relation's note in RELATIONS.md.
+const noteSeparator = "  # "
+
 // String returns r as RELATIONS.md has it.
 func (r Relation) String() string {
-	return strings.TrimSuffix(fmt.Sprintf("%s --[%s]--> %s  # %s", r.From, r.Type, r.To, r.Note), "  # ")
+	line := fmt.Sprintf("%s --[%s]--> %s%s%s", r.From, r.Type, r.To, noteSeparator, r.Note)
+	return strings.TrimSuffix(line, noteSeparator)
 }
+
+// parseRelation reads a line of RELATIONS.md, which may be a list item. It
+// reports false for a line of prose.
+func parseRelation(line string) (Relation, bool) {
+	from, rest, _ := strings.Cut(line, "--[")
+	relationType, rest, ok := strings.Cut(rest, "]-->")
+	if !ok {
+		return Relation{}, false
+	}
+	to, remark, _ := strings.Cut(rest, noteSeparator)
+	return Relation{
+		From: strings.TrimPrefix(strings.TrimSpace(from), "- "),
+		To:   strings.TrimSpace(to),
+		Type: relationType,
+		Note: strings.TrimSpace(remark),
+	}, true
+}
+
+// nameInRelations returns the name under which RELATIONS.md has an entry's file.
+// It stays the same when the entry moves to the archive.
+func nameInRelations(file string) string { return note.Line(withoutTopDir(file)) }
 
 // Relate records r, unless it is there already, and returns it as stored.
 func (s *Store) Relate(ctx context.Context, r Relation) (Relation, error) {
-	r.Type, r.Note = cmp.Or(note.Line(r.Type), "related"), note.Line(r.Note)
-	if strings.ContainsAny(r.Type, "[]") || len(r.Type) > 100 || len(r.Note) > 2000 {
-		return Relation{}, errors.New("give a relation a type of up to 100 bytes without brackets, and a note of up to 2000")
-	}
-	if err := screen(r.Type, r.Note); err != nil {
+	r.Type = cmp.Or(note.Line(r.Type), defaultRelationType)
+	r.Note = note.Line(r.Note)
+	if err := checkRelation(r); err != nil {
 		return Relation{}, err
 	}
-	err := s.change(ctx, func(d folder) error {
-		for _, end := range []*string{&r.From, &r.To} {
-			n, err := s.find(ctx, d, *end)
-			if err != nil {
-				return err
-			}
-			*end = note.Line(inner(n.File))
-		}
-		if r.From == r.To {
-			return fmt.Errorf("%s cannot be related to itself", r.From)
-		}
-		if err := d.addLine(".gitattributes", "", mergeRule); err != nil {
+	err := s.change(ctx, func(f folder) error {
+		from, err := s.find(ctx, f, r.From)
+		if err != nil {
 			return err
 		}
-		return d.addLine(relationsFile, "# Broca Relations\n\n", r.String())
+		to, err := s.find(ctx, f, r.To)
+		if err != nil {
+			return err
+		}
+		r.From = nameInRelations(from.File)
+		r.To = nameInRelations(to.File)
+		return f.addRelation(r)
 	})
-	return r, err
+	if err != nil {
+		return Relation{}, err
+	}
+	return r, nil
 }
 
-// readList returns the text of a file that may be missing.
-func (d folder) readList(file string) (string, error) {
-	data, _, err := d.read(file, maxListBytes)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+func checkRelation(r Relation) error {
+	if strings.ContainsAny(r.Type, "[]") || len(r.Type) > maxRelationTypeBytes || len(r.Note) > maxRelationNoteBytes {
+		return fmt.Errorf("give a relation a type of up to %d bytes without brackets, and a note of up to %d",
+			maxRelationTypeBytes, maxRelationNoteBytes)
+	}
+	return checkMarkers(r.Type, r.Note)
+}
+
+func (f folder) addRelation(r Relation) error {
+	if r.From == r.To {
+		return fmt.Errorf("%s cannot be related to itself", r.From)
+	}
+	if err := f.addLine(".gitattributes", "", mergeRule); err != nil {
+		return err
+	}
+	return f.addLine(relationsFile, relationsHeading, r.String())
+}
+
+// addLine adds line to a file that lacks it. A new file starts with heading.
+func (f folder) addLine(file, heading, line string) error {
+	content, err := f.readList(file)
+	if err != nil {
+		return err
+	}
+	if content == "" {
+		content = heading
+	}
+	if content != "" && !strings.HasSuffix(content, "\n") {
+		content += "\n"
+	}
+	if strings.Contains("\n"+content, "\n"+line+"\n") {
+		return nil
+	}
+	return f.write(file, []byte(content+line+"\n"))
+}
+
+// readList returns the text of a file, or "" if it is missing.
+func (f folder) readList(file string) (string, error) {
+	data, _, err := f.read(file, maxListBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	if err != nil {
 		return "", fmt.Errorf("%s: %w", file, err)
 	}
 	return textfile.Decode(data), nil
-}
-
-func (d folder) addLine(file, heading, line string) error {
-	old, err := d.readList(file)
-	if old = cmp.Or(old, heading); old != "" && !strings.HasSuffix(old, "\n") {
-		old += "\n"
-	}
-	if err != nil || strings.Contains("\n"+old, "\n"+line+"\n") {
-		return err
-	}
-	return d.write(file, []byte(old+line+"\n"))
 }
 
 // Relations returns every relation, including those of archived entries.
 func (s *Store) Relations(ctx context.Context) ([]Relation, error) {
 	c, err := s.readContents(ctx)
 	return c.relations, err
-}
-
-// contents is every entry and relation.
-type contents struct {
-	live, archived []note.Note
-	relations      []Relation
-}
-
-func (s *Store) readContents(ctx context.Context) (contents, error) {
-	c := contents{relations: []Relation{}}
-	err := s.view(ctx, func(d folder) (err error) {
-		list, listErr := d.readList(relationsFile)
-		var liveErr, archiveErr error
-		c.live, liveErr = s.readAll(ctx, d, knowledgeDir)
-		c.archived, archiveErr = s.readAll(ctx, d, archiveDir)
-		seen := map[Relation]bool{}
-		add := func(r Relation) {
-			if !seen[r] {
-				seen[r], c.relations = true, append(c.relations, r)
-			}
-		}
-		for line := range strings.Lines(list) {
-			from, rest, _ := strings.Cut(line, "--[")
-			if kind, rest, ok := strings.Cut(rest, "]-->"); ok {
-				to, remark, _ := strings.Cut(rest, "  # ")
-				add(Relation{strings.TrimPrefix(strings.TrimSpace(from), "- "), strings.TrimSpace(to), kind, strings.TrimSpace(remark)})
-			}
-		}
-		for _, n := range slices.Concat(c.live, c.archived) {
-			for _, link := range slices.Backward(n.Links) {
-				add(Relation{From: inner(n.File), To: link.Target, Type: link.Type})
-			}
-		}
-		return errors.Join(listErr, liveErr, archiveErr)
-	})
-	return c, err
-}
-
-// resolver returns a function that finds an entry as relations name it.
-func (c contents) resolver() func(ref string) (boucle.Entry, bool) {
-	known := map[string]boucle.Entry{}
-	for _, n := range slices.Concat(c.archived, c.live) {
-		known[n.ID], known[note.Line(inner(n.File))] = n.Entry, n.Entry
-	}
-	return func(ref string) (boucle.Entry, bool) {
-		e, ok := known[ref]
-		return e, ok
-	}
 }
 
 // A Neighbor is an entry at the other end of a relation.
@@ -153,27 +160,7 @@ func (s *Store) Related(ctx context.Context, ref string) ([]Neighbor, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The neighbors in what could be read are returned beside the error.
 	c, err := s.readContents(ctx)
-	all := slices.Concat(c.live, c.archived)
-	names := noteNames(all)
-	for _, n := range all {
-		if n.SupersededBy == "" {
-			continue
-		}
-		if i, ok := other(names, n.Entry); ok {
-			c.relations = append(c.relations, Relation{From: inner(n.File), To: inner(all[i].File), Type: "superseded_by"})
-		}
-	}
-	resolve := c.resolver()
-	neighbors := []Neighbor{}
-	for _, r := range c.relations {
-		from, hasFrom := resolve(r.From)
-		to, hasTo := resolve(r.To)
-		if from.File == e.File && hasTo {
-			neighbors = append(neighbors, Neighbor{to, r})
-		} else if to.File == e.File && hasFrom {
-			neighbors = append(neighbors, Neighbor{from, r})
-		}
-	}
-	return neighbors, err
+	return c.neighborsOf(e), err
 }

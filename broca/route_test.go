@@ -65,7 +65,7 @@ func (o override) Journal(ctx context.Context, text string) error { return o.jou
 func TestToolsCallTheEmbeddingStore(t *testing.T) {
 	outer := &spy{Store: open(t)}
 	tools := boucle.MemoryTools(outer)
-	testenv.Equal(t, "tools", len(tools), len(outer.Store.Tools()))
+	testenv.Equal(t, "tools", len(tools), len(outer.Tools()))
 
 	mustCall(t, tools, "broca_remember", `{"content":"A heron."}`)
 	testenv.Contains(t, mustCall(t, tools, "broca_recall", `{"query":"heron"}`).Text, "A heron.")
@@ -211,7 +211,7 @@ func TestOverrideMayUseTheStoresTools(t *testing.T) {
 func TestEmbeddingStoreKeepsItsOwnListOfTools(t *testing.T) {
 	outer := &spy{Store: open(t, "mine.md", "A heron of mine.")}
 	second := open(t, "theirs.md", "A heron of theirs.")
-	renamed := toolNamed(t, outer.Store.Tools(), "broca_recall")
+	renamed := toolNamed(t, outer.Tools(), "broca_recall")
 	renamed.Name = "search"
 	list := []boucle.Tool{renamed, toolNamed(t, second.Tools(), "broca_recall")}
 

@@ -16,83 +16,177 @@ import (
 	"github.com/boucle-go/boucle/broca/internal/relevance"
 )
 
-// medians runs the functions in turn n times, and returns each one's median in ms.
-func medians(n int, fs ...func(i int)) []float64 {
-	times := make([][]float64, len(fs))
-	for i := range n {
-		for j, f := range fs {
-			start := time.Now()
-			f(i)
-			times[j] = append(times[j], time.Since(start).Seconds()*1000)
-		}
+const (
+	queriesPerDataset = 100
+	processRuns       = 15
+	rememberRuns      = 101
+)
+
+// printSpeed prints a table of times for a store of the largest size, and one of a tenth of it.
+func printSpeed(data, scratch string, largest int) {
+	generator := newDocGenerator(data)
+	bench := speedBench{
+		scratch: scratch,
+		self:    must(os.Executable()),
+		boucle:  buildBoucle(scratch),
+		queries: slices.Concat(
+			readQueries(data + "/cranfield/queries.jsonl")[:queriesPerDataset],
+			readQueries(data + "/locomo/conv-26/queries.jsonl")[:queriesPerDataset]),
 	}
-	var all []float64
-	for _, t := range times {
-		slices.Sort(t)
-		all = append(all, t[n/2])
+	fmt.Println()
+	fmt.Println("| Entries | First index | One-shot recall | Bare stat | Ratio " +
+		"| Open store | bleve | Peak memory | Remember |")
+	fmt.Println("|---|---|---|---|---|---|---|---|---|")
+	for _, size := range []int{largest / 10, largest} {
+		bench.measure(generator.docs(size)).print()
 	}
-	return all
 }
 
-func speed(data, scratch string, largest int) {
-	// Words are drawn from the labelled sets, and so have natural frequencies.
-	var words []string
-	for _, file := range append(must(filepath.Glob(data+"/locomo/*/corpus.jsonl")), data+"/cranfield/corpus.jsonl") {
-		for _, d := range must(relevance.Read[relevance.Doc](file)) {
-			words = append(words, strings.Fields(d.Text)...)
-		}
-	}
-	random := rand.New(rand.NewPCG(1, 2))
-	draw := func(n int) (s string) {
-		for range n {
-			s += words[random.IntN(len(words))] + " "
-		}
-		return s
-	}
-	queries := slices.Concat(must(relevance.Read[relevance.Query](data + "/cranfield/queries.jsonl"))[:100], must(relevance.Read[relevance.Query](data + "/locomo/conv-26/queries.jsonl"))[:100])
-	binary, self := scratch+"/boucle", must(os.Executable())
+// buildBoucle builds the command in dir, and returns its path.
+func buildBoucle(dir string) string {
+	binary := dir + "/boucle"
 	build := exec.Command("go", "build", "-o", binary, "./cmd/boucle")
 	build.Dir = "../.."
 	must(build.Output())
-
-	fmt.Println("\n| Entries | First index | One-shot recall | Bare stat | Ratio | Open store | bleve | Peak memory | Remember |\n|---|---|---|---|---|---|---|---|---|")
-	for _, n := range []int{largest / 10, largest} {
-		docs := make([]relevance.Doc, n)
-		for i := range docs { // ten minutes apart, so that all lend to their neighbours
-			docs[i] = relevance.Doc{ID: fmt.Sprintf("entry-%06d", i), Title: draw(5), Text: draw(80), Created: time.Unix(1.7e9+600*int64(i), 0).UTC()}
-		}
-		e := load(scratch, docs)
-		dir := e.store.Dir()
-		check(os.WriteFile(dir+"/../boucle.toml", nil, 0o644))
-		var peak []byte
-		first := medians(1, func(int) { peak = must(exec.Command(self, "-hold", dir).Output()) })
-		once := medians(15,
-			func(i int) {
-				must(exec.Command(binary, "--root", dir+"/..", "memory", "recall", queries[i].Text).Output())
-			},
-			func(int) { must(exec.Command(self, "-stat", dir+"/knowledge").Output()) })
-		start := medians(15, func(int) { must(exec.Command(self, "-stat", scratch).Output()) })
-		bare := once[1] - start[0] // this program, with bleve in it, is slow to start
-		open := medians(len(queries), func(i int) { e.askBroca(queries[i].Text) }, func(i int) { e.askBleve(queries[i].Text, 0, "text") })
-		write := medians(101, func(int) { must(e.store.Remember(context.Background(), boucle.Entry{Content: "One more entry."})) })
-		fmt.Printf("| %d | %.1f s | %.0f ms | %.0f ms | %.2f | %.2f ms | %.2f ms | %s | %.1f ms |\n",
-			n, first[0]/1000, once[0], bare, once[0]/bare, open[0], open[1], peak, write[0])
-		e.close()
-	}
+	return binary
 }
 
-// holdOpen indexes a store from nothing, then writes and searches in turn.
-func holdOpen(dir string) {
-	store, ctx := must(broca.Open(dir)), context.Background()
-	for range 10 {
-		must(store.Recall(ctx, boucle.Query{Text: "boundary layer flow"}))
-		must(store.Remember(ctx, boucle.Entry{Content: "One more entry."}))
+// A docGenerator makes up documents, the same ones in every run. Its words are
+// drawn from the labelled sets, and so have natural frequencies.
+type docGenerator struct {
+	words  []string
+	random *rand.Rand
+}
+
+func newDocGenerator(data string) docGenerator {
+	files := must(filepath.Glob(data + "/locomo/*/corpus.jsonl"))
+	files = append(files, data+"/cranfield/corpus.jsonl")
+	var words []string
+	for _, file := range files {
+		for _, doc := range readDocs(file) {
+			words = append(words, strings.Fields(doc.Text)...)
+		}
 	}
-	// Unlike getrusage, this does not count the parent's memory.
-	status, _ := os.ReadFile("/proc/self/status")
-	var kb int
-	if _, rest, ok := strings.Cut(string(status), "VmHWM:"); ok {
-		must(fmt.Sscan(rest, &kb))
-		fmt.Printf("%d MB", kb/1000)
+	return docGenerator{words: words, random: rand.New(rand.NewPCG(1, 2))}
+}
+
+func (g docGenerator) docs(count int) []relevance.Doc {
+	const (
+		titleWords = 5
+		textWords  = 80
+		// At this interval every entry lends score to its neighbours, which costs the most.
+		interval = 10 * time.Minute
+	)
+	start := time.Unix(1.7e9, 0).UTC()
+	docs := make([]relevance.Doc, count)
+	for i := range docs {
+		docs[i] = relevance.Doc{
+			ID:      fmt.Sprintf("entry-%06d", i),
+			Title:   g.text(titleWords),
+			Text:    g.text(textWords),
+			Created: start.Add(time.Duration(i) * interval),
+		}
 	}
+	return docs
+}
+
+func (g docGenerator) text(words int) string {
+	var b strings.Builder
+	for range words {
+		b.WriteString(g.words[g.random.IntN(len(g.words))] + " ")
+	}
+	return b.String()
+}
+
+// A speedBench is what the measurements of every size share.
+type speedBench struct {
+	scratch string
+	self    string // this program
+	boucle  string // the command
+	queries []relevance.Query
+}
+
+// A speedRow holds the figures for one size of store.
+type speedRow struct {
+	entries    int
+	firstIndex time.Duration // a process that starts with no cache
+	oneShot    time.Duration // a process that recalls once
+	bareStat   time.Duration // the least that it takes to notice every edit
+	openStore  time.Duration // a recall in a store that is already open
+	bleve      time.Duration // the same in bleve
+	peakMemory string
+	remember   time.Duration
+}
+
+func (b speedBench) measure(docs []relevance.Doc) speedRow {
+	e := loadEngines(b.scratch, docs)
+	defer e.close()
+	check(os.WriteFile(e.dir+"/boucle.toml", nil, 0o644)) // the command looks for an agent folder
+	row := speedRow{entries: len(docs)}
+
+	start := time.Now()
+	row.peakMemory = run(b.self, "-hold", e.broca.Dir())
+	row.firstIndex = time.Since(start)
+
+	row.oneShot, row.bareStat = medianOfEach(processRuns,
+		func(i int) { run(b.boucle, "--root", e.dir, "memory", "recall", b.queries[i].Text) },
+		func(int) { run(b.self, "-stat", e.broca.Dir()+"/knowledge") })
+	// This program, with bleve in it, is slow to start. A folder that is nearly empty shows how slow.
+	row.bareStat -= median(processRuns, func(int) { run(b.self, "-stat", b.scratch) })
+
+	// Bleve loads the text of its hits, since Broca does.
+	row.openStore, row.bleve = medianOfEach(len(b.queries),
+		func(i int) { e.askBroca(b.queries[i].Text) },
+		func(i int) { e.askBleve(b.queries[i].Text, noTypos, textField) })
+
+	row.remember = median(rememberRuns, func(int) { rememberOne(e.broca) })
+	return row
+}
+
+func (r speedRow) print() {
+	ms := func(d time.Duration) float64 { return d.Seconds() * 1000 }
+	ratio := ms(r.oneShot) / ms(r.bareStat)
+	fmt.Printf("| %d | %.1f s | %.0f ms | %.0f ms | %.2f | %.2f ms | %.2f ms | %s | %.1f ms |\n",
+		r.entries, r.firstIndex.Seconds(), ms(r.oneShot), ms(r.bareStat), ratio,
+		ms(r.openStore), ms(r.bleve), r.peakMemory, ms(r.remember))
+}
+
+// run runs a program to its end, and returns its output.
+func run(program string, args ...string) string {
+	return string(must(exec.Command(program, args...).Output()))
+}
+
+func rememberOne(store *broca.Store) {
+	must(store.Remember(context.Background(), boucle.Entry{Content: "One more entry."}))
+}
+
+// median calls fn with each i below runs, and returns the median time of a call.
+func median(runs int, fn func(i int)) time.Duration {
+	var times []time.Duration
+	for i := range runs {
+		times = append(times, timeCall(fn, i))
+	}
+	return middle(times)
+}
+
+// medianOfEach is median for two functions. They take turns, so that a change
+// in the machine's load affects both alike.
+func medianOfEach(runs int, first, second func(i int)) (time.Duration, time.Duration) {
+	var firstTimes, secondTimes []time.Duration
+	for i := range runs {
+		firstTimes = append(firstTimes, timeCall(first, i))
+		secondTimes = append(secondTimes, timeCall(second, i))
+	}
+	return middle(firstTimes), middle(secondTimes)
+}
+
+func timeCall(fn func(i int), i int) time.Duration {
+	start := time.Now()
+	fn(i)
+	return time.Since(start)
+}
+
+func middle(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return times[len(times)/2]
 }

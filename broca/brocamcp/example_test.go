@@ -13,9 +13,12 @@ import (
 )
 
 func ExampleAddTools() {
-	dir, _ := os.MkdirTemp("", "memory")
-	defer os.RemoveAll(dir)
 	ctx := context.Background()
+	dir, err := os.MkdirTemp("", "memory")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
 
 	store, err := broca.Open(dir)
 	if err != nil {
@@ -25,19 +28,28 @@ func ExampleAddTools() {
 	brocamcp.AddTools(server, store)
 
 	// A real server would run on &mcp.StdioTransport{}.
-	serverEnd, clientEnd := mcp.NewInMemoryTransports()
-	if _, err := server.Connect(ctx, serverEnd, nil); err != nil {
-		log.Fatal(err)
-	}
-	client, err := mcp.NewClient(&mcp.Implementation{Name: "client"}, nil).Connect(ctx, clientEnd, nil)
+	session, err := connect(ctx, server)
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer client.Close()
-	result, err := client.CallTool(ctx, &mcp.CallToolParams{Name: "broca_recall", Arguments: map[string]string{"query": "deploy"}})
+	defer session.Close()
+	result, err := session.CallTool(ctx, &mcp.CallToolParams{
+		Name:      "broca_recall",
+		Arguments: map[string]string{"query": "deploy"},
+	})
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Print(result.Content[0].(*mcp.TextContent).Text)
 	// Output: Found 0, showing 0.
+}
+
+// connect returns a client of server in the same process.
+func connect(ctx context.Context, server *mcp.Server) (*mcp.ClientSession, error) {
+	serverEnd, clientEnd := mcp.NewInMemoryTransports()
+	if _, err := server.Connect(ctx, serverEnd, nil); err != nil {
+		return nil, err
+	}
+	client := mcp.NewClient(&mcp.Implementation{Name: "client"}, nil)
+	return client.Connect(ctx, clientEnd, nil)
 }

@@ -17,37 +17,51 @@ import (
 	"github.com/boucle-go/boucle/broca"
 )
 
+var commands = map[string]func(ctx context.Context, store *broca.Store, text string) error{
+	"add":  add,
+	"find": find,
+}
+
 func main() {
 	log.SetFlags(0)
 	dir := flag.String("dir", "notes", "the folder of notes")
 	flag.Parse()
-	if flag.NArg() < 2 || flag.Arg(0) != "add" && flag.Arg(0) != "find" {
+	command, known := commands[flag.Arg(0)]
+	if !known || flag.NArg() < 2 {
 		log.Print("usage: embedbroca [-dir DIR] add|find TEXT")
 		os.Exit(2)
 	}
-	if err := run(context.Background(), *dir, flag.Arg(0), strings.Join(flag.Args()[1:], " ")); err != nil {
+	text := strings.Join(flag.Args()[1:], " ")
+
+	store, err := broca.Open(*dir)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := command(context.Background(), store, text); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, dir, command, text string) error {
-	store, err := broca.Open(dir)
+func add(ctx context.Context, store *broca.Store, text string) error {
+	entry, err := store.Remember(ctx, boucle.Entry{Content: text})
 	if err != nil {
 		return err
 	}
-	if command == "add" {
-		entry, err := store.Remember(ctx, boucle.Entry{Content: text})
-		if err == nil {
-			fmt.Println("Stored in", entry.File)
-		}
+	fmt.Println("Stored in", entry.File)
+	return nil
+}
+
+func find(ctx context.Context, store *broca.Store, text string) error {
+	hits, err := store.Recall(ctx, boucle.Query{Text: text, Explain: true})
+	if err != nil {
 		return err
 	}
-	hits, err := store.Recall(ctx, boucle.Query{Text: text, Explain: true})
 	for _, hit := range hits {
 		fmt.Printf("%s\n  %s: %s\n", hit.Content, hit.File, strings.Join(hit.Why, ", "))
 	}
+	// A file that cannot be read does not fail the search, so say which were left out.
 	for _, problem := range store.Skipped() {
 		log.Print("skipped ", problem)
 	}
-	return err
+	return nil
 }
