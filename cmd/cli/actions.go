@@ -3,118 +3,133 @@ package cli
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/boucle-go/boucle/hooks/outbox"
-	"github.com/boucle-go/boucle/internal/mcpserve"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
-// shownKey holds the digest of each action as a person last saw it in full.
-const shownKey = "shown"
-
-func (a *app) actionsCmd() *cobra.Command {
-	one := func(use, short string, args cobra.PositionalArgs, f func(outbox.Action, []string) error) *cobra.Command {
-		verb, _, _ := strings.Cut(use, " ")
-		return a.onAgent(use, short, "boucle actions "+verb+" 3fa2c1d0", args, func(args []string) error {
-			actions, err := a.Outbox.List(a.it)
-			action, notFound := pick(actions, func(action outbox.Action) string { return action.ID }, args[0], "action")
-			if err := cmp.Or(err, notFound); err != nil {
-				return err
-			}
-			return f(action, args[1:])
-		})
-	}
-	return group("actions", "Review what the agent wants to send",
-		a.onAgent("list", "List what waits, and what ended in the last 30 days", "boucle actions list", cobra.NoArgs, func([]string) error {
-			actions, err := a.Outbox.List(a.it)
-			if err != nil {
-				return err
-			}
-			return list(a, actions, "No actions.", "ID KIND STATE WHAT", func(action outbox.Action) []string {
-				return []string{action.ID, action.Kind, string(action.State), text.Line(cmp.Or(action.Detail, string(action.Args)), 80)}
-			})
-		}),
-		one("show ID", "Show one in full", cobra.ExactArgs(1), func(action outbox.Action, _ []string) error {
-			if !a.inIteration() {
-				if err := a.plans().Save(shownKey, map[string]string{action.ID: action.Digest()}); err != nil {
-					return err
-				}
-			}
-			return a.showAction(action)
-		}),
-		one("approve ID", "Let one go out with the next run, exactly as it is now", cobra.ExactArgs(1), func(action outbox.Action, _ []string) error {
-			var shown map[string]string
-			if err := cmp.Or(a.onlyPerson(), a.plans().Load(shownKey, &shown)); err != nil {
-				return err
-			}
-			if seen, ok := shown[action.ID]; ok && seen != action.Digest() {
-				return errors.New(`it has changed since you looked: read it again with "boucle actions show"`)
-			}
-			if err := errors.Join(a.Outbox.Approve(a.it, action), a.plans().Delete(shownKey)); err != nil {
-				return err
-			}
-			action.State, action.Detail = outbox.Approved, "It goes out with the next run."
-			return a.showAction(action)
-		}),
-		one("reject ID [REASON]", "End one, and tell the model why", cobra.RangeArgs(1, 2), func(action outbox.Action, rest []string) error {
-			if err := a.onlyPerson(); err != nil {
-				return err
-			}
-			if err := a.Outbox.Reject(a.it, action, arg(rest, 0, "")); err != nil {
-				return err
-			}
-			action.State, action.Detail = outbox.Rejected, arg(rest, 0, "")
-			return say(a, action, "Rejected %s.", action.ID)
-		}))
+var actionListing = listing[outbox.Action]{
+	empty:  "No actions.",
+	header: []string{"ID", "KIND", "STATE", "WHAT"},
+	row: func(action outbox.Action) []string {
+		what := text.Line(cmp.Or(action.Detail, string(action.Args)), 80)
+		return []string{action.ID, action.Kind, string(action.State), what}
+	},
 }
 
-func (a *app) showAction(action outbox.Action) error {
-	return show(a, action, func() {
-		var args strings.Builder
-		enc := json.NewEncoder(&args)
-		enc.SetEscapeHTML(false)
-		enc.SetIndent("", "  ")
-		_ = enc.Encode(action.Args) // the outbox has decoded it
-		a.printf("%s %s is %s. %s\n%s", action.Kind, action.ID, action.State, action.Detail, args.String())
+func (v *invocation) actionsCommand() *cobra.Command {
+	return newParent("actions", "Review what the agent wants to send",
+		v.newCommand(command{
+			use:      "list",
+			short:    "List what waits, and what ended in the last 30 days",
+			examples: []string{"boucle actions list"},
+			open:     v.openSound,
+			run:      v.listActions,
+		}),
+		v.newCommand(command{
+			use:      "show ID",
+			short:    "Show one in full",
+			examples: []string{"boucle actions show 3fa2c1d0"},
+			args:     cobra.ExactArgs(1),
+			open:     v.openSound,
+			run:      v.showAction,
+		}),
+		v.newCommand(command{
+			use:      "approve ID",
+			short:    "Let one go out with the next run, exactly as it is now",
+			examples: []string{"boucle actions approve 3fa2c1d0"},
+			args:     cobra.ExactArgs(1),
+			open:     v.openSound,
+			run:      v.approveAction,
+		}),
+		v.newCommand(command{
+			use:      "reject ID [REASON]",
+			short:    "End one, and tell the model why",
+			examples: []string{"boucle actions reject 3fa2c1d0"},
+			args:     cobra.RangeArgs(1, 2),
+			open:     v.openSound,
+			run:      v.rejectAction,
+		}),
+	)
+}
+
+func (v *invocation) listActions([]string) error {
+	actions, err := v.agent.Actions(v.ctx)
+	if err != nil {
+		return err
+	}
+	return actionListing.show(v, actions)
+}
+
+func (v *invocation) showAction(args []string) error {
+	action, err := v.agent.Action(v.ctx, args[0])
+	if err != nil {
+		return err
+	}
+	if err := v.agent.NoteShown(v.ctx, action); err != nil {
+		return err
+	}
+	return v.printAction(action)
+}
+
+func (v *invocation) approveAction(args []string) error {
+	action, err := v.agent.Action(v.ctx, args[0])
+	if err != nil {
+		return err
+	}
+	approved, err := v.agent.Approve(v.ctx, action)
+	if err != nil {
+		return err
+	}
+	return v.printAction(approved)
+}
+
+func (v *invocation) rejectAction(args []string) error {
+	action, err := v.agent.Action(v.ctx, args[0])
+	if err != nil {
+		return err
+	}
+	rejected, err := v.agent.Reject(v.ctx, action, argOr(args, 1, ""))
+	if err != nil {
+		return err
+	}
+	return v.say(rejected, "Rejected %s.", rejected.ID)
+}
+
+func (v *invocation) printAction(action outbox.Action) error {
+	var args strings.Builder
+	if err := writeJSON(&args, action.Args); err != nil {
+		return err
+	}
+	return v.show(action, func() {
+		printf("%s %s is %s. %s\n%s", action.Kind, action.ID, action.State, action.Detail, args.String())
 	})
 }
 
-// act takes an action at once for a person, and queues it inside an iteration.
-func act[Args any](a *app, kind string, args Args, afterPush bool) error {
+// afterPushHelp describes the flag of that name, which each command that acts has.
+const afterPushHelp = "inside an iteration, wait until its work is pushed"
+
+// act takes an action for a person, or queues it inside an iteration, and says which.
+func act[Args any](v *invocation, kind string, args Args, afterPush bool) error {
 	raw, err := json.Marshal(args)
 	if err != nil {
 		return err
 	}
-	request := outbox.Request{Kind: kind, Args: raw, AfterPush: afterPush}
-	switch {
-	case mcpserve.InModel(): // a sandbox may hide the state from this process
-		if afterPush {
-			raw = append([]byte(`{"after_push":true,`), raw[1:]...)
-		}
-		res, err := mcpserve.Call(a.ctx, kind, raw)
-		if err != nil {
-			return err
-		}
-		return say(a, res.Data, "%s", res.Text)
-	case a.inIteration():
-		action, err := a.Outbox.Queue(a.it, request)
-		if err != nil {
-			return err
-		}
-		return say(a, action, "Queued as %s (%s).", action.ID, action.State)
-	}
-	result, err := a.Outbox.Send(a.ctx, a.it, request)
+	action, err := v.agent.Act(v.ctx, outbox.Request{Kind: kind, Args: raw, AfterPush: afterPush})
 	if err != nil {
 		return err
 	}
-	return say(a, outbox.Action{Request: request, State: outbox.Sent, Detail: result}, "%s", result)
+	if action.State == outbox.Sent {
+		return v.say(action, "%s", action.Detail)
+	}
+	queued := fmt.Sprintf("Queued as %s (%s). %s", action.ID, action.State, action.Detail)
+	return v.say(action, "%s", strings.TrimSpace(queued))
 }
 
-func notSetUp(table string) error {
+func errNotSetUp(table string) error {
 	return fmt.Errorf("this is not set up: set [%s] credential in boucle.toml", table)
 }

@@ -1,191 +1,131 @@
-// Package cli is the boucle command.
+// Package cli is the boucle command line, as a library. A program built on it has
+// every command, with its own parts in the agent:
+//
+//	func main() {
+//		cli.Main(cli.Options{Customize: func(a *agent.Agent) error {
+//			a.Config.Runner = myRunner
+//			return nil
+//		}})
+//	}
+//
+// Its "doctor" checks those parts, its "actions" approves their actions, and its
+// "schedule" installs the program itself. This package only reads flags and
+// prints. All that the commands do is in [github.com/boucle-go/boucle/loop/agent].
 package cli
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
+	"path"
+	"path/filepath"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
-	"github.com/boucle-go/boucle/cmd/internal/schedule"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/secret"
 	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/loop/agent"
 )
 
-// version is set by the release script.
-var version string
+// Options make the command line a program's own. The zero value is the bundled agent.
+type Options struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
 
-// An exit ends the command with that code. It has said what it had to say.
-type exit int
+	// Name is what help, alerts and findings call the program. The default is
+	// the name under which it was started.
+	Name string
+	// Version is what --version prints. The default is the main module's.
+	Version string
+	// Customize may change the agent each time that a command opens it: see
+	// [agent.Options].
+	Customize func(*agent.Agent) error
+	// Commands are added to the built-in ones. One that has a built-in command's
+	// name replaces it, so a later release cannot take a name from your program.
+	Commands []Command
+}
 
-func (e exit) Error() string { return fmt.Sprint("exit code ", int(e)) }
+// The exit codes.
+const (
+	exitOK      = 0
+	exitFailure = 1
+	exitUsage   = 2
+)
 
-// A usageError is a mistake in the command line that only the command could see.
-type usageError struct{ error }
-
-func usage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-// Main runs the command line and returns the exit code.
-func Main(args []string) int {
+// Main runs the command that the process was started with, and exits. An
+// interrupt stops the command in good order, and a second one ends it at once.
+func Main(opts Options) {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signals = append(signals, syscall.SIGHUP)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), signals...)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	ctx, stopListening := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, stopListening)
+	os.Exit(Run(ctx, os.Args[1:], opts))
+}
 
-	a := &app{ctx: ctx, log: newLogger()}
-	cmd, err := a.execute(args)
-	if code, ok := errors.AsType[exit](err); ok || err == nil {
+// Run runs the command in args, which do not include the program's name. It uses
+// the process's standard streams, and returns the exit code: 0, 1 for a failure,
+// or 2 for a mistake in args.
+func Run(ctx context.Context, args []string, opts Options) int {
+	if opts.Name == "" {
+		opts.Name = ownName()
+	}
+	if opts.Version == "" {
+		opts.Version = ownVersion()
+	}
+	v := &invocation{ctx: ctx, opts: opts, log: newLogger()}
+	cmd, err := v.execute(args)
+	return v.exitCode(cmd, err)
+}
+
+// An exitError ends the command with that code. It has said what it had to say.
+type exitError int
+
+func (e exitError) Error() string { return fmt.Sprint("exit code ", int(e)) }
+
+// A usageError is a mistake in the command line that only the command could see.
+type usageError struct{ error }
+
+// Usagef returns an error for a mistake in a [Command]'s arguments. The program
+// then points to the command's help, and exits with 2.
+func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// exitCode prints the error with which cmd ended, and returns the code to exit with.
+func (v *invocation) exitCode(cmd *cobra.Command, err error) int {
+	if err == nil {
+		return exitOK
+	}
+	if code, ok := errors.AsType[exitError](err); ok {
 		return int(code)
 	}
-	if !a.started && strings.HasPrefix(err.Error(), "accepts ") {
-		err = fmt.Errorf("%w; the form is: %s, with quotes around text that has spaces", err, cmd.Use)
-	}
-	fmt.Fprintln(os.Stderr, "boucle:", text.Plain(secret.Redact(strings.TrimSpace(err.Error()), a.secrets())))
-	if _, ok := errors.AsType[usageError](err); ok || !a.started {
+	message := secret.Redact(strings.TrimSpace(err.Error()), v.secrets())
+	fmt.Fprintf(os.Stderr, "%s: %s\n", v.opts.Name, text.Plain(message))
+	if _, isUsage := errors.AsType[usageError](err); isUsage || !v.started {
 		fmt.Fprintf(os.Stderr, "See %q.\n", cmd.CommandPath()+" --help")
-		return 2
+		return exitUsage
 	}
-	return 1
+	return exitFailure
 }
 
-func (a *app) execute(args []string) (*cobra.Command, error) {
-	root := a.commands()
-	// What follows a plugin's name is the plugin's, so only this much is read here.
-	leading := pflag.NewFlagSet("", pflag.ContinueOnError)
-	leading.SetInterspersed(false)
-	leading.SetOutput(io.Discard)
-	leading.AddFlagSet(root.PersistentFlags())
-	_ = leading.Parse(args) // cobra reports what is wrong
-	if !slices.ContainsFunc(root.Commands(), func(c *cobra.Command) bool { return c.GroupID != groupServices && named(c, leading.Arg(0)) }) {
-		if run := a.addPlugins(root, leading.Arg(0)); run != nil {
-			a.started = true
-			return root, run(leading.Args()[1:])
-		}
+// ownName returns the name under which this program was started. The watchdog is
+// a copy under another name, so it goes by the name that "go install" gives.
+func ownName() string {
+	name := filepath.Base(os.Args[0])
+	if info, ok := debug.ReadBuildInfo(); ok && name == layout.WatchdogFile {
+		return path.Base(info.Path)
 	}
-	root.SetArgs(args)
-	return root.ExecuteC()
+	return name
 }
 
-func named(c *cobra.Command, name string) bool { return c.Name() == name || c.HasAlias(name) }
-
-const (
-	groupRun      = "run"
-	groupWatch    = "watch"
-	groupReview   = "review"
-	groupServices = "services"
-	groupPlugins  = "plugins"
-)
-
-func (a *app) commands() *cobra.Command {
-	var showVersion bool
-	root := &cobra.Command{
-		Use:   "boucle",
-		Short: "Boucle runs an AI agent unattended.",
-		Example: `  mkdir my-agent && cd my-agent && boucle init
-  boucle run --dry-run    # see the prompt
-  boucle run              # one iteration
-  boucle schedule         # keep it running`,
-		SilenceErrors: true, SilenceUsage: true,
-		RunE: func(c *cobra.Command, _ []string) error {
-			if showVersion {
-				a.printf("boucle %s\n", buildVersion())
-				return nil
-			}
-			return c.Help()
-		},
-	}
-	flags := root.PersistentFlags()
-	flags.StringVarP(&a.root, "root", "r", "", "the agent's `folder` (default: the nearest with a boucle.toml)")
-	flags.BoolVar(&a.json, "json", false, "print the result as JSON")
-	flags.StringVar(&a.envFile, "env-file", "", "set variables from a `file` of NAME=value lines")
-	root.Flags().BoolVarP(&showVersion, "version", "V", false, "print the version")
-	root.Flags().BoolVarP(&showVersion, "v", "v", false, "")
-	root.Flags().Lookup("v").Hidden = true
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		if strings.HasPrefix(err.Error(), "unknown shorthand") || strings.HasPrefix(err.Error(), "bad flag") {
-			return fmt.Errorf(`%s; put "--" before text that starts with "-"`, text.Line(err.Error(), 100))
-		}
-		return err
-	})
-	add := func(id, title string, commands ...*cobra.Command) {
-		root.AddGroup(&cobra.Group{ID: id, Title: title})
-		for _, c := range commands {
-			c.GroupID = id
-			root.AddCommand(c)
-		}
-	}
-	add(groupRun, "Run:", a.initCmd(), a.runCmd(), a.scheduleCmd(), a.pauseCmd(), a.resumeCmd(), a.pushCmd(), a.memoryCmd(), a.mcpCmd(), a.pluginsCmd())
-	add(groupWatch, "Watch:", a.statusCmd(), a.logCmd(), a.statsCmd(), a.reportCmd(), a.checkCmd(), a.doctorCmd(), a.validateCmd(), a.alertCmd(), a.authCmd())
-	add(groupReview, "Review:", a.actionsCmd(), a.guardCmd(), a.screenCmd())
-	add(groupServices, "Services (a plugin of the same name wins):", a.linearCmd(), a.postCmd(), a.consultCmd())
-	for name, advice := range map[string]string{
-		"signal":  `note it with "boucle memory remember"`,
-		"improve": `see what fails with "boucle stats", and keep lessons with "boucle memory remember"`,
-	} {
-		c := a.command(name, "", "", cobra.ArbitraryArgs, func([]string) error { return usage("%s has no built-in meaning here: %s", name, advice) })
-		c.Hidden, c.DisableFlagParsing, c.GroupID = true, true, groupServices
-		root.AddCommand(c)
-	}
-	return root
-}
-
-// command makes a command. An error from before run is called is one of usage.
-func (a *app) command(use, short, example string, args cobra.PositionalArgs, run func(args []string) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Example: "  " + strings.ReplaceAll(example, "\n", "\n  "), Args: args, RunE: func(_ *cobra.Command, args []string) error {
-		a.started = true
-		a.loadEnv()
-		return run(args)
-	}}
-}
-
-// group makes a command of commands, which shows an example of each.
-func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	c := &cobra.Command{Use: name, Short: short, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2}
-	var names, examples []string
-	for _, sub := range commands {
-		first, _, _ := strings.Cut(sub.Example, "\n")
-		names, examples = append(names, sub.Name()), append(examples, first)
-	}
-	c.Example = strings.Join(examples[:min(len(examples), 6)], "\n")
-	c.RunE = func(_ *cobra.Command, args []string) error {
-		if near := c.SuggestionsFor(arg(args, 0, "")); len(args) > 0 && len(near) > 0 {
-			return fmt.Errorf("%s has no command %q: did you mean %s?", name, args[0], near[0])
-		}
-		return fmt.Errorf("%s needs a command: %s", name, strings.Join(names, ", "))
-	}
-	c.AddCommand(commands...)
-	return c
-}
-
-// loadEnv goes on without the file, so that the run can still report what it lacks.
-func (a *app) loadEnv() {
-	if a.envFile == "" {
-		return
-	}
-	vars, err := schedule.ReadEnv(a.envFile)
-	for name, value := range vars {
-		err = errors.Join(err, os.Setenv(name, value))
-	}
-	if err != nil {
-		a.log.Warn(err.Error())
-	}
-}
-
-func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
+func ownVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
 		return info.Main.Version
 	}
-	return version
+	return ""
 }

@@ -26,7 +26,7 @@ func (s scratch) Run() int { return testenv.Main(s.M) }
 
 func TestMain(m *testing.M) {
 	testscript.Main(scratch{m}, map[string]func(){
-		"boucle": func() { os.Exit(cli.Main(os.Args[1:])) },
+		"boucle": func() { cli.Main(cli.Options{}) },
 		"claude": claude,
 	})
 }

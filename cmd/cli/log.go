@@ -1,167 +1,136 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/history"
+	"github.com/boucle-go/boucle/internal/humantime"
 	"github.com/boucle-go/boucle/internal/textfile"
+	"github.com/boucle-go/boucle/loop/agent"
 )
 
-// records returns up to limit of the iterations since then, newest first.
-func (a *app) records(limit int, since time.Time) (records []boucle.Record) {
-	for rec, err := range history.All(a.loop.Records(), a.Config.LogDir) {
-		if err != nil {
-			a.log.Warn(err.Error())
-			continue
+var recordListing = listing[boucle.Record]{
+	empty:  "No iterations yet.",
+	header: []string{"ID", "OUTCOME", "TOOK", "COST", "COMMIT", "WHAT"},
+	row: func(record boucle.Record) []string {
+		return []string{
+			record.ID,
+			history.Outcome(record),
+			humantime.Duration(history.Took(record)),
+			history.Cost(record.Usage),
+			fmt.Sprintf("%.7s", cmp.Or(record.Commit, "-")),
+			history.Gist(record, 70),
 		}
-		if len(records) == limit || rec.Started.Before(since) {
-			break
-		}
-		records = append(records, rec)
-	}
-	return records
+	},
 }
 
-const all = -1
-
-func (a *app) logCmd() *cobra.Command {
+func (v *invocation) logCommand() *cobra.Command {
 	var count uint16
 	var follow, transcript bool
-	c := a.onAnyAgent("log [N | ID | last]", "List iterations, show one in full, or follow a live one",
-		"boucle log\nboucle log last --transcript\nboucle log --follow", cobra.MaximumNArgs(1), func(args []string) error {
-			ref := arg(args, 0, "")
+	cmd := v.newCommand(command{
+		use:      "log [N | ID | last]",
+		short:    "List iterations, show one in full, or follow a live one",
+		examples: []string{"boucle log", "boucle log last --transcript", "boucle log --follow"},
+		args:     cobra.MaximumNArgs(1),
+		open:     v.open,
+		run: func(args []string) error {
+			ref := argOr(args, 0, "")
 			if n, err := strconv.ParseUint(ref, 10, 16); err == nil {
-				count, ref = uint16(n), ""
+				count = uint16(n)
+				ref = ""
 			}
-			if count == 0 {
-				return usage("the count is 0: give 1 or more")
+			switch {
+			case count == 0:
+				return Usagef("the count is 0: give 1 or more")
+			case follow:
+				return v.follow()
+			case transcript:
+				return v.showTranscript(cmp.Or(ref, "last"))
+			case ref != "":
+				return v.showRecord(ref)
 			}
-			if follow {
-				return a.follow()
-			}
-			if ref != "" || transcript {
-				return a.showIteration(cmp.Or(ref, "last"), transcript)
-			}
-			records := a.records(int(count), time.Time{})
-			if !a.json {
-				slices.Reverse(records) // the newest ends up next to the prompt
-			}
-			return list(a, records, "No iterations yet.", "ID OUTCOME TOOK COST COMMIT WHAT", func(rec boucle.Record) []string {
-				return []string{rec.ID, history.Outcome(rec), short(history.Took(rec)), history.Cost(rec.Usage), fmt.Sprintf("%.7s", cmp.Or(rec.Commit, "-")), history.Gist(rec, 70)}
-			})
-		})
-	c.Aliases = []string{"logs"}
-	c.Flags().Uint16VarP(&count, "count", "c", 10, "how many to list")
-	c.Flags().BoolVarP(&follow, "follow", "f", false, "follow the iteration in progress, or wait for the next")
-	c.Flags().BoolVar(&transcript, "transcript", false, "print the iteration's prompt and raw exchange")
-	return c
-}
-
-func (a *app) showIteration(ref string, transcript bool) error {
-	records := a.records(1, time.Time{})
-	if ref == "last" && len(records) > 0 {
-		ref = records[0].ID
-	} else {
-		records = a.records(all, time.Time{})
-	}
-	rec, err := pick(records, func(rec boucle.Record) string { return rec.ID }, ref, "iteration")
-	if err != nil {
-		return fmt.Errorf(`%w: see "boucle log"`, err)
-	}
-	if transcript {
-		source, err := textfile.Read(a.loop.TranscriptFile(rec.ID))
-		if os.IsNotExist(err) {
-			return errors.New("that iteration has no transcript: it called no model, or is not among the last 200")
-		}
-		return cmp.Or(err, say(a, source, "%s", source))
-	}
-	return a.showRecord(rec)
-}
-
-func (a *app) showRecord(rec boucle.Record) error {
-	return show(a, rec, func() {
-		rows := [][]string{{"Iteration:", rec.ID}, {"Started:", when(rec.Started) + ", took " + short(history.Took(rec))}, {"Outcome:", history.Outcome(rec)}}
-		row := func(label, format string, args ...any) {
-			rows = append(rows, []string{label + ":", fmt.Sprintf(format, args...)})
-		}
-		if rec.Model != "" {
-			row("Model", "%s, %d tokens in, %d out, cost %s", rec.Model, rec.InputTokens, rec.OutputTokens, history.Cost(rec.Usage))
-		}
-		for _, s := range rec.Sizes {
-			row("Section", "%s, %d tokens", s.Title, s.Tokens)
-		}
-		for _, c := range rec.Changes {
-			row("Commit", "%.12s in %s: %s", c.Commit, c.Tree, strings.Join(c.Paths, ", "))
-		}
-		for _, p := range rec.Pushes {
-			row("Push", "%s: %s", p.Name, pushWords(p))
-		}
-		for _, tool := range rec.DeniedTools {
-			row("Denied", "%s", tool)
-		}
-		for _, p := range rec.Problems {
-			row("Problem", "%s: %s", p.Source, p.Text)
-		}
-		a.printf("%s", table(rows))
-		for _, words := range []string{rec.Detail, rec.Answer} {
-			if words != "" {
-				a.printf("\n%s\n", words)
-			}
-		}
+			return v.listRecords(int(count))
+		},
 	})
+	cmd.Aliases = []string{"logs"}
+	cmd.Flags().Uint16VarP(&count, "count", "c", 10, "how many to list")
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "follow the iteration in progress, or wait for the next")
+	cmd.Flags().BoolVar(&transcript, "transcript", false, "print the iteration's prompt and raw exchange")
+	return cmd
 }
 
-// follow prints what the model does, and then the record.
-func (a *app) follow() error {
-	var id, line string
-	var lines *bufio.Reader
-	inPrompt := true
-	for waited := false; a.ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
-		s, err := a.loop.Status()
-		if err != nil {
-			return err
-		}
-		if id == "" && s.Running != nil {
-			id = s.Running.ID
-			a.log.Info("following " + id)
-		} else if id == "" && !waited {
-			waited = true
-			a.log.Info("waiting for an iteration to start")
-		}
-		if lines == nil && id != "" {
-			if f, err := os.Open(a.loop.TranscriptFile(id)); err == nil {
-				defer f.Close()
-				lines = bufio.NewReader(f)
-			}
-		}
-		for lines != nil {
-			more, err := lines.ReadString('\n')
-			if line += more; err != nil {
-				break
-			}
-			if !inPrompt && !a.json && !strings.HasPrefix(line, "{") {
-				a.printf("%s", line)
-			}
-			inPrompt, line = inPrompt && line != "--- model ---\n", ""
-		}
-		switch {
-		case id == "" || s.Running != nil && s.Running.ID == id:
-		case s.Killed != nil && s.Killed.ID == id:
-			return fmt.Errorf("iteration %s was killed: the next run recovers it", id)
-		default:
-			return a.showIteration(id, false)
+func (v *invocation) listRecords(count int) error {
+	records := v.agent.History(agent.HistoryOptions{Limit: count})
+	if !v.json {
+		slices.Reverse(records) // the newest ends up next to the prompt
+	}
+	return recordListing.show(v, records)
+}
+
+func (v *invocation) showTranscript(ref string) error {
+	record, err := v.agent.Record(ref)
+	if err != nil {
+		return err
+	}
+	l, err := v.agent.Loop()
+	if err != nil {
+		return err
+	}
+	transcript, err := textfile.Read(l.TranscriptFile(record.ID))
+	if errors.Is(err, fs.ErrNotExist) {
+		return errors.New("that iteration has no transcript: it called no model, or is not among the last 200")
+	}
+	if err != nil {
+		return err
+	}
+	return v.say(transcript, "%s", transcript)
+}
+
+func (v *invocation) showRecord(ref string) error {
+	record, err := v.agent.Record(ref)
+	if err != nil {
+		return err
+	}
+	return v.show(record, func() { printRecord(record) })
+}
+
+func printRecord(record boucle.Record) {
+	var t table
+	t.addField("Iteration", "%s", record.ID)
+	t.addField("Started", "%s, took %s", humantime.Relative(record.Started), humantime.Duration(history.Took(record)))
+	t.addField("Outcome", "%s", history.Outcome(record))
+	if record.Model != "" {
+		t.addField("Model", "%s, %d tokens in, %d out, cost %s",
+			record.Model, record.InputTokens, record.OutputTokens, history.Cost(record.Usage))
+	}
+	for _, size := range record.Sizes {
+		t.addField("Section", "%s, %d tokens", size.Title, size.Tokens)
+	}
+	for _, change := range record.Changes {
+		t.addField("Commit", "%.12s in %s: %s", change.Commit, change.Tree, strings.Join(change.Paths, ", "))
+	}
+	for _, push := range record.Pushes {
+		t.addField("Push", "%s: %s", push.Name, describePush(push))
+	}
+	for _, tool := range record.DeniedTools {
+		t.addField("Denied", "%s", tool)
+	}
+	for _, problem := range record.Problems {
+		t.addField("Problem", "%s: %s", problem.Source, problem.Text)
+	}
+	t.print()
+	for _, words := range []string{record.Detail, record.Answer} {
+		if words != "" {
+			printf("\n%s\n", words)
 		}
 	}
-	return nil
 }

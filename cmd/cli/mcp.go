@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -14,91 +13,107 @@ import (
 	"github.com/boucle-go/boucle/internal/mcpserve"
 )
 
-func (a *app) mcpCmd() *cobra.Command {
+func (v *invocation) mcpCommand() *cobra.Command {
 	var stdio bool
 	var port uint16
 	var dir string
-	var c *cobra.Command
-	c = a.command("mcp", "Serve memory, plugins and consultation over MCP",
-		"boucle mcp --stdio\nboucle mcp --stdio --dir ~/notes\nBOUCLE_MCP_TOKEN=$(openssl rand -hex 16) boucle mcp --port 8765", cobra.NoArgs, func([]string) error {
-			tools, err := a.tools(dir)
+	var cmd *cobra.Command
+	cmd = v.newCommand(command{
+		use:   "mcp",
+		short: "Serve memory, plugins and consultation over MCP",
+		examples: []string{
+			"boucle mcp --stdio",
+			"boucle mcp --stdio --dir ~/notes",
+			"BOUCLE_MCP_TOKEN=$(openssl rand -hex 16) boucle mcp --port 8765",
+		},
+		run: func([]string) error {
+			tools, err := v.toolsToServe(dir)
 			if err != nil {
 				return err
 			}
-			if c.Flags().Changed("port") && !stdio {
-				return a.serveHTTP(int(port), tools)
+			server := mcpserve.Server{Version: v.opts.Version, Tools: tools}
+			if cmd.Flags().Changed("port") && !stdio {
+				return v.serveHTTP(server, int(port))
 			}
-			server, err := mcpserve.Server{Version: buildVersion(), Tools: tools}.Build()
-			if err == nil {
-				err = server.Run(a.ctx, &mcp.StdioTransport{})
-			}
-			if a.ctx.Err() != nil {
-				return nil
-			}
-			return err
-		})
-	c.Flags().BoolVar(&stdio, "stdio", false, "serve on standard input and output (the default)")
-	c.Flags().Uint16VarP(&port, "port", "p", 0, "serve HTTP on this loopback port, to clients that send $BOUCLE_MCP_TOKEN as a bearer token")
-	c.Flags().StringVar(&dir, "dir", "", "serve only the memory in this `folder`, with no agent")
-	return c
+			return v.serveStdio(server)
+		},
+	})
+	flags := cmd.Flags()
+	flags.BoolVar(&stdio, "stdio", false, "serve on standard input and output (the default)")
+	flags.Uint16VarP(&port, "port", "p", 0,
+		"serve HTTP on this loopback port, to clients that send $BOUCLE_MCP_TOKEN as a bearer token")
+	flags.StringVar(&dir, "dir", "", "serve only the memory in this `folder`, with no agent")
+	return cmd
 }
 
-func (a *app) tools(dir string) ([]boucle.Tool, error) {
-	store, err := a.memory(dir)
-	if err != nil {
+// toolsToServe returns the tools of the memory in dir, or else all the agent's.
+func (v *invocation) toolsToServe(dir string) ([]boucle.Tool, error) {
+	if dir != "" {
+		store, err := v.openMemoryFolder(dir)
+		if err != nil {
+			return nil, err
+		}
+		return store.Tools(), nil
+	}
+	if err := v.openForMemory(); err != nil {
 		return nil, err
 	}
-	tools := store.Tools()
-	if dir != "" {
-		return tools, nil
-	}
-	var plugins []boucle.Tool
-	if err = a.Guard.Intact(); err == nil {
-		plugins, err = a.Plugins.Tools()
-	}
-	if err != nil {
-		a.log.Warn("no plugin is offered: " + err.Error())
-	}
-	if len(a.Panel.Models) > 0 {
-		consult := a.Panel.Tool()
-		ask := consult.Call
-		consult.Call = func(ctx context.Context, args json.RawMessage) (boucle.ToolResult, error) {
-			it := a.Iteration(ctx)
-			res, err := ask(boucle.NewContext(ctx, it), args)
-			return res, errors.Join(err, a.charge(it))
-		}
-		tools = append(tools, consult)
-	}
-	return append(tools, plugins...), nil
+	return v.agent.Tools()
 }
 
-func (a *app) serveHTTP(port int, tools []boucle.Tool) error {
-	var where struct {
+func (v *invocation) serveStdio(server mcpserve.Server) error {
+	built, err := server.Build()
+	if err != nil {
+		return err
+	}
+	err = built.Run(v.ctx, &mcp.StdioTransport{})
+	if v.ctx.Err() != nil {
+		return nil // an interrupt is how a person ends it
+	}
+	return err
+}
+
+func (v *invocation) serveHTTP(server mcpserve.Server, port int) error {
+	var endpoint struct {
 		URL       string `json:"url"`
 		TokenFile string `json:"token_file,omitempty"`
 	}
 	token := os.Getenv(mcpserve.TokenVar)
-	if token == "" { // it goes in a private file, since output is often logged
-		f, err := os.CreateTemp("", "boucle-mcp-token-")
+	if token == "" {
+		token = rand.Text()
+		file, err := writeTokenFile(token)
 		if err != nil {
-			return err
+			return fmt.Errorf("%w: set %s", err, mcpserve.TokenVar)
 		}
-		defer os.Remove(f.Name())
-		token, where.TokenFile = rand.Text(), f.Name()
-		if _, err := f.WriteString(token); errors.Join(err, f.Close()) != nil {
-			return errors.New("cannot write " + f.Name() + ": set " + mcpserve.TokenVar)
-		}
-		a.log.Info("the bearer token is in " + f.Name())
+		defer os.Remove(file)
+		endpoint.TokenFile = file
+		v.log.Info("the bearer token is in " + file)
 	}
-	address, stop, err := mcpserve.Server{Version: buildVersion(), Tools: tools}.Listen(a.ctx, port, token)
+
+	address, stop, err := server.Listen(v.ctx, port, token)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	where.URL = address
-	if err := say(a, where, "%s", address); err != nil {
+	endpoint.URL = address
+	if err := v.say(endpoint, "%s", address); err != nil {
 		return err
 	}
-	<-a.ctx.Done()
+	<-v.ctx.Done()
 	return nil
+}
+
+// writeTokenFile puts token in a new private file, since output is often logged.
+func writeTokenFile(token string) (string, error) {
+	f, err := os.CreateTemp("", "boucle-mcp-token-")
+	if err != nil {
+		return "", err
+	}
+	_, writeErr := f.WriteString(token)
+	closeErr := f.Close()
+	if err := errors.Join(writeErr, closeErr); err != nil {
+		_ = os.Remove(f.Name()) // the write's error is the one to report
+		return "", err
+	}
+	return f.Name(), nil
 }

@@ -1,125 +1,94 @@
 package cli
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"log/slog"
+	"io"
 	"os"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"golang.org/x/term"
 
 	"github.com/boucle-go/boucle/internal/text"
 )
 
-// printf prints a result. Whoever wrote the text, it cannot command the terminal.
-func (*app) printf(format string, args ...any) { fmt.Print(text.Plain(fmt.Sprintf(format, args...))) }
+// nothing is the JSON result of a command that has only succeeded.
+var nothing = struct{}{}
 
-// show prints v as JSON if that was asked for, and otherwise calls plain.
-func show[T any](a *app, v T, plain func()) error {
-	if !a.json {
-		plain()
-		return nil
+// printf prints a result. Whoever wrote the text, it cannot command the terminal.
+func printf(format string, args ...any) { fmt.Print(text.Plain(fmt.Sprintf(format, args...))) }
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// show prints value as JSON if that was asked for, and otherwise calls printPlain.
+func (v *invocation) show(value any, printPlain func()) error {
+	if v.json {
+		return writeJSON(os.Stdout, value)
 	}
-	enc := json.NewEncoder(os.Stdout)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	return enc.Encode(v)
+	printPlain()
+	return nil
 }
 
 // say is show for a result of one line.
-func say[T any](a *app, v T, format string, args ...any) error {
-	return show(a, v, func() { a.printf(format+"\n", args...) })
+func (v *invocation) say(value any, format string, args ...any) error {
+	return v.show(value, func() { printf(format+"\n", args...) })
 }
 
-// list is show for a table. The header's columns are separated by spaces.
-func list[T any](a *app, items []T, none, header string, row func(T) []string) error {
-	return show(a, append([]T{}, items...), func() {
+// A listing says how to print items as a table.
+type listing[T any] struct {
+	// empty is printed in place of a table without rows.
+	empty  string
+	header []string
+	row    func(T) []string
+}
+
+// show prints items as a table, or as a JSON array.
+func (l listing[T]) show(v *invocation, items []T) error {
+	return v.show(nonNil(items), func() {
 		if len(items) == 0 {
-			a.printf("%s\n", none)
+			printf("%s\n", l.empty)
 			return
 		}
-		rows := [][]string{strings.Fields(header)}
+		t := table{l.header}
 		for _, item := range items {
-			rows = append(rows, row(item))
+			t.add(l.row(item)...)
 		}
-		a.printf("%s", table(rows))
+		t.print()
 	})
 }
 
-func table(rows [][]string) string {
+// nonNil makes an empty list print as [] in JSON, and not as null.
+func nonNil[T any](items []T) []T { return append([]T{}, items...) }
+
+// A table is rows of cells, which are printed in columns.
+type table [][]string
+
+func (t *table) add(cells ...string) { *t = append(*t, cells) }
+
+// addField adds a row of a label and its value.
+func (t *table) addField(label, format string, args ...any) {
+	t.add(label+":", fmt.Sprintf(format, args...))
+}
+
+func (t table) print() {
+	const maxCell = 2000
 	var b strings.Builder
-	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i := range row {
-			row[i] = text.Line(row[i], 2000)
+	columns := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	for _, row := range t {
+		var cells []string
+		for _, cell := range row {
+			cells = append(cells, text.Line(cell, maxCell))
 		}
-		if line := strings.Join(row, "\t"); line != "" {
-			fmt.Fprintln(w, strings.TrimRight(line, "\t"))
-		}
+		fmt.Fprintln(columns, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
 	}
-	_ = w.Flush() // a Builder takes everything
-	return b.String()
+	_ = columns.Flush() // a Builder takes everything
+	printf("%s", b.String())
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
-
-// short words a length of time in its two largest units.
-func short(d time.Duration) string {
-	s := int(d.Abs().Round(time.Second).Seconds())
-	parts := []int{s / 86400, s / 3600 % 24, s / 60 % 60, s % 60, 0}
-	for i, unit := range "dhms" {
-		if parts[i] > 0 && parts[i+1] > 0 {
-			return fmt.Sprintf("%d%c%d%c", parts[i], unit, parts[i+1], "dhms"[i+1])
-		} else if parts[i] > 0 {
-			return fmt.Sprintf("%d%c", parts[i], unit)
-		}
-	}
-	return d.Abs().Round(time.Millisecond).String()
-}
-
-func stamp(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
-
-// when words a time, and how far it is from now.
-func when(t time.Time) string {
-	if d := time.Until(t); d > 0 {
-		return fmt.Sprintf("%s (in %s)", stamp(t), short(d))
-	}
-	return fmt.Sprintf("%s (%s ago)", stamp(t), short(max(time.Since(t), time.Second)))
-}
-
-// progress is a slog.Handler that writes for a person.
-type progress struct{ attrs []slog.Attr }
-
-func newLogger() *slog.Logger { return slog.New(progress{}) }
-
-func (progress) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }
-func (p progress) WithGroup(string) slog.Handler                  { return p }
-
-func (p progress) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return progress{append(attrs, p.attrs...)}
-}
-
-func (p progress) Handle(_ context.Context, r slog.Record) error {
-	if strings.HasPrefix(r.Message, "iteration ") {
-		return nil // "run" prints the outcome itself
-	}
-	line := r.Message
-	if r.Level >= slog.LevelWarn {
-		line = "warning: " + line
-	}
-	r.AddAttrs(p.attrs...)
-	var details []string
-	r.Attrs(func(a slog.Attr) bool {
-		details = append(details, strings.ReplaceAll(a.Key, "_", " ")+": "+a.Value.String())
-		return true
-	})
-	if len(details) > 0 {
-		line += " (" + strings.Join(details, ", ") + ")"
-	}
-	_, err := fmt.Fprintln(os.Stderr, text.Plain(line))
-	return err
-}

@@ -8,47 +8,37 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/mcpserve"
-	"github.com/boucle-go/boucle/internal/secret"
 )
 
-func pushWords(p boucle.PushResult) string {
+var pushListing = listing[boucle.PushResult]{
+	header: []string{"REPOSITORY", "RESULT"},
+	row:    func(result boucle.PushResult) []string { return []string{result.Name, describePush(result)} },
+}
+
+func describePush(result boucle.PushResult) string {
 	switch {
-	case p.Error != "":
+	case result.Error != "":
 		return "not pushed"
-	case p.Sent:
-		return strings.TrimSpace(fmt.Sprintf("pushed %.12s %s", p.Commit, p.URL))
+	case result.Sent:
+		return strings.TrimSpace(fmt.Sprintf("pushed %.12s %s", result.Commit, result.URL))
 	}
-	return strings.TrimSpace("nothing to push " + p.URL)
+	return strings.TrimSpace("nothing to push " + result.URL)
 }
 
-func (a *app) pushCmd() *cobra.Command {
-	return a.onAgent("push [NAME]", "Verify and push the [[repos]], or one of them", "boucle push\nboucle push framework", cobra.MaximumNArgs(1), func(args []string) (errs error) {
-		if mcpserve.InModel() {
-			return errors.New("nothing was pushed: the loop checks and pushes your work when the iteration ends")
-		}
-		var results []boucle.PushResult
-		var names []string
-		for _, p := range a.Pushers {
-			if names = append(names, p.Name); arg(args, 0, p.Name) != p.Name {
-				continue
+func (v *invocation) pushCommand() *cobra.Command {
+	return v.newCommand(command{
+		use:      "push [NAME]",
+		short:    "Verify and push the [[repos]], or one of them",
+		examples: []string{"boucle push", "boucle push framework"},
+		args:     cobra.MaximumNArgs(1),
+		open:     v.openSound,
+		run: func(args []string) error {
+			results, pushErr := v.agent.Push(v.ctx, argOr(args, 0, ""))
+			if len(results) == 0 {
+				return pushErr
 			}
-			res, err := p.Push(a.ctx, a.it)
-			if errs = errors.Join(errs, err); err != nil {
-				res.Error = secret.Redact(err.Error(), a.secrets())
-			}
-			results = append(results, res)
-		}
-		if results == nil {
-			return fmt.Errorf("there is no such repository: the [[repos]] in boucle.toml are %q", names)
-		}
-		a.warnOfProblems()
-		return errors.Join(errs, list(a, results, "", "REPOSITORY RESULT", func(p boucle.PushResult) []string { return []string{p.Name, pushWords(p)} }))
+			// The repositories that were pushed are listed even if another failed.
+			return errors.Join(pushErr, pushListing.show(v, results))
+		},
 	})
-}
-
-func (a *app) warnOfProblems() {
-	for _, p := range a.it.Snapshot().Problems {
-		a.it.Logger.Warn(p.Text, "source", p.Source)
-	}
 }

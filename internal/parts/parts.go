@@ -60,8 +60,37 @@ func TimeLimit(part any, it *boucle.Iteration) time.Duration {
 
 // Name returns the String of part, or fallback if it has none.
 func Name(part any, fallback string) string {
-	if stringer, ok := part.(fmt.Stringer); ok {
-		return stringer.String()
+	stringer, ok := part.(fmt.Stringer)
+	if !ok {
+		return fallback
 	}
-	return fallback
+	name := fallback
+	_ = panics.Catch(func() error { // a part can work without its name
+		name = stringer.String()
+		return nil
+	})
+	return name
+}
+
+// Push calls pusher, unless a [boucle.PushChecker] among hooks objects. A panic
+// in either is an error. Beside any error, the result says which push failed.
+func Push(
+	ctx context.Context, it *boucle.Iteration, hooks []boucle.Hook, pusher boucle.Pusher,
+) (boucle.PushResult, error) {
+	result := boucle.PushResult{Name: Name(pusher, "pusher")}
+	err := panics.Catch(func() error {
+		for _, hook := range hooks {
+			checker, ok := hook.(boucle.PushChecker)
+			if !ok {
+				continue
+			}
+			if err := checker.CheckPush(ctx, it, pusher); err != nil {
+				return err
+			}
+		}
+		var err error
+		result, err = pusher.Push(ctx, it)
+		return err
+	})
+	return result, err
 }

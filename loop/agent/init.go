@@ -12,15 +12,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/boucle-go/boucle/internal/config"
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/loop/agent/internal/config"
 )
 
 //go:embed template
 var template embed.FS
 
-// older names the files of an older folder that a new one would displace.
-var older = map[string][]string{
+// olderNames maps a file of the template to the files of an older folder that it would displace.
+var olderNames = map[string][]string{
 	"memory/HOT.md":     {"memory/STATE.md", "memory/state.md", "STATE.md", "HOT.md"},
 	"goals/01-first.md": {"GOALS.md", "goals"},
 }
@@ -29,32 +29,79 @@ var older = map[string][]string{
 // overwrites nothing, and returns the files that it created. The name defaults
 // to the folder's.
 func Init(ctx context.Context, dir, name string) (created []string, err error) {
-	if dir, err = filepath.Abs(dir); err != nil {
+	dir, err = filepath.Abs(dir)
+	if err != nil {
 		return nil, err
 	}
-	name = cmp.Or(name, filepath.Base(dir))
-	quoted, _ := json.Marshal(name) // which is a TOML string too
+	files, err := missingFiles(dir, cmp.Or(name, filepath.Base(dir)))
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		path := filepath.Join(dir, file.name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(path, []byte(file.content), 0o666); err != nil {
+			return nil, err
+		}
+		created = append(created, file.name)
+	}
+	return created, ensureRepository(ctx, dir)
+}
+
+type newFile struct{ name, content string }
+
+// missingFiles returns the files of the template that dir should get.
+func missingFiles(dir, agentName string) ([]newFile, error) {
+	quotedName, err := json.Marshal(agentName) // a JSON string is a TOML string too
+	if err != nil {
+		return nil, err
+	}
+	fillIn := strings.NewReplacer("{{quoted name}}", string(quotedName), "{{name}}", agentName)
+
+	var files []newFile
+	err = fs.WalkDir(template, "template", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		name := strings.TrimPrefix(path, "template/")
+		if name == "gitignore" { // under its real name, it would apply to this repository
+			name = ".gitignore"
+		}
+		if !needsFile(dir, name) {
+			return nil
+		}
+		content, err := template.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		files = append(files, newFile{name: name, content: fillIn.Replace(string(content))})
+		return nil
+	})
+	return files, err
+}
+
+// needsFile reports whether the template's file of that name can be added to
+// dir without changing what is there.
+func needsFile(dir, name string) bool {
 	exists := func(file string) bool {
 		_, err := os.Lstat(filepath.Join(dir, file))
 		return err == nil
 	}
-	configured := exists(config.FileName)
-	err = fs.WalkDir(template, "template", func(path string, d fs.DirEntry, err error) error {
-		file := strings.Replace(strings.TrimPrefix(path, "template/"), "gitignore", ".gitignore", 1)
-		// An agent that has run without a tool list would get other tools from a new one.
-		if err != nil || d.IsDir() || exists(file) || slices.ContainsFunc(older[file], exists) || configured && file == toolsFile {
-			return err
-		}
-		data, _ := template.ReadFile(path)
-		content := strings.NewReplacer("{{quoted name}}", string(quoted), "{{name}}", name).Replace(string(data))
-		created = append(created, file)
-		return cmp.Or(os.MkdirAll(filepath.Join(dir, filepath.Dir(file)), 0o777), os.WriteFile(filepath.Join(dir, file), []byte(content), 0o666))
-	})
-	if err != nil {
-		return nil, err
+	// An agent that has run without a tool list would get other tools from a new one.
+	if name == toolsFile && exists(config.FileName) {
+		return false
 	}
-	if _, err = git.Open(ctx, dir); errors.Is(err, git.ErrNoRepo) {
-		_, err = (&git.Repo{Dir: dir}).Run(ctx, "init", "-q", "-b", "main")
+	return !exists(name) && !slices.ContainsFunc(olderNames[name], exists)
+}
+
+func ensureRepository(ctx context.Context, dir string) error {
+	_, err := git.Open(ctx, dir)
+	if !errors.Is(err, git.ErrNoRepo) {
+		return err
 	}
-	return created, err
+	repo := &git.Repo{Dir: dir}
+	_, err = repo.Run(ctx, "init", "-q", "-b", "main")
+	return err
 }

@@ -42,3 +42,6 @@ func wording(program string) boucle.Wording {
 		setting.OAuthRedirectURL:  "redirect_url",
 	}}
 }
+
+// command returns a command of the agent's program, in quotes, for a message.
+func (a *Agent) command(args string) string { return a.Config.Wording.Command(args, args) }

@@ -5,60 +5,80 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/boucle-go/boucle/internal/atomicfile"
 	"github.com/boucle-go/boucle/internal/textfile"
 )
 
-// assignment reads NAME=value, with or without "export" and quotes. Nothing in
-// the value is expanded.
-func assignment(line string) (name, value string, ok bool) {
-	name, value, ok = strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
-	name, value = strings.TrimSpace(name), strings.TrimSpace(value)
-	if n := len(value); n >= 2 && value[0] == value[n-1] && strings.ContainsAny(value[:1], `"'`) {
-		value = value[1 : n-1]
+const envHeader = "# Variables for the scheduled job, as NAME=value. Nothing is expanded.\n"
+
+// parseAssignment reads NAME=value, with or without "export" and quotes. Nothing
+// in the value is expanded.
+func parseAssignment(line string) (name, value string, ok bool) {
+	line = strings.TrimPrefix(strings.TrimSpace(line), "export ")
+	name, value, ok = strings.Cut(line, "=")
+	name = strings.TrimSpace(name)
+	if !ok || name == "" || strings.ContainsAny(name, "# \t") {
+		return "", "", false
 	}
-	return name, value, ok && name != "" && !strings.ContainsAny(name, "# \t")
+	return name, unquote(strings.TrimSpace(value)), true
 }
 
-// ReadEnv reads a file of variables.
-func ReadEnv(path string) (map[string]string, error) {
-	source, err := textfile.Read(path)
-	vars := map[string]string{}
-	for i, line := range strings.Split(source, "\n") {
-		if name, value, ok := assignment(line); ok {
-			vars[name] = value
-		} else if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			// The line is not shown: it may be a secret.
-			err = errors.Join(err, fmt.Errorf("%s, line %d, is ignored: write NAME=value", path, i+1))
+// unquote takes off one pair of single or double quotes.
+func unquote(s string) string {
+	for _, quote := range []string{`"`, `'`} {
+		if len(s) >= 2 && strings.HasPrefix(s, quote) && strings.HasSuffix(s, quote) {
+			return s[1 : len(s)-1]
 		}
 	}
-	return vars, err
+	return s
+}
+
+// ReadEnv reads a file of variables. Beside an error about some of its lines,
+// it returns the variables of the others.
+func ReadEnv(path string) (map[string]string, error) {
+	source, err := textfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	vars := map[string]string{}
+	var errs []error
+	for i, line := range strings.Split(source, "\n") {
+		line = strings.TrimSpace(line)
+		if line == "" || strings.HasPrefix(line, "#") {
+			continue
+		}
+		name, value, ok := parseAssignment(line)
+		if !ok {
+			// The line is not shown, since it may be a secret.
+			errs = append(errs, fmt.Errorf("%s, line %d, is ignored: write NAME=value", path, i+1))
+			continue
+		}
+		vars[name] = value
+	}
+	return vars, errors.Join(errs...)
 }
 
 // WriteEnv sets variables in a private file, and keeps its other lines.
-func WriteEnv(path string, set map[string]string) error {
+func WriteEnv(path string, vars map[string]string) error {
 	source, err := textfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		source, err = "# Variables for the scheduled job, as NAME=value. Nothing is expanded.\n", nil
-	}
-	if err != nil {
+		source = envHeader
+	} else if err != nil {
 		return err
 	}
-	out := ""
+	var b strings.Builder
 	for line := range strings.Lines(source) {
-		if name, _, ok := assignment(line); !ok || set[name] == "" {
-			out += strings.TrimSuffix(line, "\n") + "\n"
+		if name, _, ok := parseAssignment(line); !ok || vars[name] == "" {
+			b.WriteString(strings.TrimSuffix(line, "\n") + "\n")
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(set)) {
-		if value := set[name]; value != "" && !strings.ContainsAny(value, "\r\n") {
-			out += name + "='" + value + "'\n"
+	for _, name := range slices.Sorted(maps.Keys(vars)) {
+		if value := vars[name]; value != "" && !strings.ContainsAny(value, "\r\n") {
+			fmt.Fprintf(&b, "%s='%s'\n", name, value)
 		}
 	}
-	return errors.Join(renameio.WriteFile(path, []byte(out), 0o600), os.Chmod(path, 0o600))
+	return atomicfile.WriteFile(path, []byte(b.String()), atomicfile.Options{Mode: 0o600})
 }

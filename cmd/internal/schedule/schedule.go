@@ -1,4 +1,4 @@
-// Package schedule installs jobs with launchd, systemd or cron.
+// Package schedule installs an agent and its watchdog with launchd, systemd or cron.
 //
 // Every job ticks by the calendar, since such a timer fires when a laptop
 // wakes. For an interval that no calendar can say, the job ticks faster and
@@ -19,9 +19,16 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/boucle-go/boucle/internal/atomicfile"
 	"github.com/boucle-go/boucle/internal/proc"
+)
+
+// Errors to which the command adds what to do, under its own name.
+var (
+	// ErrNoScheduler means that the machine has none of the methods.
+	ErrNoScheduler = errors.New("this machine has neither a systemd user session nor cron")
+	// ErrNotWholeMinutes means that no scheduler can keep to an interval.
+	ErrNotWholeMinutes = errors.New("a scheduler counts whole minutes")
 )
 
 // A Job is a command to be started regularly.
@@ -35,96 +42,138 @@ type Job struct {
 	Log string
 }
 
-func (j Job) minutes() (list []string) {
-	for m := j.Offset; m < 60; m += j.Tick {
-		list = append(list, strconv.Itoa(m))
+// minutes lists the minutes of each hour at which j starts.
+func (j Job) minutes() []string {
+	var list []string
+	for minute := j.Offset; minute < 60; minute += j.Tick {
+		list = append(list, strconv.Itoa(minute))
 	}
 	return list
 }
 
-// Tick returns the minutes between the ticks that serve interval.
+// Tick returns the minutes between the ticks that serve interval: the greatest
+// number that divides both the interval and an hour.
 func Tick(interval time.Duration) (int, error) {
 	if interval < time.Minute || interval%time.Minute != 0 {
-		return 0, fmt.Errorf(`a scheduler counts whole minutes, and cannot keep to %v: use "boucle run --every %[1]v"`, interval)
+		return 0, fmt.Errorf("%w, and cannot keep to %v", ErrNotWholeMinutes, interval)
 	}
-	tick := 60
-	for rest := int(interval / time.Minute); rest != 0; {
-		tick, rest = rest, tick%rest
+	minutes := int64(interval / time.Minute)
+	tick := int64(60)
+	for 60%tick != 0 || minutes%tick != 0 {
+		tick--
 	}
-	return tick, nil
+	return int(tick), nil
 }
 
-// A File is what a scheduler is given.
+// A File is what a scheduler is given. For cron, Path is not a file's but "crontab".
 type File struct {
 	Path    string `json:"path"`
 	Content string `json:"content"`
 }
 
+// A scheduler is all that differs between launchd, systemd and cron.
+type scheduler interface {
+	// render spells a job as the scheduler reads it.
+	render(j Job) []File
+	// load tells the scheduler of a job whose files have been written.
+	load(ctx context.Context, j Job) error
+	// unload makes it forget the job, if it has it.
+	unload(ctx context.Context, name string) error
+	// loaded asks whether it has the job.
+	loaded(ctx context.Context, name string) bool
+}
+
 // A Method is one scheduler.
 type Method struct {
 	Name string
-	// render spells a job, and load and unload tell the scheduler of it.
-	render       func(Job) []File
-	load, unload func(context.Context, Job, []File) error
-	loaded       func(context.Context, Job) bool
+	// program is what a machine that has the scheduler has on its PATH.
+	program   string
+	scheduler scheduler
+}
+
+var methods = []Method{
+	{Name: "launchd", program: "launchctl", scheduler: launchd{}},
+	{Name: "systemd", program: "systemctl", scheduler: systemd{}},
+	{Name: "cron", program: "crontab", scheduler: cron{}},
 }
 
 // Find returns the method of that name or, for "", the one that this machine has.
 func Find(ctx context.Context, name string) (Method, error) {
 	if name == "" {
-		_, noCron := exec.LookPath("crontab")
-		if runtime.GOOS == "darwin" {
-			name = "launchd"
-		} else if _, err := run(ctx, "", "systemctl", "--user", "show-environment"); err == nil {
-			name = "systemd"
-		} else if noCron == nil {
-			name = "cron"
-		} else {
-			return Method{}, errors.New(`this machine has neither a systemd user session nor cron: install cron, or keep "boucle run --every 15m" running`)
-		}
+		return findHere(ctx)
 	}
-	for _, m := range []Method{launchd, systemd, cron} {
-		if strings.EqualFold(m.Name, name) {
-			return m, nil
+	for _, method := range methods {
+		if strings.EqualFold(method.Name, name) {
+			return method, nil
 		}
 	}
 	return Method{}, fmt.Errorf("the method is %q: use launchd, systemd or cron", name)
 }
 
+func findHere(ctx context.Context) (Method, error) {
+	switch {
+	case runtime.GOOS == "darwin":
+		return Find(ctx, "launchd")
+	case succeeds(ctx, "systemctl", "--user", "show-environment"):
+		return Find(ctx, "systemd")
+	case isHere("cron"):
+		return Find(ctx, "cron")
+	}
+	return Method{}, ErrNoScheduler
+}
+
+// isHere reports whether this machine has the program of the named method.
+func isHere(name string) bool {
+	for _, method := range methods {
+		if method.Name == name {
+			_, err := exec.LookPath(method.program)
+			return err == nil
+		}
+	}
+	return false
+}
+
 // Files returns what Install would give the scheduler.
 func (m Method) Files(j Job) ([]File, error) {
-	if all := strings.Join(j.Args, " ") + j.Log; strings.ContainsFunc(all, unicode.IsControl) {
-		return nil, errors.New("a path holds a line break or another control character, which no scheduler can take: rename it")
+	if strings.ContainsFunc(strings.Join(j.Args, " ")+j.Log, unicode.IsControl) {
+		return nil, errors.New(
+			"a path holds a line break or another control character, which no scheduler can take: rename it")
 	}
-	return m.render(j), nil
+	return m.scheduler.render(j), nil
 }
 
 // Install adds the job, or replaces the one of that name.
 func (m Method) Install(ctx context.Context, j Job) error {
 	files, err := m.Files(j)
-	for _, f := range files {
-		if err == nil && filepath.IsAbs(f.Path) {
-			err = errors.Join(os.MkdirAll(filepath.Dir(f.Path), 0o755), renameio.WriteFile(f.Path, []byte(f.Content), 0o644))
-		}
-	}
 	if err != nil {
 		return err
 	}
-	return m.load(ctx, j, files)
+	for _, file := range files {
+		if !filepath.IsAbs(file.Path) {
+			continue
+		}
+		if err := os.MkdirAll(filepath.Dir(file.Path), 0o755); err != nil {
+			return err
+		}
+		opts := atomicfile.Options{Mode: 0o644, KeepMode: true}
+		if err := atomicfile.WriteFile(file.Path, []byte(file.Content), opts); err != nil {
+			return err
+		}
+	}
+	return m.scheduler.load(ctx, j)
 }
 
 // Remove takes away the job of that name, if there is one.
 func (m Method) Remove(ctx context.Context, name string) error {
-	j := Job{Name: name, Tick: 60}
-	files := m.render(j)
-	if err := m.unload(ctx, j, files); err != nil {
+	if err := m.scheduler.unload(ctx, name); err != nil {
 		return err
 	}
-	for _, f := range files {
-		if !filepath.IsAbs(f.Path) {
+	// A job's paths depend on its name alone, so any tick will do.
+	for _, file := range m.scheduler.render(Job{Name: name, Tick: 60}) {
+		if !filepath.IsAbs(file.Path) {
 			continue
 		}
-		if err := os.Remove(f.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := os.Remove(file.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -133,27 +182,31 @@ func (m Method) Remove(ctx context.Context, name string) error {
 
 // Installed asks the scheduler whether it has a job of that name.
 func (m Method) Installed(ctx context.Context, name string) bool {
-	return m.loaded(ctx, Job{Name: name})
+	return m.scheduler.loaded(ctx, name)
 }
 
+// run runs a scheduler's program, with its messages in English, and returns its output.
 func run(ctx context.Context, input string, args ...string) (string, error) {
-	var out strings.Builder
+	var stdout strings.Builder
 	stderr := &proc.Tail{Max: 1000}
-	code, err := proc.Run(ctx, proc.Cmd{Args: args, Env: append(os.Environ(), "LC_ALL=C"), Stdin: strings.NewReader(input), Stdout: &out, Stderr: stderr, Timeout: time.Minute})
-	if err == nil && code != 0 {
-		err = &proc.ExitError{Code: code, Stderr: stderr.String()}
-	}
+	code, err := proc.Run(ctx, proc.Cmd{
+		Args:    args,
+		Env:     append(os.Environ(), "LC_ALL=C"),
+		Stdin:   strings.NewReader(input),
+		Stdout:  &stdout,
+		Stderr:  stderr,
+		Timeout: time.Minute,
+	})
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", strings.Join(args, " "), err)
 	}
-	return out.String(), nil
+	if code != 0 {
+		return "", fmt.Errorf("%s: %w", strings.Join(args, " "), &proc.ExitError{Code: code, Stderr: stderr.String()})
+	}
+	return stdout.String(), nil
 }
 
-// IfHere returns name if this machine has that scheduler, and otherwise "": a
-// configuration travels between machines.
-func IfHere(name string) string {
-	if _, err := exec.LookPath(map[string]string{"launchd": "launchctl", "systemd": "systemctl", "cron": "crontab"}[name]); err != nil {
-		return ""
-	}
-	return name
+func succeeds(ctx context.Context, args ...string) bool {
+	_, err := run(ctx, "", args...)
+	return err == nil
 }

@@ -2,7 +2,6 @@ package schedule_test
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -20,55 +19,85 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
 
-var job = schedule.Job{Name: "boucle-test", Args: []string{"/my bin/boucle", "--root", `/a/100% "it's" $HOME <&> \n`}, Tick: 15, Offset: 3, Log: "/a b/log"}
+// job has every character that some scheduler gives a meaning to.
+var job = schedule.Job{
+	Name:   "boucle-test",
+	Args:   []string{"/my bin/boucle", "--root", `/a/100% "it's" $HOME <&> \n`},
+	Tick:   15,
+	Offset: 3,
+	Log:    "/a b/log",
+}
+
+func find(t *testing.T, name string) schedule.Method {
+	t.Helper()
+	method, err := schedule.Find(t.Context(), name)
+	testenv.Must(t, err)
+	return method
+}
 
 func files(t *testing.T, method string, j schedule.Job) []schedule.File {
-	m, err := schedule.Find(t.Context(), method)
-	testenv.Must(t, err)
-	list, err := m.Files(j)
+	t.Helper()
+	list, err := find(t, method).Files(j)
 	testenv.Must(t, err)
 	return list
 }
 
 func TestCronTicksEvenlyForAnyInterval(t *testing.T) {
 	for minutes := 1; minutes <= 1440; minutes++ {
-		tick, err := schedule.Tick(time.Duration(minutes) * time.Minute)
+		interval := time.Duration(minutes) * time.Minute
+		tick, err := schedule.Tick(interval)
 		testenv.Must(t, err)
-		parsed, err := cron.ParseStandard(strings.Join(strings.Fields(files(t, "cron", schedule.Job{Tick: tick})[0].Content)[:5], " "))
+		line := files(t, "cron", schedule.Job{Tick: tick})[0].Content
+		times, err := cron.ParseStandard(strings.Join(strings.Fields(line)[:5], " "))
 		testenv.Must(t, err)
+
 		at := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-		end := at.Add(time.Duration(minutes) * time.Minute)
+		end := at.Add(interval)
 		for at.Before(end) {
-			at = parsed.Next(at)
+			at = times.Next(at)
 		}
 		if !at.Equal(end) {
 			t.Errorf("no tick falls on %d minutes", minutes)
 		}
 	}
+}
+
+func TestTheTickIsAsSlowAsItCanBe(t *testing.T) {
+	for interval, want := range map[time.Duration]int{45 * time.Minute: 15, 7 * time.Minute: 1, 2 * time.Hour: 60} {
+		tick, err := schedule.Tick(interval)
+		testenv.Must(t, err)
+		testenv.Equal(t, interval.String(), tick, want)
+	}
 	_, err := schedule.Tick(90 * time.Second)
-	testenv.Fails(t, err, "run --every 1m30s")
+	testenv.Fails(t, err, "whole minutes", "1m30s")
 }
 
 func TestAPlistParserReadsTheJob(t *testing.T) {
-	cmd := exec.Command(testenv.Program(t, "python3"), "-c", "import json, plistlib, sys; print(json.dumps(plistlib.loads(sys.stdin.buffer.read())))")
+	const plistToJSON = "import json, plistlib, sys; print(json.dumps(plistlib.loads(sys.stdin.buffer.read())))"
+	cmd := exec.Command(testenv.Program(t, "python3"), "-c", plistToJSON)
 	cmd.Stdin = strings.NewReader(files(t, "launchd", job)[0].Content)
 	out, err := cmd.Output()
+	testenv.Must(t, err)
+
 	var got struct {
 		Label                 string
 		ProgramArguments      []string
 		StartCalendarInterval []struct{ Minute int }
 	}
-	testenv.Must(t, errors.Join(err, json.Unmarshal(out, &got)))
-	testenv.Equal(t, "the job", fmt.Sprint(got), fmt.Sprint("{boucle-test ", job.Args, " [{3} {18} {33} {48}]}"))
+	testenv.Must(t, json.Unmarshal(out, &got))
+	testenv.Equal(t, "label", got.Label, job.Name)
+	testenv.Equal(t, "arguments", fmt.Sprintf("%q", got.ProgramArguments), fmt.Sprintf("%q", job.Args))
+	testenv.Equal(t, "minutes", fmt.Sprint(got.StartCalendarInterval), "[{3} {18} {33} {48}]")
 }
 
 func TestSystemdReadsTheUnits(t *testing.T) {
+	analyze := testenv.Program(t, "systemd-analyze")
 	dir := testenv.Dir(t)
-	for _, f := range files(t, "systemd", job) {
-		testenv.Write(t, dir, filepath.Base(f.Path), f.Content)
+	for _, file := range files(t, "systemd", job) {
+		testenv.Write(t, dir, filepath.Base(file.Path), file.Content)
 	}
 	verify := func(env ...string) string {
-		cmd := exec.Command(testenv.Program(t, "systemd-analyze"), "verify", "--man=no", dir+"/boucle-test.service", dir+"/boucle-test.timer")
+		cmd := exec.Command(analyze, "verify", "--man=no", dir+"/boucle-test.service", dir+"/boucle-test.timer")
 		cmd.Env = append(os.Environ(), env...)
 		out, err := cmd.CombinedOutput()
 		if err != nil {
@@ -81,27 +110,45 @@ func TestSystemdReadsTheUnits(t *testing.T) {
 	testenv.Contains(t, verify("SYSTEMD_LOG_LEVEL=debug"), `"/my bin/boucle" --root "/a/100% \"it's\" \$\$HOME <&> \\n"`)
 }
 
-func TestInstallAndRemove(t *testing.T) {
+// standIn puts a script first on PATH, and returns the file in which it may log.
+func standIn(t *testing.T, program, body string) string {
+	t.Helper()
 	bin := testenv.Dir(t)
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
-	for method, c := range map[string]struct{ program, calls string }{
-		"systemd": {"systemctl", "--user daemon-reload\n--user enable boucle-test.timer\n--user restart boucle-test.timer\n--user disable --now boucle-test.timer\n"},
-		"launchd": {"launchctl", "bootout\nbootstrap\nprint\nbootout\n"},
-	} {
-		testenv.Script(t, bin, c.program, `[ $1 = --user ] || set -- $1; echo "$@" >> "$0.log"`)
-		m, _ := schedule.Find(t.Context(), method)
-		testenv.Must(t, m.Install(t.Context(), job))
-		file := files(t, method, job)[0]
-		testenv.Equal(t, "installed", testenv.Read(t, file.Path), file.Content)
-		testenv.Must(t, m.Remove(t.Context(), job.Name))
-		testenv.Equal(t, "left", testenv.Read(t, file.Path), "")
-		testenv.Equal(t, "calls", testenv.Read(t, bin, c.program+".log"), c.calls)
-	}
+	return testenv.Script(t, bin, program, body) + ".log"
+}
 
-	testenv.Script(t, bin, "crontab", `[ $1 = -l ] && echo Permission denied >&2 && exit 1; cat > "$0.log"`)
-	m, _ := schedule.Find(t.Context(), "cron")
-	testenv.Fails(t, m.Install(t.Context(), job), "Permission denied")
-	testenv.Equal(t, "written over a table that could not be read", testenv.Read(t, bin, "crontab.log"), "")
+func TestInstallAndRemove(t *testing.T) {
+	tests := []struct {
+		method, program string
+		wantCalls       []string
+	}{
+		{"systemd", "systemctl", []string{
+			"--user daemon-reload",
+			"--user enable boucle-test.timer",
+			"--user restart boucle-test.timer",
+			"--user disable --now boucle-test.timer",
+		}},
+		{"launchd", "launchctl", []string{"bootout", "bootstrap", "print", "bootout"}},
+	}
+	for _, test := range tests {
+		log := standIn(t, test.program, `[ $1 = --user ] || set -- $1; echo "$@" >> "$0.log"`)
+		method := find(t, test.method)
+		file := files(t, test.method, job)[0]
+
+		testenv.Must(t, method.Install(t.Context(), job))
+		testenv.Equal(t, "installed", testenv.Read(t, file.Path), file.Content)
+
+		testenv.Must(t, method.Remove(t.Context(), job.Name))
+		testenv.Absent(t, file.Path)
+		testenv.Equal(t, "calls", testenv.Read(t, log), strings.Join(test.wantCalls, "\n")+"\n")
+	}
+}
+
+func TestACrontabThatCannotBeReadIsNotWrittenOver(t *testing.T) {
+	written := standIn(t, "crontab", `[ $1 = -l ] && echo Permission denied >&2 && exit 1; cat > "$0.log"`)
+	testenv.Fails(t, find(t, "cron").Install(t.Context(), job), "Permission denied")
+	testenv.Absent(t, written)
 }
 
 func TestTheFileOfVariables(t *testing.T) {
@@ -109,9 +156,13 @@ func TestTheFileOfVariables(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		value := rapid.StringMatching(`[a '"$#=\\é]{1,6}`).Draw(rt, "value")
 		testenv.Must(t, schedule.WriteEnv(path, map[string]string{"B": value}))
+
 		vars, err := schedule.ReadEnv(path)
-		if vars["A"] != "one two" || vars["B"] != value || err == nil || !strings.Contains(err.Error(), "line 4") || strings.Contains(err.Error(), "the-secret") {
-			rt.Fatalf("%q, %v", vars, err)
+
+		if vars["A"] != "one two" || vars["B"] != value {
+			rt.Fatalf("read %q", vars)
 		}
+		testenv.Fails(t, err, "line 4")
+		testenv.Lacks(t, err.Error(), "the-secret")
 	})
 }

@@ -1,0 +1,139 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os/exec"
+	"slices"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/hooks/alert"
+	"github.com/boucle-go/boucle/internal/auth"
+	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/parts"
+	"github.com/boucle-go/boucle/internal/secret"
+	"github.com/boucle-go/boucle/loop/agent/internal/config"
+)
+
+// Validate checks the configuration, and the files of every part, without the network.
+func (a *Agent) Validate(ctx context.Context) []boucle.Finding {
+	return a.Check(ctx, boucle.ScopeFiles)
+}
+
+// Doctor checks all that a run needs: files, logins, repositories, services and
+// alerts. It calls no model, and sends nothing.
+func (a *Agent) Doctor(ctx context.Context) []boucle.Finding {
+	return a.Check(ctx, boucle.ScopeFiles, boucle.ScopeLogins, boucle.ScopeServices)
+}
+
+// Check returns what the agent and each part that is a [boucle.Checker] find in
+// the given scopes. Secrets are taken out, and so are findings that repeat.
+func (a *Agent) Check(ctx context.Context, scopes ...boucle.Scope) []boucle.Finding {
+	ctx, it := a.standIn(ctx)
+	it.DryRun = true
+	var findings []boucle.Finding
+	for _, scope := range scopes {
+		switch scope {
+		case boucle.ScopeFiles:
+			findings = append(findings, a.checkConfig()...)
+		case boucle.ScopeServices:
+			findings = append(findings, a.checkGit(ctx, it)...)
+		}
+		findings = append(findings, a.checkModels(ctx, scope, it)...)
+		findings = append(findings, a.checkOtherParts(ctx, scope, it)...)
+	}
+	return redactFindings(findings, it)
+}
+
+// CheckCredentials is [Agent.Check] at [boucle.ScopeLogins], without the models.
+func (a *Agent) CheckCredentials(ctx context.Context) []boucle.Finding {
+	ctx, it := a.standIn(ctx)
+	it.DryRun = true
+	return redactFindings(a.checkOtherParts(ctx, boucle.ScopeLogins, it), it)
+}
+
+func (a *Agent) checkModels(ctx context.Context, scope boucle.Scope, it *boucle.Iteration) []boucle.Finding {
+	findings := parts.Check(ctx, a.Config.Runner, scope, it)
+	if a.Panel != nil {
+		findings = append(findings, a.Panel.SelfCheck(ctx, scope, it)...)
+	}
+	return findings
+}
+
+// checkOtherParts checks the credentials and every part but the runner.
+func (a *Agent) checkOtherParts(ctx context.Context, scope boucle.Scope, it *boucle.Iteration) []boucle.Finding {
+	var findings []boucle.Finding
+	if scope == boucle.ScopeLogins {
+		for _, name := range slices.Sorted(maps.Keys(a.Credentials)) {
+			findings = append(findings, auth.Check(ctx, "credential "+name, a.Credentials[name]))
+		}
+	}
+	for _, checker := range partsBesideRunner[boucle.Checker](a) {
+		switch checker.(type) {
+		case alert.Alerter, *alert.Alerter: // checkAlerts takes these together
+		default:
+			findings = append(findings, parts.Check(ctx, checker, scope, it)...)
+		}
+	}
+	return append(findings, a.checkAlerts(ctx, scope, it)...)
+}
+
+// checkConfig reads the folder's files again, since during a run the agent
+// comes from the last good copy.
+func (a *Agent) checkConfig() []boucle.Finding {
+	const area = "config"
+	folder := readSource(a.Config.Dir)
+	err := folder.fileErr
+	if err == nil {
+		err = a.Err
+	}
+	if err == nil {
+		_, err = a.Loop() // a user's changes to Config may have left it unusable
+	}
+	findings := []boucle.Finding{boucle.Checked(area, err, config.FileName+" is valid")}
+	warnings := slices.Concat(folder.warnings, a.Warnings)
+	slices.Sort(warnings)
+	for _, warning := range warnings {
+		findings = append(findings, boucle.Warning(area, warning))
+	}
+	return findings
+}
+
+// checkGit says of each work tree whether the model's work there can be committed.
+func (a *Agent) checkGit(ctx context.Context, it *boucle.Iteration) []boucle.Finding {
+	const area = "git"
+	if _, err := exec.LookPath("git"); err != nil {
+		return []boucle.Finding{boucle.Checked(area, errors.New("git was not found: install it, or fix PATH"), "")}
+	}
+	var findings []boucle.Finding
+	for _, tree := range it.WorkTrees {
+		err := git.Check(ctx, tree.Dir)
+		finding := boucle.Checked(area, err, tree.Dir+" is in a repository")
+		if errors.Is(err, git.ErrNoRepo) && tree.Dir == it.Dir {
+			finding.Level = boucle.LevelWarning // the agent runs, and keeps no history
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// redactFindings takes the secrets that it knows of out of findings. It also
+// drops repeats, which come from a part that is both a hook and a source.
+func redactFindings(findings []boucle.Finding, it *boucle.Iteration) []boucle.Finding {
+	type identity struct {
+		level         boucle.Level
+		area, message string
+	}
+	seen := map[identity]bool{}
+	var clean []boucle.Finding
+	for _, f := range findings {
+		f.Message = secret.Redact(f.Message, it.Secrets())
+		id := identity{f.Level, f.Area, f.Message}
+		if !seen[id] {
+			seen[id] = true
+			clean = append(clean, f)
+		}
+	}
+	return clean
+}

@@ -1,0 +1,58 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/mcpserve"
+	"github.com/boucle-go/boucle/internal/secret"
+)
+
+// Credential returns a valid credential from the named provider in
+// a.Credentials. It refuses in a process that the model started.
+func (a *Agent) Credential(ctx context.Context, name string) (boucle.Credential, error) {
+	provider, err := a.provider(name)
+	if err != nil {
+		return boucle.Credential{}, err
+	}
+	ctx, it := a.standIn(ctx)
+	credential, err := provider.Credential(ctx)
+	return credential, secret.RedactError(err, it.Secrets())
+}
+
+// A browserLogin is a provider that a person logs in to, as linearoauth.Provider is.
+type browserLogin interface {
+	Login(ctx context.Context, open func(address string)) error
+}
+
+// Login logs in to the named credential, whose provider must have the method
+// Login of linearoauth.Provider. It passes open the address for a browser, and
+// returns when the person has finished there.
+func (a *Agent) Login(ctx context.Context, name string, open func(address string)) error {
+	provider, err := a.provider(name)
+	if err != nil {
+		return err
+	}
+	login, ok := provider.(browserLogin)
+	if !ok {
+		return fmt.Errorf("%s needs no login: only a credential of the type linear-oauth has one", name)
+	}
+	ctx, it := a.standIn(ctx)
+	return secret.RedactError(login.Login(ctx, open), it.Secrets())
+}
+
+func (a *Agent) provider(name string) (boucle.CredentialProvider, error) {
+	if mcpserve.InModel() {
+		return nil, errors.New("the model gets no credentials: use a tool, or ask a person")
+	}
+	provider := a.Credentials[name]
+	if provider == nil {
+		names := slices.Sorted(maps.Keys(a.Credentials))
+		return nil, fmt.Errorf("boucle.toml has no [credentials.%s]: it has %q", name, names)
+	}
+	return provider, nil
+}

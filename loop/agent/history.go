@@ -1,0 +1,65 @@
+package agent
+
+import (
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/history"
+	"github.com/boucle-go/boucle/internal/lookup"
+)
+
+// HistoryOptions choose among an agent's iterations. The zero value takes all.
+type HistoryOptions struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
+	// Limit, if set, is the most iterations to return.
+	Limit int
+	// Since, if set, leaves out the iterations that started before it.
+	Since time.Time
+}
+
+// History returns the recorded iterations, newest first, and after them those
+// that the older programs logged. A file that cannot be read is logged and passed over.
+func (a *Agent) History(opts HistoryOptions) []boucle.Record {
+	var records []boucle.Record
+	for record, err := range a.records() {
+		if err != nil {
+			a.logger().Warn(err.Error())
+			continue
+		}
+		if record.Started.Before(opts.Since) {
+			break
+		}
+		records = append(records, record)
+		if len(records) == opts.Limit {
+			break
+		}
+	}
+	return records
+}
+
+// Record returns the iteration whose id is ref, or starts or ends with it. The
+// ref "last" stands for the newest.
+func (a *Agent) Record(ref string) (boucle.Record, error) {
+	if ref == "last" {
+		if newest := a.History(HistoryOptions{Limit: 1}); len(newest) > 0 {
+			return newest[0], nil
+		}
+	}
+	idOf := func(record boucle.Record) string { return record.ID }
+	record, err := lookup.ByID(a.History(HistoryOptions{}), idOf, ref, "iteration")
+	if err != nil {
+		return boucle.Record{}, fmt.Errorf("%w: see %s", err, a.command("log"))
+	}
+	return record, nil
+}
+
+func (a *Agent) records() iter.Seq2[boucle.Record, error] {
+	l, err := a.Loop()
+	if err != nil {
+		return func(yield func(boucle.Record, error) bool) { yield(boucle.Record{}, err) }
+	}
+	return history.All(l.Records(), a.Config.LogDir)
+}

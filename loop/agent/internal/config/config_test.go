@@ -1,0 +1,127 @@
+package config_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
+	"github.com/boucle-go/boucle/loop/agent/internal/config"
+)
+
+func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
+
+func TestEveryFormLoads(t *testing.T) {
+	type values struct {
+		model, stateFile, memoryDir, commitName string
+		interval                                time.Duration
+	}
+	tests := []struct {
+		name, source string
+		want         values
+	}{
+		{
+			name: "empty",
+			want: values{memoryDir: "memory", interval: time.Hour},
+		},
+		{
+			name:   "today's",
+			source: "[agent]\nmodel = 'opus'\n[memory]\nstate_file = 'NOW.md'\n[schedule]\ninterval = '90 Minutes'",
+			want:   values{model: "opus", stateFile: "NOW.md", memoryDir: "memory", interval: 90 * time.Minute},
+		},
+		{
+			name:   "all under loop",
+			source: "[loop]\nmodel = 'opus'\nstate_file = 'HOT.md'\ncadence_minutes = 15",
+			want:   values{model: "opus", stateFile: "HOT.md", memoryDir: "memory", interval: 15 * time.Minute},
+		},
+		{
+			name: "the bash program's",
+			source: "[agent]\ncommit_name = 'Keeper'\n[memory]\npath = 'mind/'\n" +
+				"[schedule]\ninterval = '1d'\nmethod = 'launchd'\n" +
+				"[llm]\nprovider = 'claude'\n[boundaries]\nautonomous = ['x']",
+			want: values{memoryDir: "mind", commitName: "Keeper", interval: 24 * time.Hour},
+		},
+	}
+	for _, test := range tests {
+		c, warnings, err := config.Parse(test.source)
+		testenv.Must(t, err)
+		got := values{
+			model:      c.Agent.Model,
+			stateFile:  c.Memory.StateFile,
+			memoryDir:  c.Memory.Dir,
+			commitName: c.Git.CommitName,
+			interval:   time.Duration(c.Schedule.Interval),
+		}
+		testenv.Equal(t, test.name, got, test.want)
+		testenv.Equal(t, "warnings", fmt.Sprint(warnings), "[]")
+	}
+}
+
+func TestWarningsNameTheNearestKey(t *testing.T) {
+	for source, want := range map[string]string{
+		"model = 'x'":                                           "agent.model",
+		"[alerts.webhook]\nurl = 'x'":                           "is alerts.webhook.",
+		"[agent]\nmodle = 'x'":                                  "agent.model",
+		"[agent]\ndaily_usd = 1":                                "budget.daily_usd",
+		"[budgett]\ndaily_usd = 1":                              "budget.daily_usd",
+		"[credentials.a]\ntype = 'env'\nname = 'A'\napp-id = 1": "credentials.NAME.app_id",
+		"[agent]\nmodel = 'claude-sonnet-4-20250514'":           "retired",
+	} {
+		_, warnings, err := config.Parse(source)
+		testenv.Must(t, err)
+		testenv.Equal(t, "warnings", len(warnings), 1)
+		testenv.Contains(t, fmt.Sprint(warnings), want)
+	}
+}
+
+func TestErrorsNameTheKey(t *testing.T) {
+	const password = "a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1"
+	for source, want := range map[string]string{
+		"[loop]\nmax_tokens = 'many'":                       "loop.max_tokens",
+		"[budget]\ndaily_usd = -1":                          "budget.daily_usd",
+		"[budget]\ndaily_usd = nan":                         "budget.daily_usd",
+		"[schedule]\ninterval = '15'":                       `such as "15m"`,
+		"[llm]\ncommand = 'model --flag'":                   "as a list",
+		"[repos]\npath = '.'":                               "two brackets",
+		"[[repos]]\nstrategy = 'force'":                     "direct, pull-request",
+		"[security]\nprotected = ['../x']":                  "relative",
+		"[linear]\ncredential = '" + password + "'":         "never the secret itself",
+		"[[repos]]\nurl = 'https://u:" + password + "@h/r'": "holds a password",
+		"# ghp_" + password:                                 "a GitHub token",
+	} {
+		_, _, err := config.Parse(source)
+		testenv.Fails(t, err, want)
+		testenv.Lacks(t, err.Error(), password)
+	}
+}
+
+func TestAnyValueForAnyKeyLoadsOrFails(t *testing.T) {
+	keys := rapid.SliceOfNDistinct(rapid.SampledFrom(config.Keys()), 1, 3, rapid.ID)
+	values := rapid.SampledFrom([]string{"0", "-1", "1e99", "''", "'a'", "[]", "['a']", "[1]", "true", "{}", "{a = 1}"})
+	rapid.Check(t, func(rt *rapid.T) {
+		source := ""
+		for _, key := range keys.Draw(rt, "keys") {
+			source += key + " = " + values.Draw(rt, "value") + "\n"
+		}
+		c, _, err := config.Parse(source)
+		if err != nil {
+			return
+		}
+		if c.Schedule.Interval <= 0 || c.Memory.Dir == "" || c.Loop.LLMTimeout.Duration() < 0 {
+			rt.Fatalf("unusable: %+v", c)
+		}
+	})
+}
+
+func TestTheManualHasEveryKey(t *testing.T) {
+	manual := testenv.Read(t, testenv.Root(), "docs/configuration.md")
+	for _, key := range config.Keys() {
+		if !strings.Contains(manual, "`"+key+"`") {
+			t.Errorf("docs/configuration.md lacks %s", key)
+		}
+	}
+}

@@ -1,0 +1,96 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/secret"
+)
+
+// RunOnce runs one iteration, as [loop.Loop.RunOnce] does.
+func (a *Agent) RunOnce(ctx context.Context) (*boucle.Iteration, error) {
+	return a.runOnce(ctx, 0)
+}
+
+// runOnce notes at what interval this process repeats, or zero, and runs an iteration.
+func (a *Agent) runOnce(ctx context.Context, interval time.Duration) (*boucle.Iteration, error) {
+	l, err := a.Loop()
+	if err != nil {
+		return nil, err
+	}
+	a.noteInterval(interval)
+	return l.RunOnce(ctx)
+}
+
+// RunOptions adjust [Run].
+type RunOptions struct {
+	// Options are used each time that the folder is opened.
+	Options
+	// Interval is the time from one start to the next. The default is the
+	// agent's own, as it is at each start.
+	Interval time.Duration
+	// OnIteration, if set, is given each iteration when it has ended, with the
+	// error of [Agent.RunOnce]. If none could be started, it is nil.
+	OnIteration func(it *boucle.Iteration, err error)
+}
+
+// Run keeps the agent in dir running until ctx ends, and then returns the
+// context's error. It opens the folder anew for each iteration, so an edit takes
+// effect at the next one, and so does the fix of a broken boucle.toml.
+//
+// Run returns early only if dir is no agent folder to begin with. Failed
+// iterations are recorded and alerted, and do not stop it. Opts may be nil.
+func Run(ctx context.Context, dir string, opts *RunOptions) error {
+	opts = cmp.Or(opts, &RunOptions{})
+	if opts.Interval < 0 {
+		return errors.New("agent: RunOptions.Interval cannot be negative")
+	}
+	a, err := Open(dir, &opts.Options)
+	if err != nil {
+		return err
+	}
+	defer func() { a.noteInterval(0) }()
+
+	var openErr error
+	for ctx.Err() == nil {
+		interval := cmp.Or(opts.Interval, a.Interval)
+		next := time.After(interval)
+		if openErr != nil {
+			opts.report(a, nil, openErr)
+		} else {
+			it, err := a.runOnce(ctx, interval)
+			opts.report(a, it, err)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-next:
+		}
+		a, openErr = a.reopen(opts.Options)
+	}
+	return ctx.Err()
+}
+
+// reopen opens the agent's folder again. If that fails, it returns a itself
+// beside the error, so that the caller still has an interval and a logger.
+func (a *Agent) reopen(opts Options) (*Agent, error) {
+	fresh, err := Open(a.Config.Dir, &opts)
+	if err != nil {
+		return a, err
+	}
+	return fresh, nil
+}
+
+// report passes on the end of an attempt to run.
+func (o *RunOptions) report(a *Agent, it *boucle.Iteration, err error) {
+	if o.OnIteration != nil {
+		o.OnIteration(it, err)
+		return
+	}
+	if it == nil { // the loop has logged any other error
+		a.logger().Warn("no iteration", "error", secret.RedactError(err, nil))
+	}
+}

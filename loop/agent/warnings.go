@@ -1,0 +1,44 @@
+package agent
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/boucle-go/boucle/loop/agent/internal/config"
+)
+
+// warnOfOlderFiles warns of files to which the older programs gave a meaning.
+func (w *wiring) warnOfOlderFiles() {
+	warn := func(file, advice string) {
+		if w.exists(file) {
+			w.warnf("%s has no built-in meaning here: %s", file, advice)
+		}
+	}
+	if len(w.Alerts.Channels) == 0 {
+		warn("send-email.py", "use [alerts.email] or [alerts] command")
+	}
+	if w.Linear == nil {
+		warn("auth-linear.sh",
+			`name it in a [credentials.linear] table with type = "command", and set [linear] credential`)
+	}
+	warn("improve", fmt.Sprintf("keep lessons with %s, and see failures with %s",
+		w.command("memory remember"), w.command("stats")))
+}
+
+// warnOfMissingPaths warns of a path that was chosen, and so may be mistyped.
+func (w *wiring) warnOfMissingPaths() {
+	warn := func(key, chosen, usual string) {
+		if chosen != usual && !w.exists(chosen) {
+			w.warnf("%s: there is no %s: create it, or fix that key", key, chosen)
+		}
+	}
+	warn("loop.context_dir", w.toml.Loop.ContextDir, config.DefaultContextDir)
+	warn("loop.hooks_dir", w.toml.Loop.HooksDir, config.DefaultHooksDir)
+	warn("memory.state_file", w.StateFile.Path(w.Config.Dir), filepath.Join(w.toml.Memory.Dir, "HOT.md"))
+}
+
+func (w *wiring) exists(path string) bool {
+	_, err := os.Stat(w.path(path))
+	return err == nil
+}

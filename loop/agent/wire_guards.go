@@ -1,0 +1,85 @@
+package agent
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/contextsrc"
+	"github.com/boucle-go/boucle/hooks"
+	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/loop/agent/internal/config"
+	"github.com/boucle-go/boucle/loop/llm"
+)
+
+// wireGuards sets up what protects files, limits spending and screens outside text.
+func (w *wiring) wireGuards() {
+	security := w.toml.Security
+	w.Guard.Protected = security.Protected
+	if security.Protected == nil {
+		w.Guard.Protected = w.defaultProtected()
+	}
+	w.Budget = &hooks.Budget{DailyUSD: w.toml.Budget.DailyUSD, DailyTokens: w.toml.Budget.DailyTokens}
+	w.Screen = contextsrc.Screen{
+		FailOpen: security.ScreenFailOpen,
+		StateDir: filepath.Join(w.Config.StateDir, layout.WithheldDir),
+	}
+	if security.ScreenModel != "" {
+		w.Screen.Runner = llm.New(w.modelOptions(security.ScreenModel, nil))
+	}
+}
+
+// screened puts the agent's screen in front of a source.
+func (w *wiring) screened(source boucle.ContextSource) boucle.ContextSource {
+	screen := w.Screen
+	screen.Source = source
+	return screen
+}
+
+// defaultProtected lists what governs the agent, and whatever the loop itself runs.
+func (w *wiring) defaultProtected() []string {
+	// The script folders are protected under the names that this agent gives them.
+	patterns := slices.DeleteFunc(hooks.DefaultProtected(), func(pattern string) bool {
+		return pattern == config.DefaultHooksDir || pattern == config.DefaultContextDir
+	})
+	for _, p := range append(w.configuredPrograms(), w.toml.Loop.HooksDir, w.toml.Loop.ContextDir) {
+		if rel, inside := w.relative(p); inside && rel != "." {
+			patterns = append(patterns, rel)
+		}
+	}
+	return patterns
+}
+
+// configuredPrograms returns the words of the configuration's commands that
+// name a program. Other words may name a file that the command writes.
+func (w *wiring) configuredPrograms() []string {
+	words := slices.Concat(w.toml.LLM.Command, w.toml.LLM.Wrapper, w.toml.Alerts.Command)
+	for _, credential := range w.toml.Credentials {
+		words = append(words, credential.Command...)
+	}
+	return slices.DeleteFunc(words, func(word string) bool { return !isProgram(w.path(word)) })
+}
+
+// isProgram reports whether path is a file that is executable or named like a script.
+func isProgram(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	scriptExtensions := []string{".sh", ".py", ".rb", ".js", ".mjs", ".pl"}
+	return info.Mode()&0o111 != 0 || slices.Contains(scriptExtensions, filepath.Ext(path))
+}
+
+// stallCheck returns the hook that backs off when only the agent's notes to itself change.
+func (w *wiring) stallCheck() hooks.Stall {
+	// A path outside the agent folder matches no change, so it needs no check.
+	memory, _ := w.relative(w.toml.Memory.Dir)
+	stateFile, _ := w.relative(w.StateFile.Path(w.Config.Dir))
+	return hooks.Stall{
+		After:   w.toml.Loop.StallAfter,
+		Backoff: max(time.Hour, 4*w.Interval),
+		Ignore:  []string{stateFile, memory + "/journal", memory + "/INDEX.md"},
+	}
+}

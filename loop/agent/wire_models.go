@@ -1,0 +1,90 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/textfile"
+	"github.com/boucle-go/boucle/loop/agent/internal/config"
+	"github.com/boucle-go/boucle/loop/llm"
+)
+
+// codexHome is a folder in the agent's that, if it exists, holds Codex's login and settings.
+const codexHome = ".codex-home"
+
+// wireModels makes the runner, with its fallbacks, and the panel to consult.
+func (w *wiring) wireModels() {
+	allowedTools := w.allowedTools()
+	w.Models = []*llm.CLI{w.mainModel(allowedTools)}
+	for _, name := range w.toml.LLM.Fallback {
+		w.Models = append(w.Models, llm.New(w.modelOptions(name, allowedTools)))
+	}
+	w.Config.Runner = inOrder(w.Models)
+	w.Config.System = w.systemPrompt()
+	w.EnvNames = append(w.EnvNames, w.toml.LLM.PassEnv...)
+
+	w.Panel = &llm.Panel{
+		Chair:      w.Models[0],
+		Timeout:    w.toml.Consult.Timeout.Duration(),
+		MaxCostUSD: w.toml.Budget.IterationUSD,
+	}
+	for _, name := range w.toml.Consult.Models {
+		w.Panel.Models = append(w.Panel.Models, llm.New(w.modelOptions(name, nil)))
+	}
+	if len(w.Panel.Models) > 0 {
+		w.Config.Tools = append(w.Config.Tools, w.Panel.Tool())
+	}
+}
+
+func (w *wiring) mainModel(allowedTools []string) *llm.CLI {
+	if len(w.toml.LLM.Command) > 0 {
+		return llm.Command(w.toml.LLM.Command, w.modelOptions("", allowedTools))
+	}
+	return llm.New(w.modelOptions(w.toml.Agent.Model, allowedTools))
+}
+
+// inOrder returns a runner that tries each model until one answers.
+func inOrder(models []*llm.CLI) boucle.LLMRunner {
+	if len(models) == 1 {
+		return models[0]
+	}
+	var fallback llm.Fallback
+	for _, model := range models {
+		fallback.Runners = append(fallback.Runners, model)
+	}
+	return fallback
+}
+
+func (w *wiring) modelOptions(model string, allowedTools []string) llm.Options {
+	opts := llm.Options{
+		Model:        model,
+		AllowedTools: allowedTools,
+		PassEnv:      w.toml.LLM.PassEnv,
+		Wrapper:      w.toml.LLM.Wrapper,
+		Ambient:      w.toml.LLM.Ambient,
+		IdleTimeout:  w.toml.Loop.IdleTimeout.Duration(),
+	}
+	if w.toml.MCP.Enable {
+		opts.MCPConfig = []byte(w.source.files[mcpFile])
+	}
+	if info, err := os.Stat(w.path(codexHome)); err == nil && info.IsDir() {
+		opts.Env = []string{"CODEX_HOME=" + w.path(codexHome)}
+	}
+	return opts
+}
+
+// systemPrompt reads the agent's identity, which need not exist under its usual name.
+func (w *wiring) systemPrompt() string {
+	file := w.toml.Agent.SystemPrompt
+	prompt, err := textfile.Read(w.path(file))
+	if errors.Is(err, fs.ErrNotExist) && file == config.DefaultSystemPrompt {
+		return ""
+	}
+	if err != nil {
+		w.fail(fmt.Errorf("[agent] system_prompt: %w", err))
+	}
+	return prompt
+}
