@@ -3,11 +3,8 @@ package looptest
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/boucle-go/boucle"
 )
@@ -15,7 +12,7 @@ import (
 // A Scenario is how the model behind a runner is to behave.
 type Scenario string
 
-// The scenarios. Later releases may add more.
+// The scenarios of [TestRunner]. It asks for no others.
 const (
 	// Echo answers with text that holds the system prompt and the prompt.
 	Echo Scenario = "echo"
@@ -35,73 +32,86 @@ const (
 // TestRunner returns every way in which a runner breaks the contract of
 // [boucle.LLMRunner], or nil. For each scenario, runner returns yours, in front
 // of a fake of its model that behaves that way, or nil to leave that one out.
+// A runner that panics fails the scenario.
+//
+// It does not look at usage, events or the end of a limit. [TestReporting] does.
 func TestRunner(ctx context.Context, runner func(Scenario) boucle.LLMRunner) error {
-	dir, err := os.MkdirTemp("", "looptest")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	var errs []error
-	tried := 0
-	try := func(s Scenario, req boucle.Request, want string, ok func(boucle.Response, error) bool) {
-		r := runner(s)
-		if r == nil {
-			return
-		}
-		tried, req.Dir = tried+1, dir
-		if resp, err := run(ctx, r, req, s == Hang); errors.Is(err, errStuck) || !ok(resp, err) {
-			errs = append(errs, fmt.Errorf("%s: want %s, got the answer %.100q (%d bytes) and the error %q", s, want, resp.Text, len(resp.Text), fmt.Sprint(err)))
-		}
-	}
-
-	long := "first-word " + strings.Repeat("naïve filler ", 20_000) + " last-word"
-	try(Echo, boucle.Request{Prompt: long, System: "the-identity"}, `an answer that holds Request.System ("the-identity") and all of a long Request.Prompt`, func(r boucle.Response, err error) bool {
-		return err == nil && strings.Contains(r.Text, "the-identity") && strings.Contains(r.Text, long)
+	return runTrials(ctx, runner, []trial{
+		echoTrial(),
+		errorTrial(Silence, "an error for an empty answer", isAnyError),
+		errorTrial(Hang, "an error soon after the context ends", isAnyError),
+		errorTrial(Limit, "a *boucle.QuotaError", isQuotaError),
+		errorTrial(Unauthorized, "an error that wraps boucle.ErrAuth", isAuthError),
+		useToolTrial(),
 	})
-	plain := boucle.Request{Prompt: "Hello."}
-	try(Silence, plain, "an error for an empty answer", func(_ boucle.Response, err error) bool { return err != nil })
-	try(Hang, plain, "an error soon after the context ends", func(_ boucle.Response, err error) bool { return err != nil })
-	try(Limit, plain, "a *boucle.QuotaError", func(_ boucle.Response, err error) bool {
-		_, ok := errors.AsType[*boucle.QuotaError](err)
-		return ok
-	})
-	try(Unauthorized, plain, "an error that wraps boucle.ErrAuth", func(_ boucle.Response, err error) bool { return errors.Is(err, boucle.ErrAuth) })
-
-	var calls atomic.Int32
-	plain.Tools = []boucle.Tool{boucle.NewTool("lookup", "Looks a word up.", `{"type":"object","properties":{"word":{"type":"string"}}}`,
-		func(_ context.Context, args struct{ Word string }) (boucle.ToolResult, error) {
-			calls.Add(1)
-			return boucle.ToolResult{Text: args.Word + " is a bird"}, nil
-		})}
-	try(UseTool, plain, "one call of the tool, and its result to reach the model", func(r boucle.Response, err error) bool {
-		return err == nil && calls.Load() == 1 && strings.Contains(r.Text, "heron is a bird")
-	})
-	if tried == 0 {
-		return errors.New("looptest: every scenario was left out")
-	}
-	return errors.Join(errs...)
 }
 
-var errStuck = errors.New("it had not returned ten seconds after its context ended")
+func echoTrial() trial {
+	const (
+		system = "the-identity"
+		want   = `an answer that holds Request.System ("the-identity") and all of a long Request.Prompt`
+	)
+	// The prompt is too long for a command-line argument, and is not all ASCII.
+	prompt := "first-word " + strings.Repeat("naïve filler ", 20_000) + " last-word"
+	return trial{
+		scenario: Echo,
+		request:  boucle.Request{Prompt: prompt, System: system},
+		check: func(got outcome) []error {
+			echoed := strings.Contains(got.resp.Text, system) && strings.Contains(got.resp.Text, prompt)
+			if got.err != nil || !echoed {
+				return got.isNot(want)
+			}
+			return nil
+		},
+	}
+}
 
-func run(ctx context.Context, r boucle.LLMRunner, req boucle.Request, cutShort bool) (boucle.Response, error) {
-	limit := 2 * time.Minute
-	if cutShort {
-		limit = 300 * time.Millisecond
+// errorTrial expects an error that matches, and that want describes.
+func errorTrial(scenario Scenario, want string, matches func(error) bool) trial {
+	return trial{
+		scenario: scenario,
+		request:  boucle.Request{Prompt: plainPrompt},
+		check: func(got outcome) []error {
+			if !matches(got.err) {
+				return got.isNot(want)
+			}
+			return nil
+		},
 	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	var resp boucle.Response
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		resp, err = r.Run(ctx, req)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return resp, err
-	case <-time.After(limit + 10*time.Second):
-		return boucle.Response{}, errStuck
+}
+
+func isAnyError(err error) bool { return err != nil }
+
+func isAuthError(err error) bool { return errors.Is(err, boucle.ErrAuth) }
+
+func isQuotaError(err error) bool {
+	_, ok := errors.AsType[*boucle.QuotaError](err)
+	return ok
+}
+
+func useToolTrial() trial {
+	var calls atomic.Int32
+	return trial{
+		scenario: UseTool,
+		request:  boucle.Request{Prompt: plainPrompt, Tools: []boucle.Tool{lookupTool(&calls)}},
+		check: func(got outcome) []error {
+			if got.err != nil || calls.Load() != 1 || !strings.Contains(got.resp.Text, "heron is a bird") {
+				return got.isNot("one call of the tool, and its result to reach the model")
+			}
+			return nil
+		},
 	}
+}
+
+// lookupName names the one tool that the suites offer.
+const lookupName = "lookup"
+
+// lookupTool returns that tool. It counts its calls in calls.
+func lookupTool(calls *atomic.Int32) boucle.Tool {
+	const schema = `{"type":"object","properties":{"word":{"type":"string"}}}`
+	lookup := func(_ context.Context, args struct{ Word string }) (boucle.ToolResult, error) {
+		calls.Add(1)
+		return boucle.ToolResult{Text: args.Word + " is a bird"}, nil
+	}
+	return boucle.NewTool(lookupName, "Looks a word up.", schema, lookup)
 }

@@ -1,4 +1,3 @@
-// Package looptest helps to test agents and runners without a model.
 package looptest
 
 import (
@@ -38,7 +37,9 @@ type Call struct {
 	Args string
 }
 
-// A Runner is a [boucle.LLMRunner] that follows a script.
+// A Runner is a [boucle.LLMRunner] that follows a script. It holds the steps
+// that are still to be taken, and every request that it has had. It may be
+// used from several goroutines.
 type Runner struct {
 	mu       sync.Mutex
 	steps    []Step
@@ -63,12 +64,13 @@ func (r *Runner) Requests() []boucle.Request {
 	return slices.Clone(r.requests)
 }
 
-// Prompt returns the last request's, or "" if there has been none.
+// Prompt returns the prompt of the last request, or "" if there has been none.
 func (r *Runner) Prompt() string {
-	if requests := r.Requests(); len(requests) > 0 {
-		return requests[len(requests)-1].Prompt
+	requests := r.Requests()
+	if len(requests) == 0 {
+		return ""
 	}
-	return ""
+	return requests[len(requests)-1].Prompt
 }
 
 // String returns "scripted".
@@ -76,36 +78,59 @@ func (*Runner) String() string { return "scripted" }
 
 // Run implements [boucle.LLMRunner].
 func (r *Runner) Run(ctx context.Context, req boucle.Request) (boucle.Response, error) {
-	var step Step
-	r.mu.Lock()
-	if r.requests = append(r.requests, req); len(r.steps) > 0 {
-		step, r.steps = r.steps[0], r.steps[1:]
-	}
-	r.mu.Unlock()
+	step := r.nextStep(req)
 	if err := step.take(ctx, req); err != nil {
 		return boucle.Response{Usage: step.Usage}, err
 	}
 	return boucle.Response{Text: cmp.Or(step.Text, "Done."), Usage: step.Usage}, nil
 }
 
+// nextStep records req, and takes its step off the script.
+func (r *Runner) nextStep(req boucle.Request) Step {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.requests = append(r.requests, req)
+	if len(r.steps) == 0 {
+		return Step{}
+	}
+	step := r.steps[0]
+	r.steps = r.steps[1:]
+	return step
+}
+
 func (s Step) take(ctx context.Context, req boucle.Request) error {
 	for name, content := range s.Files {
-		path := filepath.Join(req.Dir, name)
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666)); err != nil {
+		if err := writeFile(filepath.Join(req.Dir, name), content); err != nil {
 			return err
 		}
 	}
 	for _, call := range s.Calls {
-		i := slices.IndexFunc(req.Tools, func(t boucle.Tool) bool { return t.Name == call.Tool })
-		if i < 0 {
-			return fmt.Errorf("looptest: no tool %q is offered", call.Tool)
-		}
-		if _, err := req.Tools[i].Call(ctx, json.RawMessage(call.Args)); err != nil {
-			return fmt.Errorf("%s: %w", call.Tool, err)
+		if err := callTool(ctx, req.Tools, call); err != nil {
+			return err
 		}
 	}
 	if s.Do != nil {
-		return cmp.Or(s.Do(ctx, req), s.Err)
+		if err := s.Do(ctx, req); err != nil {
+			return err
+		}
 	}
 	return s.Err
+}
+
+func writeFile(path, content string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(content), 0o666)
+}
+
+func callTool(ctx context.Context, tools []boucle.Tool, call Call) error {
+	i := slices.IndexFunc(tools, func(t boucle.Tool) bool { return t.Name == call.Tool })
+	if i < 0 {
+		return fmt.Errorf("looptest: no tool %q is offered", call.Tool)
+	}
+	if _, err := tools[i].Call(ctx, json.RawMessage(call.Args)); err != nil {
+		return fmt.Errorf("%s: %w", call.Tool, err)
+	}
+	return nil
 }
