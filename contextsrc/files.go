@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle"
@@ -14,6 +13,10 @@ import (
 	"github.com/boucle-go/boucle/internal/script"
 	"github.com/boucle-go/boucle/internal/textfile"
 )
+
+// priorityAboveNormal keeps a short section in a full prompt for longer than
+// what scripts and services have to say.
+const priorityAboveNormal = boucle.PriorityNormal + 5
 
 // Goals reads GOALS.md, then the Markdown and text files in goals/ by name.
 type Goals struct {
@@ -25,11 +28,19 @@ func (Goals) Name() string { return "goals" }
 
 // Gather returns a trusted section for each file.
 func (Goals) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Section, error) {
-	sections, err := notes(it.Dir, "Goals", boucle.PriorityGoals, "GOALS.md", "goals")
-	if len(sections) == 0 && err == nil {
-		sections = []boucle.Section{{Title: "Goals", Text: "There are none yet. They go in goals/*.md.", Trusted: true, Priority: boucle.PriorityGoals}}
+	sections, err := readNotes(it.Dir, "Goals", boucle.PriorityGoals, "GOALS.md", "goals")
+	if err != nil {
+		return sections, err // the goals that could be read still count
 	}
-	return sections, err
+	if len(sections) > 0 {
+		return sections, nil
+	}
+	return []boucle.Section{{
+		Title:    "Goals",
+		Text:     "There are none yet. They go in goals/*.md.",
+		Trusted:  true,
+		Priority: boucle.PriorityGoals,
+	}}, nil
 }
 
 // Actions reads the notes in actions/ and gates/: what waits for a person.
@@ -42,45 +53,85 @@ func (Actions) Name() string { return "actions" }
 
 // Gather returns a trusted section for each note.
 func (Actions) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Section, error) {
-	return notes(it.Dir, "Pending action", boucle.PriorityNormal+5, "actions", "gates")
+	return readNotes(it.Dir, "Pending action", priorityAboveNormal, "actions", "gates")
 }
 
-// notes reads files, and the notes in folders. One that cannot be read stops no other.
-func notes(root, title string, priority boucle.Priority, names ...string) (sections []boucle.Section, errs error) {
+// readNotes returns a trusted section for each note that is not blank. A name
+// is that of a note or of a folder of notes. A note that cannot be read stops
+// no other, so there may be both sections and an error.
+func readNotes(root, title string, priority boucle.Priority, names ...string) ([]boucle.Section, error) {
+	var sections []boucle.Section
+	var errs []error
 	for _, name := range names {
-		name, ok := find(root, name)
-		if !ok {
-			continue
+		notes, err := listNotes(root, name)
+		if err != nil {
+			errs = append(errs, err)
 		}
-		err := fs.WalkDir(os.DirFS(root), name, func(path string, d fs.DirEntry, err error) error {
-			switch {
-			case err != nil:
-				return err
-			case d.IsDir() && path != name:
-				return fs.SkipDir // such as goals/done
-			case d.IsDir() || script.Clutter(d.Name()) || !slices.Contains([]string{".md", ".markdown", ".txt"}, strings.ToLower(filepath.Ext(path))):
-				return nil
-			}
+		for _, path := range notes {
 			body, err := textfile.Read(filepath.Join(root, path))
-			if errs = errors.Join(errs, err); strings.TrimSpace(body) != "" {
-				sections = append(sections, boucle.Section{Title: title + ": " + path, Text: body, Trusted: true, Priority: priority})
+			if err != nil {
+				errs = append(errs, err)
 			}
-			return nil
-		})
-		errs = errors.Join(errs, err)
+			if strings.TrimSpace(body) == "" {
+				continue
+			}
+			sections = append(sections, boucle.Section{
+				Title:    title + ": " + path,
+				Text:     body,
+				Trusted:  true,
+				Priority: priority,
+			})
+		}
 	}
-	return sections, errs
+	return sections, errors.Join(errs...)
 }
 
-// find returns path as it is spelt on disk, where its last part may differ in
-// case. An exact match wins.
-func find(root, path string) (string, bool) {
+// listNotes returns the path of the named note, or the paths of the notes
+// directly in the named folder. They are relative to root.
+func listNotes(root, name string) ([]string, error) {
+	start, found := findFile(root, name)
+	if !found {
+		return nil, nil
+	}
+	var notes []string
+	err := fs.WalkDir(os.DirFS(root), start, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() && path != start {
+			return fs.SkipDir // such as goals/done
+		}
+		if isNote(entry) {
+			notes = append(notes, path)
+		}
+		return nil
+	})
+	return notes, err
+}
+
+func isNote(entry fs.DirEntry) bool {
+	if entry.IsDir() || script.Clutter(entry.Name()) {
+		return false
+	}
+	switch strings.ToLower(filepath.Ext(entry.Name())) {
+	case ".md", ".markdown", ".txt":
+		return true
+	}
+	return false
+}
+
+// findFile returns path as it is spelt on disk, where its last part may differ
+// in case, and reports whether it is there. An exact match wins.
+func findFile(root, path string) (string, bool) {
 	dir, base := filepath.Split(path)
-	files, _ := os.ReadDir(paths.In(root, dir))
+	entries, _ := os.ReadDir(paths.In(root, dir)) // a folder that cannot be listed counts as empty
 	found := ""
-	for _, f := range files {
-		if f.Name() == base || found == "" && strings.EqualFold(f.Name(), base) {
-			found = filepath.Join(dir, f.Name())
+	for _, entry := range entries {
+		if entry.Name() == base {
+			return filepath.Join(dir, base), true
+		}
+		if found == "" && strings.EqualFold(entry.Name(), base) {
+			found = filepath.Join(dir, entry.Name())
 		}
 	}
 	return found, found != ""

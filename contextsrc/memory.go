@@ -12,9 +12,13 @@ import (
 	"github.com/boucle-go/boucle/internal/textfile"
 )
 
-// hotLimit is the size past which the state file draws a warning.
-const hotLimit = 8 << 10
+const (
+	kilobyte = 1 << 10
+	// maxStateKB is the size past which the state file draws a warning.
+	maxStateKB = 8
+)
 
+// stateGuide comes before the state file's text in the prompt.
 const stateGuide = "Keep this file short and current: it is all that you will remember unprompted."
 
 // Memory sends the agent's state file, and points to COLD.md beside it.
@@ -35,15 +39,16 @@ func (Memory) Name() string { return "memory" }
 // file need not exist yet.
 func (m Memory) Path(root string) string {
 	dir := cmp.Or(m.Dir, "memory")
-	names := []string{m.StateFile}
-	if m.StateFile == "" {
-		names = []string{"HOT.md", "STATE.md"}
+	names := []string{"HOT.md", "STATE.md"}
+	if m.StateFile != "" {
+		names = []string{m.StateFile}
 	}
 	for _, name := range names {
-		for _, path := range []string{paths.In(dir, name), name} {
-			if path, ok := find(root, path); ok {
-				return path
-			}
+		if path, found := findFile(root, paths.In(dir, name)); found {
+			return path
+		}
+		if path, found := findFile(root, name); found {
+			return path
 		}
 	}
 	return paths.In(dir, names[0])
@@ -52,10 +57,16 @@ func (m Memory) Path(root string) string {
 // Warning says that the state file has passed 8 KB, or returns "".
 func (m Memory) Warning(root string) string {
 	path := m.Path(root)
-	if info, err := os.Stat(paths.In(root, path)); err == nil && info.Size() > hotLimit {
-		return fmt.Sprintf("%s is %.1f KB, over the 8 KB meant for every prompt: move what is seldom needed to COLD.md or into memories", path, float64(info.Size())/1024)
+	info, err := os.Stat(paths.In(root, path))
+	if err != nil {
+		return "" // Gather reports a file that cannot be read
 	}
-	return ""
+	size := float64(info.Size()) / kilobyte
+	if size <= maxStateKB {
+		return ""
+	}
+	const advice = "move what is seldom needed to COLD.md or into memories"
+	return fmt.Sprintf("%s is %.1f KB, over the %d KB meant for every prompt: %s", path, size, maxStateKB, advice)
 }
 
 // Gather returns the state as one trusted section.
@@ -63,14 +74,19 @@ func (m Memory) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Sectio
 	path := m.Path(it.Dir)
 	state, err := textfile.Read(paths.In(it.Dir, path))
 	if os.IsNotExist(err) {
-		state, err = "(empty)", nil
-	}
-	if err != nil {
+		state = "(empty)"
+	} else if err != nil {
 		return nil, err
 	}
 	guide := stateGuide
-	if cold, ok := find(it.Dir, filepath.Join(filepath.Dir(path), "COLD.md")); ok {
+	if cold, found := findFile(it.Dir, filepath.Join(filepath.Dir(path), "COLD.md")); found {
 		guide += " More is in " + cold + ", to read when you need it."
 	}
-	return []boucle.Section{{Title: "Memory state: " + path, Text: guide + "\n\n" + state, Trusted: true, Priority: boucle.PriorityHigh, Volatile: true}}, nil
+	return []boucle.Section{{
+		Title:    "Memory state: " + path,
+		Text:     guide + "\n\n" + state,
+		Trusted:  true,
+		Priority: boucle.PriorityHigh,
+		Volatile: true,
+	}}, nil
 }

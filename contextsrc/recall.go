@@ -12,6 +12,29 @@ import (
 	"github.com/boucle-go/boucle/internal/text"
 )
 
+const (
+	defaultRecallLimit  = 5
+	defaultRecallTokens = 1000
+
+	// maxQueries is how many sections of one source are searched for.
+	maxQueries = 20
+	// maxQueryBytes is how much of a section is searched for.
+	maxQueryBytes = 16 << 10
+	// minScoreShare is how well a hit must score, as a share of the best hit
+	// of its search.
+	minScoreShare = 0.25
+
+	// maxIDBytes bounds the memory's id in a section's title.
+	maxIDBytes = 100
+	// frameTokens is what the prompt adds to a section: a heading and a fence.
+	frameTokens = 35
+	// minShareTokens is the room that a memory gets, while there is that much,
+	// even if an equal share would be less.
+	minShareTokens = 100
+	// minBodyTokens is the shortest excerpt that is worth showing.
+	minBodyTokens = 20
+)
+
 // Recall brings up the few memories that bear on what other sources say. It
 // searches [boucle.Iteration.Memory], and gives nothing if there is none.
 type Recall struct {
@@ -34,51 +57,102 @@ func (r Recall) Gather(ctx context.Context, it *boucle.Iteration) ([]boucle.Sect
 	if it.Memory == nil {
 		return nil, nil
 	}
-	if r.For == nil {
-		r.For = []boucle.ContextSource{Goals{}, Memory{}}
+	limit := cmp.Or(r.Limit, defaultRecallLimit)
+	rankings, err := r.search(ctx, it, limit)
+	if err != nil {
+		return nil, err
 	}
-	limit, room := cmp.Or(r.Limit, 5), cmp.Or(r.MaxTokens, 1000)
-	// One search for each section, so that a long one drowns no other.
-	var lists [][]boucle.Hit
-	for _, src := range r.For {
-		sections, _ := src.Gather(ctx, it) // its trouble is reported under its own name
-		for _, s := range sections[:min(len(sections), 20)] {
-			hits, err := it.Memory.Recall(ctx, boucle.Query{Text: text.Head(withoutGuide(s.Text), 16<<10), Limit: limit})
+	hits := chooseHits(rankings, limit)
+	return memorySections(hits, cmp.Or(r.MaxTokens, defaultRecallTokens)), nil
+}
+
+// search returns the best hits for each section of r's sources. Each section
+// has a search of its own, so that a long one drowns no other.
+func (r Recall) search(ctx context.Context, it *boucle.Iteration, limit int) ([][]boucle.Hit, error) {
+	sources := r.For
+	if sources == nil {
+		sources = []boucle.ContextSource{Goals{}, Memory{}}
+	}
+	var rankings [][]boucle.Hit
+	for _, source := range sources {
+		sections, _ := source.Gather(ctx, it) // the loop reports a source's error under that source's name
+		for _, section := range sections[:min(len(sections), maxQueries)] {
+			query := text.Head(withoutGuide(section.Text), maxQueryBytes)
+			hits, err := it.Memory.Recall(ctx, boucle.Query{Text: query, Limit: limit})
 			if err != nil {
 				return nil, err
 			}
-			lists = append(lists, hits)
+			rankings = append(rankings, hits)
 		}
 	}
-	var chosen []boucle.Hit
-	for rank := range limit {
-		for _, hits := range lists {
-			if rank < len(hits) && len(chosen) < limit && hits[rank].SupersededBy == "" && hits[rank].Score >= hits[0].Score/4 &&
-				!slices.ContainsFunc(chosen, func(h boucle.Hit) bool { return h.ID == hits[rank].ID }) {
-				chosen = append(chosen, hits[rank])
-			}
-		}
-	}
-	var sections []boucle.Section
-	for i, h := range chosen {
-		const frame = 35 // the heading and the fence
-		title := "Memory " + text.Line(h.ID, 100)
-		body := fmt.Sprintf("%s (%s, confidence %v%s)\n%s", h.Title, h.Created.Format(time.DateOnly), h.Confidence, map[bool]string{true: ", STALE"}[h.Stale], h.Content)
-		share := max(room/(len(chosen)-i), min(room, 100)) - frame - text.Tokens(title)
-		if share < 20 {
-			break
-		}
-		body = text.Head(body, len(text.HeadTokens(body, share)))
-		sections = append(sections, boucle.Section{Title: title, Text: body, Priority: boucle.PriorityLow, Volatile: true})
-		room -= text.Tokens(body) + text.Tokens(title) + frame
-	}
-	return sections, nil
+	return rankings, nil
 }
 
 // withoutGuide drops this package's own words, which say nothing of the work.
 func withoutGuide(s string) string {
-	if strings.HasPrefix(s, stateGuide) {
-		_, s, _ = strings.Cut(s, "\n\n")
+	if !strings.HasPrefix(s, stateGuide) {
+		return s
 	}
-	return s
+	_, state, _ := strings.Cut(s, "\n\n")
+	return state
+}
+
+// chooseHits takes the first hit of each ranking, then the second of each, and
+// so on up to limit. It passes over those that are superseded, weak or repeated.
+func chooseHits(rankings [][]boucle.Hit, limit int) []boucle.Hit {
+	var chosen []boucle.Hit
+	for rank := range limit {
+		for _, ranking := range rankings {
+			if rank >= len(ranking) {
+				continue
+			}
+			hit := ranking[rank]
+			current := hit.SupersededBy == ""
+			strong := hit.Score >= ranking[0].Score*minScoreShare
+			repeated := slices.ContainsFunc(chosen, func(other boucle.Hit) bool { return other.ID == hit.ID })
+			if current && strong && !repeated {
+				chosen = append(chosen, hit)
+			}
+			if len(chosen) == limit {
+				return chosen
+			}
+		}
+	}
+	return chosen
+}
+
+// memorySections fits hits into a number of tokens. Each gets an equal share
+// of what is left, so a short memory leaves more room for those after it.
+func memorySections(hits []boucle.Hit, tokensLeft int) []boucle.Section {
+	var sections []boucle.Section
+	for i, hit := range hits {
+		title := "Memory " + text.Line(hit.ID, maxIDBytes)
+		overhead := frameTokens + text.Tokens(title)
+		equalShare := tokensLeft / (len(hits) - i)
+		share := max(equalShare, min(tokensLeft, minShareTokens))
+		bodyTokens := share - overhead
+		if bodyTokens < minBodyTokens {
+			break
+		}
+
+		body := describeHit(hit)
+		bytesThatFit := len(text.HeadTokens(body, bodyTokens))
+		body = text.Head(body, bytesThatFit) // Head marks the cut
+		sections = append(sections, boucle.Section{
+			Title:    title,
+			Text:     body,
+			Priority: boucle.PriorityLow,
+			Volatile: true,
+		})
+		tokensLeft -= overhead + text.Tokens(body)
+	}
+	return sections
+}
+
+func describeHit(hit boucle.Hit) string {
+	facts := fmt.Sprintf("%s, confidence %v", hit.Created.Format(time.DateOnly), hit.Confidence)
+	if hit.Stale {
+		facts += ", STALE"
+	}
+	return fmt.Sprintf("%s (%s)\n%s", hit.Title, facts, hit.Content)
 }

@@ -8,10 +8,15 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/panics"
 	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/internal/script"
 	"github.com/boucle-go/boucle/internal/text"
 )
+
+// maxScriptErrorBytes has room for an exit code and the end of what the script
+// wrote to standard error.
+const maxScriptErrorBytes = 1100
 
 // Scripts runs the scripts in a folder, all at once. Each gets the agent
 // folder as its argument and prints Markdown, of which 256 KiB is kept.
@@ -31,21 +36,31 @@ func (Scripts) Name() string { return "scripts" }
 // script that fails becomes a problem of the iteration.
 func (s Scripts) Gather(ctx context.Context, it *boucle.Iteration) ([]boucle.Section, error) {
 	dir := cmp.Or(s.Dir, "context.d")
-	scripts, err := script.List(paths.In(it.Dir, dir))
-	outputs, errs := make([]string, len(scripts)), make([]error, len(scripts))
+	// The scripts that could be listed are run even if the listing has an error.
+	scripts, listErr := script.List(paths.In(it.Dir, dir))
+
+	outputs := make([]string, len(scripts))
+	errs := make([]error, len(scripts))
 	var wg sync.WaitGroup
 	for i, sc := range scripts {
-		wg.Go(func() { outputs[i], errs[i] = sc.Run(ctx, it, script.Call{Args: []string{it.Dir}, Timeout: s.Timeout}) })
+		wg.Go(func() {
+			errs[i] = panics.Catch(func() error {
+				output, err := sc.Run(ctx, it, script.Call{Args: []string{it.Dir}, Timeout: s.Timeout})
+				outputs[i] = output
+				return err
+			})
+		})
 	}
 	wg.Wait()
+
 	var sections []boucle.Section
 	for i, sc := range scripts {
 		name := filepath.Join(dir, filepath.Base(sc.Path))
 		if errs[i] != nil {
-			it.AddProblem(boucle.Problem{Source: name, Text: text.Line(errs[i].Error(), 1100)})
-		} else {
-			sections = append(sections, boucle.Section{Title: name, Text: outputs[i]})
+			it.AddProblem(boucle.Problem{Source: name, Text: text.Line(errs[i].Error(), maxScriptErrorBytes)})
+			continue
 		}
+		sections = append(sections, boucle.Section{Title: name, Text: outputs[i]})
 	}
-	return sections, err
+	return sections, listErr
 }

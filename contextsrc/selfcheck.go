@@ -16,7 +16,7 @@ func (Goals) SelfCheck(_ context.Context, scope boucle.Scope, it *boucle.Iterati
 	if scope != boucle.ScopeFiles {
 		return nil
 	}
-	goals, err := notes(it.Dir, "Goals", boucle.PriorityGoals, "GOALS.md", "goals")
+	goals, err := readNotes(it.Dir, "Goals", boucle.PriorityGoals, "GOALS.md", "goals")
 	if err != nil {
 		return []boucle.Finding{boucle.Checked("goals", err, "")}
 	}

@@ -22,17 +22,35 @@ func (System) Name() string { return "system" }
 
 // Gather returns one trusted section.
 func (s System) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Section, error) {
-	var b strings.Builder
-	fmt.Fprintf(&b, "- Agent: %s\n- Iteration: %s\n- Time: %s\n", it.Agent, it.ID, it.Started.Local().Format("Monday "+time.RFC3339))
-	for _, t := range it.WorkTrees {
-		fmt.Fprintf(&b, "- You may edit (%s): %s\n", t.Name, t.Dir)
+	var status strings.Builder
+	fmt.Fprintf(&status, "- Agent: %s\n", it.Agent)
+	fmt.Fprintf(&status, "- Iteration: %s\n", it.ID)
+	fmt.Fprintf(&status, "- Time: %s\n", it.Started.Local().Format("Monday "+time.RFC3339))
+	for _, tree := range it.WorkTrees {
+		fmt.Fprintf(&status, "- You may edit (%s): %s\n", tree.Name, tree.Dir)
 	}
-	var disk syscall.Statfs_t
-	if syscall.Statfs(it.Dir, &disk) == nil {
-		fmt.Fprintf(&b, "- Free disk space: %.1f GB\n", float64(disk.Bavail)*float64(disk.Bsize)/1e9)
+	if free, known := freeGigabytes(it.Dir); known {
+		fmt.Fprintf(&status, "- Free disk space: %.1f GB\n", free)
 	}
 	if warning := s.Memory.Warning(it.Dir); warning != "" {
-		fmt.Fprintf(&b, "- Warning: %s\n", warning)
+		fmt.Fprintf(&status, "- Warning: %s\n", warning)
 	}
-	return []boucle.Section{{Title: "System status", Text: b.String(), Trusted: true, Priority: boucle.PriorityNormal + 5, Volatile: true}}, nil
+	return []boucle.Section{{
+		Title:    "System status",
+		Text:     status.String(),
+		Trusted:  true,
+		Priority: priorityAboveNormal,
+		Volatile: true,
+	}}, nil
+}
+
+// freeGigabytes returns the space left on the disk that holds dir, and reports
+// whether the system could tell.
+func freeGigabytes(dir string) (float64, bool) {
+	const gigabyte = 1e9
+	var disk syscall.Statfs_t
+	if err := syscall.Statfs(dir, &disk); err != nil {
+		return 0, false
+	}
+	return float64(disk.Bavail) * float64(disk.Bsize) / gigabyte, true
 }

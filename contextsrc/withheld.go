@@ -10,10 +10,17 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/atomicfile"
 	"github.com/boucle-go/boucle/internal/textfile"
 )
 
-const maxWithheld = 200
+const (
+	// maxWithheld is the count of files past which the oldest is removed.
+	maxWithheld = 200
+	// withheldSuffix follows the id in the name of a withheld text's file. The
+	// temporary file of a write has another.
+	withheldSuffix = ".txt"
+)
 
 // A Withheld is a text that a [Screen] kept from the model.
 type Withheld struct {
@@ -23,45 +30,77 @@ type Withheld struct {
 	Text string `json:"text"`
 }
 
-// Withheld returns the texts that wait for review.
-func (s Screen) Withheld() (pieces []Withheld, err error) {
+// Withheld returns the texts that wait for review. A file that cannot be read
+// hides no other: it is listed without its text, and the error names it.
+func (s Screen) Withheld() ([]Withheld, error) {
 	files, err := os.ReadDir(s.StateDir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	for _, f := range files {
-		source, readErr := textfile.Read(filepath.Join(s.StateDir, f.Name()))
-		pieces, err = append(pieces, Withheld{ID: strings.TrimSuffix(f.Name(), ".txt"), Text: source}), errors.Join(err, readErr)
+	errs := []error{err} // ReadDir returns what it could list beside its error
+
+	var texts []Withheld
+	for _, file := range files {
+		id, isText := strings.CutSuffix(file.Name(), withheldSuffix)
+		if !isText {
+			continue
+		}
+		content, err := textfile.Read(s.withheldPath(id))
+		if err != nil {
+			errs = append(errs, err)
+		}
+		texts = append(texts, Withheld{ID: id, Text: content})
 	}
-	return pieces, err
+	return texts, errors.Join(errs...)
 }
 
 // Allow lets w through from now on.
 func (s Screen) Allow(state *boucle.State, w Withheld) error {
-	if err := saveVerdict(state, w.ID, verdict{Safe: true, Person: true}); err != nil {
+	allowed := verdict{Safe: true, ByPerson: true, Time: time.Now().UTC()}
+	if err := saveVerdict(state, w.ID, allowed); err != nil {
 		return err
 	}
-	return os.Remove(filepath.Join(s.StateDir, filepath.Base(w.ID)+".txt"))
+	return os.Remove(s.withheldPath(filepath.Base(w.ID)))
 }
 
-func (s Screen) holds(id string) bool {
-	_, err := os.Stat(filepath.Join(s.StateDir, id+".txt"))
+func (s Screen) withheldPath(id string) string {
+	return filepath.Join(s.StateDir, id+withheldSuffix)
+}
+
+func (s Screen) hasWithheld(id string) bool {
+	_, err := os.Stat(s.withheldPath(id))
 	return err == nil
 }
 
-func (s Screen) keep(id, piece string) error {
+// saveWithheld keeps a text for review. The write is atomic, so that a person
+// never allows a text of which a crash has left only the start.
+func (s Screen) saveWithheld(id, content string) error {
 	if err := os.MkdirAll(s.StateDir, 0o700); err != nil {
 		return err
 	}
+	s.makeRoom()
+	// Several Screens share the folder without a lock, so the temporary file
+	// cannot have a fixed name.
+	return atomicfile.WriteFile(s.withheldPath(id), []byte(content+"\n"), atomicfile.Options{Mode: 0o600})
+}
+
+// makeRoom removes the oldest file if the folder is full. A temporary file that
+// a crash has left goes in its turn. Errors are ignored, since a folder that
+// stays too full is no reason to lose a new text.
+func (s Screen) makeRoom() {
 	files, _ := os.ReadDir(s.StateDir)
-	if len(files) > maxWithheld {
-		age := func(f os.DirEntry) (t time.Time) {
-			if info, err := f.Info(); err == nil {
-				t = info.ModTime()
-			}
-			return t
-		}
-		_ = os.Remove(filepath.Join(s.StateDir, slices.MinFunc(files, func(a, b os.DirEntry) int { return age(a).Compare(age(b)) }).Name()))
+	if len(files) <= maxWithheld {
+		return
 	}
-	return os.WriteFile(filepath.Join(s.StateDir, id+".txt"), []byte(piece+"\n"), 0o600)
+	oldest := slices.MinFunc(files, func(a, b fs.DirEntry) int { return modTime(a).Compare(modTime(b)) })
+	_ = os.Remove(filepath.Join(s.StateDir, oldest.Name()))
+}
+
+// modTime returns zero for a file that has gone.
+func modTime(file fs.DirEntry) time.Time {
+	info, err := file.Info()
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
