@@ -2,9 +2,7 @@ package llm
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,169 +12,247 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/mcpserve"
+	"github.com/boucle-go/boucle/internal/panics"
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/script"
+	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
 const (
-	// serverName is the MCP server that holds the request's tools.
-	serverName = "boucle"
-	// toolTimeout leaves time for a consultation.
-	toolTimeout = 10 * time.Minute
+	// maxMessageBytes bounds a warning, or an error that is quoted in one line.
+	maxMessageBytes = 500
+	// maxToolNameBytes bounds the name of a denied tool, which the model chose.
+	maxToolNameBytes = 100
+	// maxEventTextBytes bounds the text of a progress event.
+	maxEventTextBytes = 10_000
+	// maxListed bounds a response's warnings, and its denied tools.
+	maxListed = 50
+
+	// tempDirPattern names the folders that hold a call's files.
+	tempDirPattern = ".boucle-tmp-*"
+	// staleTempAge is the age at which such a folder is taken for a killed call's.
+	staleTempAge = time.Hour
 )
 
-// A call is one run of a program, as a dialect sets it up and reads it.
+// A call is one run of a program: what it is started with, and what has been
+// read from it so far.
+//
+// One goroutine at a time changes it. First open and the dialect set it up,
+// then the goroutine that copies the program's output fills in resp through the
+// dialect's reader, and last Run completes resp. Nothing in it is saved. A
+// crash can leave its temporary folders behind: git ignores those in the folder
+// to work in, and a later call removes them.
 type call struct {
-	Options
-	req  boucle.Request
-	resp boucle.Response
+	opts    Options
+	wording boucle.Wording
+	req     boucle.Request
+	resp    boucle.Response
 
-	args, env []string
-	stdin     string
-	// servers holds the user's MCP servers and ours, in Claude's format.
+	args  []string
+	env   []string
+	stdin string
+	// servers holds the user's MCP servers and ours by name, in Claude's format.
 	servers map[string]json.RawMessage
 
-	cleanup []func()
+	// eventErr is the panic in req.OnEvent, if there has been one.
+	eventErr error
+	// cleanups undo the set-up. The method close calls them, the last first.
+	cleanups []func()
 }
 
-// A server is the part of an entry in mcp-config.json that every program knows.
-type server struct {
-	Type    string            `json:"type,omitempty"`
-	Command string            `json:"command,omitempty"`
-	Args    []string          `json:"args,omitempty"`
-	Env     map[string]string `json:"env,omitempty"`
-	URL     string            `json:"url,omitempty"`
-	Headers map[string]string `json:"headers,omitempty"`
-	Timeout int64             `json:"timeout,omitempty"`
-	Trust   bool              `json:"trust,omitempty"`
-}
-
-type mcpConfig struct {
-	Servers map[string]json.RawMessage `json:"mcpServers"`
+func (c *CLI) newCall(ctx context.Context, req boucle.Request) *call {
+	return &call{
+		opts:    c.opts,
+		wording: setting.Wording(ctx),
+		req:     req,
+		resp:    boucle.Response{Model: c.String()},
+		stdin:   req.Prompt,
+	}
 }
 
 // open makes the call's environment, and starts serving its tools.
-func (c *call) open(ctx context.Context, d dialect) (err error) {
-	if c.req.Dir == "" {
-		if c.req.Dir, err = os.MkdirTemp("", "boucle-model"); err != nil {
-			return err
-		}
-		c.cleanup = append(c.cleanup, func() { os.RemoveAll(c.req.Dir) })
-	}
-	if c.req.Dir, err = filepath.Abs(c.req.Dir); err != nil {
+func (c *call) open(ctx context.Context, d dialect) error {
+	if err := c.resolveDir(); err != nil {
 		return err
 	}
-	if _, err := os.Stat(c.req.Dir); err != nil {
-		return err
-	}
-	c.env = slices.Concat(proc.Env(slices.Concat(d.env, c.PassEnv)...), c.Env)
-	it := boucle.FromContext(ctx)
-	if it != nil {
+	passed := slices.Concat(d.envVars, c.opts.PassEnv)
+	c.env = slices.Concat(proc.Env(passed...), c.opts.Env)
+	if it := boucle.FromContext(ctx); it != nil {
 		c.env = append(c.env, script.Vars(it)...)
 	}
+	if err := c.loadUserServers(); err != nil {
+		return err
+	}
+	return c.serveTools(ctx)
+}
 
-	config := mcpConfig{Servers: map[string]json.RawMessage{}}
-	if len(c.MCPConfig) > 0 && !c.req.AnswerOnly {
-		if err := json.Unmarshal(c.MCPConfig, &config); err != nil {
-			return &boucle.Failure{Reason: boucle.ReasonConfig, Err: fmt.Errorf("mcp-config.json is not plain JSON, with no comments or trailing commas: %w", err)}
+// resolveDir makes req.Dir the absolute path of a folder that exists. A request
+// without one gets an empty folder, so that the model sees no one's files.
+func (c *call) resolveDir() error {
+	if c.req.Dir == "" {
+		temp, err := c.makeTempDir("", "boucle-model")
+		if err != nil {
+			return err
 		}
+		c.req.Dir = temp
 	}
-	if c.servers = config.Servers; c.servers == nil {
-		c.servers = map[string]json.RawMessage{}
-	}
-	if len(c.req.Tools) == 0 {
-		return nil
-	}
-	token := rand.Text()
-	if it != nil {
-		it.AddSecret(token)
-	}
-	address, stop, err := mcpserve.Server{Tools: c.req.Tools, ForModel: true}.Listen(ctx, 0, token)
+	dir, err := filepath.Abs(c.req.Dir)
 	if err != nil {
 		return err
 	}
-	c.cleanup = append(c.cleanup, stop)
-	c.env = append(c.env, mcpserve.URLVar+"="+address, mcpserve.TokenVar+"="+token)
-	for _, name := range []string{"NO_PROXY", "no_proxy"} { // a proxy cannot reach our loopback
-		c.env = append(c.env, name+"="+strings.TrimPrefix(c.getenv(name)+",127.0.0.1", ","))
+	if _, err := os.Stat(dir); err != nil {
+		return err
 	}
-	c.servers[serverName], err = json.Marshal(server{
-		Type: "http", URL: address, Timeout: toolTimeout.Milliseconds(),
-		Headers: map[string]string{"Authorization": "Bearer ${" + mcpserve.TokenVar + "}"},
-	})
-	return err
+	c.req.Dir = dir
+	return nil
+}
+
+// makeTempDir is os.MkdirTemp for a folder that lasts until close.
+func (c *call) makeTempDir(parent, pattern string) (string, error) {
+	dir, err := os.MkdirTemp(parent, pattern)
+	if err != nil {
+		return "", err
+	}
+	c.cleanups = append(c.cleanups, func() { os.RemoveAll(dir) })
+	return dir, nil
 }
 
 func (c *call) close() {
-	for _, f := range slices.Backward(c.cleanup) {
-		f()
+	for _, cleanup := range slices.Backward(c.cleanups) {
+		cleanup()
 	}
 }
 
+// getenv returns the value that the program will see. The last one set wins.
 func (c *call) getenv(name string) string {
-	for _, kv := range slices.Backward(c.env) {
-		if value, ok := strings.CutPrefix(kv, name+"="); ok {
+	for _, entry := range slices.Backward(c.env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
 			return value
 		}
 	}
 	return ""
 }
 
-// file writes a file for the program to read as it starts. It goes in the
-// folder to work in, which is the one place that every sandbox shows.
-func (c *call) file(name string, data []byte) (string, error) {
-	const pattern = ".boucle-tmp-*"
-	stale, _ := fs.Glob(os.DirFS(c.req.Dir), pattern)
-	for _, old := range stale {
-		if info, err := os.Lstat(filepath.Join(c.req.Dir, old)); err == nil && time.Since(info.ModTime()) > time.Hour {
-			os.RemoveAll(filepath.Join(c.req.Dir, old))
-		}
-	}
-	dir, err := os.MkdirTemp(c.req.Dir, pattern)
+func (c *call) setenv(name, value string) { c.env = append(c.env, name+"="+value) }
+
+func (c *call) addArgs(args ...string) { c.args = append(c.args, args...) }
+
+// writeFile writes a file for the program to read as it starts, and returns its
+// path. It goes under the folder to work in, which is the one place that every
+// sandbox shows.
+func (c *call) writeFile(name string, data []byte) (string, error) {
+	removeStaleTempDirs(c.req.Dir)
+	dir, err := c.makeTempDir(c.req.Dir, tempDirPattern)
 	if err != nil {
 		return "", err
 	}
-	c.cleanup = append(c.cleanup, func() { os.RemoveAll(dir) })
+	// The file may hold secrets, so git has to ignore it from the start.
+	if err := os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600); err != nil {
+		return "", err
+	}
 	path := filepath.Join(dir, name)
-	return path, errors.Join(os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600), os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600))
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		return "", err
+	}
+	return path, nil
 }
 
-// inlineSystem serves the programs that have no flag for a system prompt.
-func (c *call) inlineSystem() {
+// removeStaleTempDirs removes what killed calls have left in dir. It ignores
+// errors, since a leftover does not hinder this call.
+func removeStaleTempDirs(dir string) {
+	names, _ := fs.Glob(os.DirFS(dir), tempDirPattern)
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		info, err := os.Lstat(path)
+		if err != nil {
+			continue
+		}
+		if time.Since(info.ModTime()) > staleTempAge {
+			os.RemoveAll(path)
+		}
+	}
+}
+
+// inlineSystemPrompt puts the system prompt above the prompt, for a program
+// that has no flag for it.
+func (c *call) inlineSystemPrompt() {
 	if c.req.System != "" {
 		c.stdin = strings.TrimSpace(c.req.System) + "\n\n---\n\n" + c.stdin
 	}
 }
 
-// mayWrite is all of the tool list that a program other than Claude can be
-// held to. It warns that the rest is not enforced.
-func (c *call) mayWrite(instead string) bool {
-	if c.req.AnswerOnly || c.AllowedTools == nil {
-		return !c.req.AnswerOnly
+// escapeLeadingSlash keeps a prompt that starts with "/" from being run as one
+// of the program's own commands.
+func (c *call) escapeLeadingSlash() {
+	if strings.HasPrefix(c.stdin, "/") {
+		c.stdin = "\n" + c.stdin
 	}
-	c.warn("%s cannot enforce allowed-tools.txt (remove that file to end this warning): %s", c.resp.Model, instead)
-	return slices.ContainsFunc(c.AllowedTools, func(rule string) bool {
-		return slices.Contains([]string{"Edit", "Write", "Bash"}, toolOf(rule))
+}
+
+// mayWrite reports whether the model may change files. That is all of the tool
+// list that a program other than Claude can be held to.
+func (c *call) mayWrite() bool {
+	if c.req.AnswerOnly {
+		return false
+	}
+	if c.opts.AllowedTools == nil {
+		return true
+	}
+	return slices.ContainsFunc(c.opts.AllowedTools, func(rule string) bool {
+		tool := ruleTool(rule)
+		return tool == "Edit" || tool == "Write" || tool == "Bash"
 	})
 }
 
+// warnOfUnenforcedTools says, if there is a tool list, that the program cannot
+// be held to it, and what restricts the program instead.
+func (c *call) warnOfUnenforcedTools(instead string) {
+	if c.req.AnswerOnly || c.opts.AllowedTools == nil {
+		return
+	}
+	// The list is a Go field for a library user, and a file for an operator.
+	list := c.wording.Setting(setting.Tools)
+	remedy := "remove that file"
+	if list == setting.Tools {
+		remedy = "leave it nil"
+	}
+	c.warn("%s cannot enforce %s (%s to end this warning): %s", c.resp.Model, list, remedy, instead)
+}
+
 func (c *call) warn(format string, args ...any) {
-	c.resp.Warnings = addOnce(c.resp.Warnings, text.Line(fmt.Sprintf(format, args...), 500))
+	warning := text.Line(fmt.Sprintf(format, args...), maxMessageBytes)
+	c.resp.Warnings = appendOnce(c.resp.Warnings, warning)
 }
 
-func (c *call) denied(tool string) {
-	c.resp.DeniedTools = addOnce(c.resp.DeniedTools, text.Line(tool, 100))
+func (c *call) addDeniedTool(name string) {
+	c.resp.DeniedTools = appendOnce(c.resp.DeniedTools, text.Line(name, maxToolNameBytes))
 }
 
-func addOnce(list []string, s string) []string {
-	if len(list) >= 50 || slices.Contains(list, s) {
+// appendOnce adds s to list, unless the list has it already or is full.
+func appendOnce(list []string, s string) []string {
+	if len(list) >= maxListed || slices.Contains(list, s) {
 		return list
 	}
 	return append(list, s)
 }
 
-func (c *call) report(tool, said string) {
-	c.req.Report(boucle.Event{Tool: tool, Text: text.Head(said, 10_000), Usage: c.resp.Usage})
+// report tells the caller what the model said, or what it gave a tool. It runs
+// in the goroutine that copies the program's output, where a panic would end
+// the process, so a panic is kept in eventErr.
+func (c *call) report(tool, content string) {
+	if c.eventErr != nil {
+		return
+	}
+	event := boucle.Event{Tool: tool, Text: text.Head(content, maxEventTextBytes), Usage: c.resp.Usage}
+	err := panics.Catch(func() error {
+		c.req.Report(event)
+		return nil
+	})
+	if err != nil {
+		c.eventErr = fmt.Errorf("OnEvent: %w", err)
+	}
 }

@@ -14,31 +14,59 @@ import (
 	"github.com/boucle-go/boucle/internal/proc"
 )
 
+// loginCheckTimeout bounds the command that asks a program about its login.
+const loginCheckTimeout = time.Minute
+
 // Check returns what would keep a call in dir from starting: a missing program
 // or, for Claude and Codex, a missing login. It calls no model, and so cannot
 // tell that a login has expired.
 func (c *CLI) Check(ctx context.Context, dir string) error {
-	for _, program := range append(slices.Clone(c.opts.Wrapper[:min(1, len(c.opts.Wrapper))]), c.Program()) {
-		path := program
-		if strings.Contains(path, "/") {
-			path = paths.In(dir, path)
-		}
-		if _, err := exec.LookPath(path); err != nil {
-			return c.missing(program)
+	if len(c.opts.Wrapper) > 0 {
+		if err := c.checkInstalled(dir, c.opts.Wrapper[0]); err != nil {
+			return err
 		}
 	}
-	call := &call{Options: c.opts, req: boucle.Request{Dir: dir}}
+	if err := c.checkInstalled(dir, c.Program()); err != nil {
+		return err
+	}
+
+	call := c.newCall(ctx, boucle.Request{Dir: dir})
 	defer call.close()
 	if err := call.open(ctx, c.dialect); err != nil {
 		return err
 	}
-	if c.dialect.status == nil || slices.ContainsFunc(c.dialect.keys, func(key string) bool { return call.getenv(key) != "" }) {
+	return c.checkLogin(ctx, dir, call)
+}
+
+// checkInstalled looks for program as a call in dir would.
+func (c *CLI) checkInstalled(dir, program string) error {
+	path := program
+	if strings.Contains(program, "/") {
+		path = paths.In(dir, program)
+	}
+	if _, err := exec.LookPath(path); err != nil {
+		return c.notFoundError(program)
+	}
+	return nil
+}
+
+// checkLogin asks the program, in the environment of call, whether it has a
+// login. A program that is passed an API key needs none.
+func (c *CLI) checkLogin(ctx context.Context, dir string, call *call) error {
+	hasKey := slices.ContainsFunc(c.dialect.keyVars, func(name string) bool { return call.getenv(name) != "" })
+	if hasKey || c.dialect.loginCheckArgs == nil {
 		return nil
 	}
-	args := proc.Wrap(c.opts.Wrapper, dir, append([]string{c.Program()}, c.dialect.status...)...)
-	_, err := proc.Output(ctx, proc.Cmd{Args: args, Dir: dir, Env: call.env, Timeout: time.Minute}, 0)
+	cmd := proc.Cmd{
+		Args:    c.commandLine(dir, c.dialect.loginCheckArgs),
+		Dir:     dir,
+		Env:     call.env,
+		Timeout: loginCheckTimeout,
+	}
+	_, err := proc.Output(ctx, cmd, 0) // only the exit code matters
 	if _, refused := errors.AsType[*proc.ExitError](err); refused {
-		return fmt.Errorf("%w: %s is not logged in (%w): %s", boucle.ErrAuth, c.Program(), err, c.loginAdvice())
+		advice := c.loginAdvice(call.wording)
+		return fmt.Errorf("%w: %s is not logged in (%w): %s", boucle.ErrAuth, c.Program(), err, advice)
 	}
 	return err
 }

@@ -3,11 +3,16 @@ package llm
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/boucle-go/boucle"
 )
+
+// maxSystemArgBytes is the length from which a system prompt goes in a file,
+// and not in an argument.
+const maxSystemArgBytes = 4000
 
 // Claude returns a runner for the Claude Code CLI.
 //
@@ -18,103 +23,122 @@ func Claude(opts Options) *CLI {
 	opts.Model = cmp.Or(opts.Model, "sonnet")
 	return newCLI(opts, dialect{
 		program: "claude",
-		env: []string{
+		envVars: []string{
 			"CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR", "ANTHROPIC_BASE_URL", "CLAUDE_CODE_MAX_RETRIES",
 			"CLAUDE_CODE_DISABLE_*", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DISABLE_AUTOUPDATER",
 		},
-		keys:    []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"},
-		login:   `run "claude auth login" or, for a scheduled agent, "claude setup-token" and set CLAUDE_CODE_OAUTH_TOKEN`,
-		install: "npm install -g @anthropic-ai/claude-code",
-		status:  []string{"auth", "status"},
-		prepare: prepareClaude,
+		keyVars: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"},
+		howToLogIn: func(boucle.Wording) string {
+			return `run "claude auth login" or, for a scheduled agent, ` +
+				`"claude setup-token" and set CLAUDE_CODE_OAUTH_TOKEN`
+		},
+		installCommand: "npm install -g @anthropic-ai/claude-code",
+		loginCheckArgs: []string{"auth", "status"},
+		prepare:        prepareClaude,
 	})
 }
 
 func prepareClaude(c *call) (reader, error) {
-	c.env = slices.Concat([]string{"CLAUDE_CODE_MAX_RETRIES=3"}, c.env, []string{
-		"CLAUDE_CODE_DISABLE_ATTACHMENTS=1", // or "@path" in a prompt would send that file
-		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
-		"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
-		"CLAUDE_CODE_NO_MODEL_FALLBACK=1",
-		"MCP_TOOL_TIMEOUT=" + strconv.FormatInt(toolTimeout.Milliseconds(), 10),
-	})
-	if strings.HasPrefix(c.stdin, "/") {
-		c.stdin = "\n" + c.stdin // or it would run as a command
-	}
-	tools, rules := claudePolicy(c)
-	c.args = []string{
-		"-p", "--output-format", "stream-json", "--verbose", "--model", c.Model, "--permission-mode", "dontAsk",
-		"--tools", strings.Join(tools, ","), "--no-session-persistence",
-	}
+	setClaudeEnv(c)
+	c.escapeLeadingSlash()
+
+	tools, rules := claudePermissions(c)
+	c.addArgs(
+		"-p",
+		"--output-format", "stream-json",
+		"--verbose",
+		"--model", c.opts.Model,
+		"--permission-mode", "dontAsk",
+		"--tools", strings.Join(tools, ","),
+		"--no-session-persistence",
+	)
 	if len(rules) > 0 {
-		c.args = append(append(c.args, "--allowedTools"), rules...)
+		c.addArgs("--allowedTools")
+		c.addArgs(rules...)
 	}
-	if !c.Ambient || c.req.AnswerOnly {
-		c.args = append(c.args, "--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands")
+	if !c.opts.Ambient || c.req.AnswerOnly {
+		c.addArgs("--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands")
 	}
-	for _, t := range c.req.WorkTrees {
-		c.args = append(c.args, "--add-dir", t.Dir)
+	for _, tree := range c.req.WorkTrees {
+		c.addArgs("--add-dir", tree.Dir)
 	}
 	if c.req.MaxCostUSD > 0 {
-		c.args = append(c.args, "--max-budget-usd", strconv.FormatFloat(c.req.MaxCostUSD, 'f', -1, 64))
+		c.addArgs("--max-budget-usd", strconv.FormatFloat(c.req.MaxCostUSD, 'f', -1, 64))
 	}
-
-	if len(c.servers) > 0 {
-		config, err := json.Marshal(mcpConfig{c.servers})
-		value := string(config)
-		if err == nil && len(c.MCPConfig) > 0 { // the user's may hold secrets
-			value, err = c.file("mcp.json", config)
-		}
-		if err != nil {
-			return nil, err
-		}
-		c.args = append(c.args, "--mcp-config", value)
+	if err := addClaudeServers(c); err != nil {
+		return nil, err
 	}
-	if system := c.req.System; c.req.AnswerOnly && len(system) < 4000 {
-		// In place of the built-in prompt, which would cost more than the question.
-		c.args = append(c.args, "--system-prompt="+cmp.Or(system, "Answer the question."))
-	} else if system != "" {
-		path, err := c.file("system-prompt.md", []byte(system))
-		if err != nil {
-			return nil, err
-		}
-		c.args = append(c.args, "--append-system-prompt-file", path)
+	if err := addClaudeSystemPrompt(c); err != nil {
+		return nil, err
 	}
 	return &claudeReader{call: c}, nil
 }
 
-// claudePolicy turns the tool list into the tools that exist, which is what
-// restricts, and the rules that approve their use.
-func claudePolicy(c *call) (tools, rules []string) {
-	list := c.AllowedTools
-	if c.req.AnswerOnly {
-		list = nil
-	} else if list == nil {
-		list = []string{"Read", "Edit", "Write", "Glob", "Grep"}
+func setClaudeEnv(c *call) {
+	// This default comes first, so that the user's own value wins.
+	c.env = slices.Insert(c.env, 0, "CLAUDE_CODE_MAX_RETRIES=3")
+
+	c.setenv("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1") // or "@path" in a prompt would send that file
+	c.setenv("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1")
+	c.setenv("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1")
+	c.setenv("CLAUDE_CODE_NO_MODEL_FALLBACK", "1")
+	c.setenv("MCP_TOOL_TIMEOUT", strconv.FormatInt(toolTimeout.Milliseconds(), 10))
+}
+
+func addClaudeServers(c *call) error {
+	if len(c.servers) == 0 {
+		return nil
 	}
-	glob := strings.NewReplacer("*", `\*`, "?", `\?`, "[", `\[`)
-	for _, rule := range list {
-		tool := toolOf(rule)
-		if !strings.HasPrefix(tool, "mcp__") {
+	config, err := json.Marshal(mcpConfig{Servers: c.servers})
+	if err != nil {
+		return err
+	}
+	if len(c.opts.MCPConfig) == 0 {
+		c.addArgs("--mcp-config", string(config))
+		return nil
+	}
+	// The user's entries may hold secrets, and anyone can read a process's arguments.
+	path, err := c.writeFile("mcp.json", config)
+	if err != nil {
+		return err
+	}
+	c.addArgs("--mcp-config", path)
+	return nil
+}
+
+func addClaudeSystemPrompt(c *call) error {
+	system := c.req.System
+	if c.req.AnswerOnly && len(system) < maxSystemArgBytes {
+		// This replaces the built-in prompt, which would cost more than the question.
+		c.addArgs("--system-prompt=" + cmp.Or(system, "Answer the question."))
+		return nil
+	}
+	if system == "" {
+		return nil
+	}
+	path, err := c.writeFile("system-prompt.md", []byte(system))
+	if err != nil {
+		return err
+	}
+	c.addArgs("--append-system-prompt-file", path)
+	return nil
+}
+
+// claudePermissions turns the tool list into two sorted lists: the tools that
+// exist, which is what restricts, and the rules that approve their use.
+func claudePermissions(c *call) ([]string, []string) {
+	allowed := claudeToolList(c)
+	var tools, rules []string
+	for _, rule := range allowed {
+		if tool := ruleTool(rule); !strings.HasPrefix(tool, "mcp__") {
 			tools = append(tools, tool)
 		}
-		switch {
-		case rule == "Read" || rule == "Glob" || rule == "Grep":
-			// These need no rule inside the folders, and a rule would reach outside.
-		case rule == "Edit" || rule == "Write":
-			rules = append(rules, "Edit(./**)")
-			for _, t := range c.req.WorkTrees {
-				rules = append(rules, "Edit(/"+glob.Replace(t.Dir)+"/**)")
-			}
-		case tool == "Write":
-			rules = append(rules, "Edit"+rule[len(tool):]) // an Edit rule is what covers Write
-		default:
-			rules = append(rules, rule)
-		}
+		rules = append(rules, approvalsFor(rule, c.req.WorkTrees)...)
 	}
 	// A server is approved whole, unless the list picks among its tools.
-	for name := range maps.Keys(c.servers) {
-		if !slices.ContainsFunc(list, func(rule string) bool { return strings.HasPrefix(rule, "mcp__"+name+"__") }) {
+	for name := range c.servers {
+		picksATool := func(rule string) bool { return strings.HasPrefix(rule, "mcp__"+name+"__") }
+		if !slices.ContainsFunc(allowed, picksATool) {
 			rules = append(rules, "mcp__"+name)
 		}
 	}
@@ -123,7 +147,37 @@ func claudePolicy(c *call) (tools, rules []string) {
 	return slices.Compact(tools), slices.Compact(rules)
 }
 
-func toolOf(rule string) string {
+func claudeToolList(c *call) []string {
+	switch {
+	case c.req.AnswerOnly:
+		return nil
+	case c.opts.AllowedTools == nil:
+		return []string{"Read", "Edit", "Write", "Glob", "Grep"}
+	}
+	return c.opts.AllowedTools
+}
+
+// approvalsFor returns the rules to give Claude for one rule of the tool list.
+func approvalsFor(rule string, trees []boucle.WorkTree) []string {
+	switch rule {
+	case "Read", "Glob", "Grep":
+		return nil // these need no rule inside the folders, and a rule would reach outside
+	case "Edit", "Write":
+		escapeGlob := strings.NewReplacer("*", `\*`, "?", `\?`, "[", `\[`)
+		rules := []string{"Edit(./**)"}
+		for _, tree := range trees {
+			rules = append(rules, "Edit(/"+escapeGlob.Replace(tree.Dir)+"/**)")
+		}
+		return rules
+	}
+	if ruleTool(rule) == "Write" {
+		return []string{"Edit" + strings.TrimPrefix(rule, "Write")} // an Edit rule is what covers Write
+	}
+	return []string{rule}
+}
+
+// ruleTool returns the tool that a rule is about: "Bash" for "Bash(git diff *)".
+func ruleTool(rule string) string {
 	tool, _, _ := strings.Cut(rule, "(")
 	return tool
 }

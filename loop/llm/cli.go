@@ -12,86 +12,46 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/panics"
 	"github.com/boucle-go/boucle/internal/proc"
 )
 
-// DefaultIdleTimeout is how long a program may stay silent.
-const DefaultIdleTimeout = 15 * time.Minute
-
 const (
-	// maxEvent bounds one line of output. A longer one is passed over.
-	maxEvent = 24 << 20
-	// maxAnswer bounds an answer that comes in pieces.
-	maxAnswer = 1 << 20
+	// maxLineBytes bounds one line of output. A longer event is passed over.
+	maxLineBytes = 24 << 20
+	// maxStderrBytes is how much is kept of the end of standard error.
+	maxStderrBytes = 4000
+	// defaultExitGrace is how long a program that has given its result may take to exit.
+	defaultExitGrace = 30 * time.Second
 )
 
-// Options configure a [CLI]. The zero value is a safe default.
-type Options struct {
-	// Model is passed to the program. For Claude the default is "sonnet".
-	Model string
-	// Program replaces the name under which the program is looked up.
-	Program string
-	// AllowedTools holds Claude permission rules, such as "Read" or
-	// "Bash(git diff *)". A tool that no rule names is not offered. If nil,
-	// the model may read and edit in its folders, and has no shell. Codex and
-	// Gemini can only be told whether they may write, and warn of that.
-	AllowedTools []string
-	// PassEnv names variables to pass on beyond login, locale, proxy and
-	// toolchain basics, with * as a wildcard. An API key needs to be named.
-	PassEnv []string
-	// Env holds further variables, as "NAME=value".
-	Env []string
-	// Wrapper is a sandbox command to start the program in. In its words,
-	// "{dir}" stands for the folder to work in.
-	Wrapper []string
-	// IdleTimeout stops a program that has printed nothing for this long.
-	// The default is [DefaultIdleTimeout].
-	IdleTimeout time.Duration
-	// MCPConfig holds further MCP servers, as the JSON of an mcp-config.json.
-	MCPConfig []byte
-	// Ambient lets Claude load its user and project settings and CLAUDE.md.
-	Ambient bool
-}
+var errLingered = errors.New("did not exit after its result")
 
 // A CLI is a [boucle.LLMRunner] that runs a program. It may be used from
 // several goroutines.
 type CLI struct {
 	opts    Options
 	dialect dialect
-	// linger is how long a program that has given its result may take to exit.
-	linger time.Duration
-	now    func() time.Time
+
+	// Tests replace these two.
+	exitGrace time.Duration
+	now       func() time.Time
 }
 
-func newCLI(opts Options, d dialect) *CLI { return &CLI{opts, d, 30 * time.Second, time.Now} }
-
-// A dialect is all that differs between the programs.
-type dialect struct {
-	program string
-	// env names the variables that the program's login and endpoint need.
-	env []string
-	// keys names the API keys that it would use, if they were passed.
-	keys []string
-	// login and install tell a person how to do those.
-	login, install string
-	// status holds the arguments that make it fail, at no cost, if it has no login.
-	status []string
-	// prepare fills in the call's arguments, and returns the reader of its output.
-	prepare func(*call) (reader, error)
-}
-
-// A reader follows a program's output.
-type reader interface {
-	// line takes one line, and reports whether it was the program's last word.
-	line(data []byte) (final bool)
-	// end completes the response, and returns the failure if there was one.
-	end(exit int, stderr string) *failure
+func newCLI(opts Options, d dialect) *CLI {
+	return &CLI{
+		opts:      opts,
+		dialect:   d,
+		exitGrace: defaultExitGrace,
+		now:       time.Now,
+	}
 }
 
 // New returns the runner for opts.Model: [Codex] for "gpt-…", [Gemini] for
 // "gemini-…" and [Claude] for anything else.
 func New(opts Options) *CLI {
-	switch model := strings.ToLower(opts.Model); {
+	model := strings.ToLower(opts.Model)
+	switch {
 	case strings.HasPrefix(model, "gpt-"):
 		return Codex(opts)
 	case strings.HasPrefix(model, "gemini-"):
@@ -106,34 +66,65 @@ func (c *CLI) String() string { return cmp.Or(c.opts.Model, c.Program()) }
 // Program returns the program that c runs.
 func (c *CLI) Program() string { return cmp.Or(c.opts.Program, c.dialect.program) }
 
-// Run implements [boucle.LLMRunner].
+// commandLine returns the program and args, behind the wrapper if there is one.
+func (c *CLI) commandLine(dir string, args []string) []string {
+	return proc.Wrap(c.opts.Wrapper, dir, append([]string{c.Program()}, args...)...)
+}
+
+// Run implements [boucle.LLMRunner]. A panic in req.OnEvent stops the program,
+// and is returned as the error. A panic in req.Transcript is only a warning.
 func (c *CLI) Run(ctx context.Context, req boucle.Request) (boucle.Response, error) {
-	call := &call{Options: c.opts, req: req, stdin: req.Prompt, resp: boucle.Response{Model: c.String()}}
+	call := c.newCall(ctx, req)
 	defer call.close()
 	if err := call.open(ctx, c.dialect); err != nil {
 		return call.resp, err
 	}
-	out, err := c.dialect.prepare(call)
+	output, err := c.dialect.prepare(call)
 	if err != nil {
 		return call.resp, err
 	}
+	argv := c.commandLine(call.req.Dir, call.args)
+	exit, err := c.execute(ctx, call, argv, output)
+	if err != nil {
+		return call.resp, err
+	}
+	err = c.conclude(call, output, exit)
+	return call.resp, err
+}
 
-	run, stop := context.WithCancelCause(ctx)
+// A programExit is how a program ended.
+type programExit struct {
+	code   int
+	stderr string
+	// stopped says why the program did not run to its own end, or is nil.
+	stopped error
+}
+
+// execute runs argv, and passes what it prints to output. The error is for a
+// program that is missing.
+func (c *CLI) execute(ctx context.Context, call *call, argv []string, output reader) (programExit, error) {
+	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	errLingered := errors.New("did not exit after its result")
-	lingering := time.AfterFunc(c.linger, func() { stop(errLingered) })
-	lingering.Stop()
-	defer lingering.Stop()
-	lines := &proc.Lines{Max: maxEvent, Each: func(line []byte, _ bool) {
-		if lingering.Stop(); out.line(line) {
-			lingering.Reset(c.linger)
+
+	// The timer runs only while the program's last line is its result.
+	exitTimer := time.AfterFunc(c.exitGrace, func() { stop(errLingered) })
+	exitTimer.Stop()
+	defer exitTimer.Stop()
+	lines := &proc.Lines{Max: maxLineBytes, Each: func(line []byte, _ bool) {
+		exitTimer.Stop()
+		isResult := output.readLine(line)
+		if isResult {
+			exitTimer.Reset(c.exitGrace)
+		}
+		if call.eventErr != nil {
+			stop(call.eventErr)
 		}
 	}}
-	stderr := &proc.Tail{Max: 4000}
-	transcript := tolerant{cmp.Or(req.Transcript, io.Discard)}
-	args := proc.Wrap(c.opts.Wrapper, call.req.Dir, append([]string{c.Program()}, call.args...)...)
-	code, err := proc.Run(run, proc.Cmd{
-		Args:   args,
+
+	stderr := &proc.Tail{Max: maxStderrBytes}
+	transcript := transcriptWriter{call}
+	code, err := proc.Run(ctx, proc.Cmd{
+		Args:   argv,
 		Dir:    call.req.Dir,
 		Env:    call.env,
 		Stdin:  strings.NewReader(call.stdin),
@@ -143,42 +134,70 @@ func (c *CLI) Run(ctx context.Context, req boucle.Request) (boucle.Response, err
 		Sweep:  true,
 	})
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-		return call.resp, c.missing(args[0])
+		return programExit{}, c.notFoundError(argv[0])
 	}
 	lines.Flush()
-	if s := stderr.String(); s != "" {
-		fmt.Fprintf(transcript, "\n--- stderr ---\n%s\n", s)
-	}
-	if errors.Is(err, errLingered) {
-		call.warn("%s %v, and was stopped", c.Program(), err)
-		code, err = 0, nil
-	}
 
-	failed := out.end(code, stderr.String())
-	switch {
-	case err != nil:
-		call.resp.Usage.Unpriced = call.resp.Usage.CostUSD == 0
-		err = fmt.Errorf("%s was stopped: %w", c.Program(), err)
-	case failed != nil:
-		err = exited{c.explain(*failed, c.now()), max(code, 1)}
-	case strings.TrimSpace(call.resp.Text) == "":
-		err = fmt.Errorf("%s gave an empty answer", c.Program())
+	exit := programExit{code: code, stderr: stderr.String(), stopped: err}
+	if exit.stderr != "" {
+		fmt.Fprintf(transcript, "\n--- stderr ---\n%s\n", exit.stderr)
 	}
-	return call.resp, err
+	return exit, nil
 }
 
-// tolerant ignores errors: a transcript is no reason to stop a model.
-type tolerant struct{ w io.Writer }
+// conclude completes the call's response, and returns the call's error.
+func (c *CLI) conclude(call *call, output reader, exit programExit) error {
+	if errors.Is(exit.stopped, errLingered) {
+		// The result is complete, so the call has not failed.
+		call.warn("%s %v, and was stopped", c.Program(), exit.stopped)
+		exit.code = 0
+		exit.stopped = nil
+	}
+	if call.eventErr != nil {
+		exit.stopped = call.eventErr // the program may have exited before it could be stopped
+	}
 
-func (t tolerant) Write(p []byte) (int, error) {
-	_, _ = t.w.Write(p)
+	failed := output.finish(exit.code, exit.stderr)
+	switch {
+	case exit.stopped != nil:
+		call.resp.Usage.Unpriced = call.resp.Usage.CostUSD == 0
+		return fmt.Errorf("%s was stopped: %w", c.Program(), exit.stopped)
+	case failed != nil:
+		return exitCodeError{err: c.explain(*failed, call.wording), code: max(exit.code, 1)}
+	case strings.TrimSpace(call.resp.Text) == "":
+		return fmt.Errorf("%s gave an empty answer", c.Program())
+	}
+	return nil
+}
+
+// A transcriptWriter writes to the transcript of a call, if it has one. It
+// never fails, since a transcript is no reason to stop a model.
+type transcriptWriter struct{ call *call }
+
+func (w transcriptWriter) Write(p []byte) (int, error) {
+	if w.call.req.Transcript == nil {
+		return len(p), nil
+	}
+	// This runs in the goroutine that copies the program's output, where a
+	// panic would end the process.
+	panicErr := panics.Catch(func() error {
+		_, _ = w.call.req.Transcript.Write(p)
+		return nil
+	})
+	if panicErr != nil {
+		w.call.req.Transcript = nil
+		w.call.warn("the transcript is incomplete: %v", panicErr)
+	}
 	return len(p), nil
 }
 
-// exited carries the exit code, for the post-llm script.
-type exited struct {
-	error
+// An exitCodeError adds the program's exit code to an error, for the post-llm
+// script. It leaves the message as it is.
+type exitCodeError struct {
+	err  error
 	code int
 }
 
-func (e exited) Unwrap() []error { return []error{e.error, &proc.ExitError{Code: e.code}} }
+func (e exitCodeError) Error() string { return e.err.Error() }
+
+func (e exitCodeError) Unwrap() []error { return []error{e.err, &proc.ExitError{Code: e.code}} }

@@ -1,7 +1,6 @@
 package llm
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -17,137 +16,110 @@ import (
 // network. Codex reports tokens and no price.
 func Codex(opts Options) *CLI {
 	return newCLI(opts, dialect{
-		program: "codex",
-		env:     []string{"CODEX_HOME"},
-		keys:    []string{"CODEX_API_KEY", "OPENAI_API_KEY"},
-		login:   `run "codex login"`,
-		install: "npm install -g @openai/codex",
-		status:  []string{"login", "status"},
-		prepare: prepareCodex,
+		program:        "codex",
+		envVars:        []string{"CODEX_HOME"},
+		keyVars:        []string{"CODEX_API_KEY", "OPENAI_API_KEY"},
+		howToLogIn:     func(boucle.Wording) string { return `run "codex login"` },
+		installCommand: "npm install -g @openai/codex",
+		loginCheckArgs: []string{"login", "status"},
+		prepare:        prepareCodex,
 	})
 }
 
 func prepareCodex(c *call) (reader, error) {
-	c.inlineSystem()
+	c.inlineSystemPrompt()
+	c.warnOfUnenforcedTools("it keeps to its own sandbox, in which it has a shell")
+
 	sandbox := "read-only"
-	if c.mayWrite("it keeps to its own sandbox, in which it has a shell") {
+	if c.mayWrite() {
 		sandbox = "workspace-write"
 	}
-	c.args = []string{"exec", "--json", "-s", sandbox, "--skip-git-repo-check", "--ephemeral", "--disable", "unbounded_connection_retries"}
-	if c.Model != "" {
-		c.args = append(c.args, "-m", c.Model)
+	c.addArgs(
+		"exec",
+		"--json",
+		"-s", sandbox,
+		"--skip-git-repo-check",
+		"--ephemeral",
+		"--disable", "unbounded_connection_retries",
+	)
+	if c.opts.Model != "" {
+		c.addArgs("-m", c.opts.Model)
 	}
-	for _, t := range c.req.WorkTrees {
-		c.args = append(c.args, "--add-dir", t.Dir)
+	for _, tree := range c.req.WorkTrees {
+		c.addArgs("--add-dir", tree.Dir)
 	}
-	for i, name := range slices.Sorted(maps.Keys(c.servers)) {
-		var s server
-		if err := json.Unmarshal(c.servers[name], &s); err != nil {
-			return nil, fmt.Errorf("MCP server %q: %w", name, err)
+	for i, name := range c.serverNames() {
+		if err := addCodexServer(c, i, name); err != nil {
+			return nil, err
 		}
-		// Codex passes over a server that fails, in silence, unless it is required.
-		table := []string{"required=true", `default_tools_approval_mode="approve"`, fmt.Sprintf("tool_timeout_sec=%.0f", toolTimeout.Seconds())}
-		// Values that may be secret go by name, through the environment.
-		var names []string
-		if s.URL != "" {
-			for j, header := range slices.Sorted(maps.Keys(s.Headers)) {
-				variable := fmt.Sprintf("BOUCLE_MCP_HEADER_%d_%d", i, j)
-				c.env = append(c.env, variable+"="+os.Expand(s.Headers[header], c.getenv))
-				names = append(names, quote(header)+"="+quote(variable))
-			}
-			table = append(table, "url="+quote(s.URL), "env_http_headers={"+strings.Join(names, ",")+"}")
-		} else {
-			for variable, value := range s.Env {
-				c.env = append(c.env, variable+"="+os.Expand(value, c.getenv))
-				names = append(names, variable)
-			}
-			table = append(table, "command="+quote(s.Command), "args="+quoteAll(s.Args), "env_vars="+quoteAll(append(names, "BOUCLE_MARKS", "BOUCLE_ITERATION")))
-		}
-		c.args = append(c.args, "-c", "mcp_servers."+name+"={"+strings.Join(table, ",")+"}")
 	}
-	c.args = append(c.args, "-")
+	c.addArgs("-") // the prompt is on standard input
 	return &codexReader{call: c}, nil
 }
 
-// quote makes a TOML string, of which a JSON string is one kind.
-func quote(s string) string {
+// addCodexServer passes an MCP server as a TOML table in an argument. Values
+// that may be secret go through the environment, and the table only names them.
+func addCodexServer(c *call, index int, name string) error {
+	server, err := c.decodeServer(name, mcpServer{})
+	if err != nil {
+		return err
+	}
+	fields := []string{
+		"required=true", // or Codex would pass over a server that fails, in silence
+		`default_tools_approval_mode="approve"`,
+		fmt.Sprintf("tool_timeout_sec=%.0f", toolTimeout.Seconds()),
+	}
+	if server.URL != "" {
+		headers := exportHeaders(c, index, server.Headers)
+		fields = append(fields, "url="+tomlString(server.URL), "env_http_headers="+tomlTable(headers))
+	} else {
+		variables := exportVariables(c, server.Env)
+		fields = append(fields,
+			"command="+tomlString(server.Command),
+			"args="+tomlArray(server.Args),
+			"env_vars="+tomlArray(variables),
+		)
+	}
+	c.addArgs("-c", "mcp_servers."+name+"="+tomlTable(fields))
+	return nil
+}
+
+// exportHeaders puts each header's value in a variable of its own. It returns
+// the TOML fields that map the headers to those variables.
+func exportHeaders(c *call, serverIndex int, headers map[string]string) []string {
+	var fields []string
+	for i, header := range slices.Sorted(maps.Keys(headers)) {
+		variable := fmt.Sprintf("BOUCLE_MCP_HEADER_%d_%d", serverIndex, i)
+		c.setenv(variable, os.Expand(headers[header], c.getenv))
+		fields = append(fields, tomlString(header)+"="+tomlString(variable))
+	}
+	return fields
+}
+
+// exportVariables sets a server's variables for Codex, and returns the names
+// that Codex is to pass on. Ours are among them, so that the server is known to
+// belong to the iteration, and is ended with it.
+func exportVariables(c *call, env map[string]string) []string {
+	names := slices.Sorted(maps.Keys(env))
+	for _, name := range names {
+		c.setenv(name, os.Expand(env[name], c.getenv))
+	}
+	return append(names, "BOUCLE_MARKS", "BOUCLE_ITERATION")
+}
+
+// tomlString quotes s. A JSON string is one kind of TOML string.
+func tomlString(s string) string {
 	data, _ := json.Marshal(s) // a string always marshals
 	return string(data)
 }
 
-func quoteAll(list []string) string {
+func tomlArray(list []string) string {
 	var quoted []string
 	for _, s := range list {
-		quoted = append(quoted, quote(s))
+		quoted = append(quoted, tomlString(s))
 	}
 	return "[" + strings.Join(quoted, ",") + "]"
 }
 
-type codexEvent struct {
-	Type, Message string
-	Error         struct{ Message string }
-	Item          struct {
-		Type, Text, Command, Tool, Status string
-		Output                            string `json:"aggregated_output"`
-		Changes                           []struct{ Path string }
-	}
-	Usage struct {
-		Input  int64 `json:"input_tokens"`
-		Output int64 `json:"output_tokens"`
-	}
-}
-
-type codexReader struct {
-	*call
-	completed         bool
-	failed, lastError string
-}
-
-func (r *codexReader) line(data []byte) bool {
-	e, _ := decode[codexEvent](data)
-	switch item := e.Item; e.Type {
-	case "error": // also sent during retries
-		r.lastError = e.Message
-	case "turn.failed":
-		r.failed = cmp.Or(e.Error.Message, "the turn failed")
-		return true
-	case "turn.completed":
-		r.completed, r.resp.Usage = true, boucle.Usage{InputTokens: e.Usage.Input, OutputTokens: e.Usage.Output, Unpriced: true}
-		return true
-	case "item.completed":
-		r.resp.Usage.Unpriced = true
-		switch item.Type {
-		case "agent_message":
-			r.resp.Text = item.Text
-			r.report("", item.Text)
-		case "command_execution":
-			r.report("shell", item.Command)
-			if item.Status == "failed" && (strings.Contains(item.Output, "Read-only file system") || strings.Contains(item.Output, "Operation not permitted")) {
-				r.denied("shell")
-			}
-		case "file_change":
-			for _, change := range item.Changes {
-				r.report("apply_patch", change.Path)
-			}
-			if item.Status == "failed" {
-				r.denied("apply_patch")
-			}
-		case "mcp_tool_call":
-			r.report(item.Tool, "")
-		}
-	}
-	return false
-}
-
-func (r *codexReader) end(exit int, stderr string) *failure {
-	if strings.Contains(stderr, "patch rejected") {
-		r.denied("apply_patch")
-	}
-	if r.completed {
-		return nil
-	}
-	if message := cmp.Or(r.failed, r.lastError); message != "" {
-		return &failure{message: message}
-	}
-	return unfinished(exit, stderr)
-}
+// tomlTable makes an inline table of fields, each of which is "key=value".
+func tomlTable(fields []string) string { return "{" + strings.Join(fields, ",") + "}" }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/text"
 	"github.com/boucle-go/boucle/internal/textfile"
 )
@@ -16,43 +18,59 @@ import (
 // The program finds the request's tools at $BOUCLE_MCP_URL, with the bearer
 // token $BOUCLE_MCP_TOKEN. Nothing but opts.Wrapper restricts what it does.
 func Command(argv []string, opts Options) *CLI {
-	d := dialect{login: "log the program in, and name the variables that it needs in [llm] pass_env"}
+	program := ""
 	if len(argv) > 0 {
-		d.program = argv[0]
+		program = argv[0]
 	}
-	d.prepare = func(c *call) (reader, error) {
-		if len(argv) == 0 {
-			return nil, errors.New("llm: the command is empty")
-		}
-		c.args = argv[1:]
-		c.inlineSystem()
-		c.mayWrite("only [llm] wrapper restricts it")
-		return &commandReader{call: c}, nil
-	}
-	return newCLI(opts, d)
+	return newCLI(opts, dialect{
+		program: program,
+		howToLogIn: func(wording boucle.Wording) string {
+			return "log the program in, and name the variables that it needs in " + wording.Setting(setting.PassEnv)
+		},
+		prepare: func(c *call) (reader, error) { return prepareCommand(c, argv) },
+	})
 }
 
+func prepareCommand(c *call, argv []string) (reader, error) {
+	if len(argv) == 0 {
+		return nil, errors.New("llm: the command is empty")
+	}
+	c.addArgs(argv[1:]...)
+	c.inlineSystemPrompt()
+	c.warnOfUnenforcedTools("only " + c.wording.Setting(setting.Wrapper) + " restricts it")
+	return &commandReader{call: c}, nil
+}
+
+// A commandReader is the reader of plain text.
 type commandReader struct {
 	*call
-	// said holds the end of the output, which is where the closing words are.
-	said []byte
+	// tail holds the end of the output, which is where the closing words are.
+	tail []byte
 }
 
-func (r *commandReader) line(data []byte) bool {
-	r.said = append(append(r.said, data[max(0, len(data)-maxAnswer):]...), '\n')
-	if len(r.said) > 2*maxAnswer {
-		r.said = append(r.said[:0], r.said[len(r.said)-maxAnswer:]...)
+func (r *commandReader) readLine(line []byte) bool {
+	r.tail = append(r.tail, lastBytes(line, maxAnswerBytes)...)
+	r.tail = append(r.tail, '\n')
+	// The tail may grow to twice its size, so that it is seldom copied.
+	if len(r.tail) > 2*maxAnswerBytes {
+		r.tail = append(r.tail[:0], lastBytes(r.tail, maxAnswerBytes)...)
 	}
 	return false
 }
 
-func (r *commandReader) end(exit int, stderr string) *failure {
-	said := strings.TrimSpace(textfile.Decode(r.said))
+func lastBytes(data []byte, n int) []byte { return data[max(0, len(data)-n):] }
+
+func (r *commandReader) finish(exitCode int, stderr string) *failure {
+	output := strings.TrimSpace(textfile.Decode(r.tail))
 	r.resp.Usage.Unpriced = true
-	if exit != 0 {
-		return unfinished(exit, strings.TrimSpace(text.Tail(said, 500)+"\n"+stderr))
+	if exitCode != 0 {
+		// The program may have explained itself on either stream.
+		explanation := text.Tail(output, maxMessageBytes) + "\n" + stderr
+		return noResult(exitCode, strings.TrimSpace(explanation))
 	}
-	// An estimate, so that a daily token limit still holds.
-	r.resp.Text, r.resp.Usage.InputTokens, r.resp.Usage.OutputTokens = said, int64(text.Tokens(r.stdin)), int64(text.Tokens(said))
+	r.resp.Text = output
+	// The counts are estimates, so that a daily token limit still holds.
+	r.resp.Usage.InputTokens = int64(text.Tokens(r.stdin))
+	r.resp.Usage.OutputTokens = int64(text.Tokens(output))
 	return nil
 }

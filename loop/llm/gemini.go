@@ -4,17 +4,20 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"maps"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/textfile"
+)
+
+// Where Gemini keeps its settings, under its home.
+const (
+	geminiDir          = ".gemini"
+	geminiSettingsFile = "settings.json"
 )
 
 // Gemini returns a runner for the Gemini CLI. The model may edit in the
@@ -23,133 +26,132 @@ import (
 func Gemini(opts Options) *CLI {
 	return newCLI(opts, dialect{
 		program: "gemini",
-		env:     []string{"GOOGLE_GEMINI_BASE_URL", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION", "GEMINI_CLI_HOME", "GEMINI_TELEMETRY_ENABLED"},
-		keys:    []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
-		login:   "set GEMINI_API_KEY and name it in [llm] pass_env",
-		install: "npm install -g @google/gemini-cli",
-		prepare: prepareGemini,
+		envVars: []string{
+			"GOOGLE_GEMINI_BASE_URL", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION",
+			"GEMINI_CLI_HOME", "GEMINI_TELEMETRY_ENABLED",
+		},
+		keyVars: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+		howToLogIn: func(wording boucle.Wording) string {
+			return "set GEMINI_API_KEY and name it in " + wording.Setting(setting.PassEnv)
+		},
+		installCommand: "npm install -g @google/gemini-cli",
+		prepare:        prepareGemini,
 	})
 }
 
 func prepareGemini(c *call) (reader, error) {
-	c.inlineSystem()
-	if strings.Contains(c.stdin, "@") { // "@path" would send that file
-		c.stdin = strings.ReplaceAll(c.stdin, "@", `\@`) + "\n\nA backslash was put before each at sign above. It is not part of the text.\n"
-	}
-	if strings.HasPrefix(c.stdin, "/") {
-		c.stdin = "\n" + c.stdin
-	}
+	c.inlineSystemPrompt()
+	c.stdin = escapeAtSigns(c.stdin)
+	c.escapeLeadingSlash()
+	c.warnOfUnenforcedTools("it has its file tools and web_fetch, and no shell")
+
 	mode := "default"
-	if c.mayWrite("it has its file tools and web_fetch, and no shell") {
+	if c.mayWrite() {
 		mode = "auto_edit"
 	}
-	c.args = []string{"--skip-trust", "-o", "stream-json", "--approval-mode", mode}
-	if c.Model != "" {
-		c.args = append(c.args, "-m", c.Model)
+	c.addArgs("--skip-trust", "-o", "stream-json", "--approval-mode", mode)
+	if c.opts.Model != "" {
+		c.addArgs("-m", c.opts.Model)
 	}
-	for _, t := range c.req.WorkTrees {
-		c.args = append(c.args, "--include-directories", t.Dir)
+	for _, tree := range c.req.WorkTrees {
+		c.addArgs("--include-directories", tree.Dir)
 	}
-	names := slices.Sorted(maps.Keys(c.servers))
-	c.args = append(c.args, "--allowed-mcp-server-names", cmp.Or(strings.Join(names, ","), serverName), "-p", "")
-	if len(names) == 0 {
-		return &geminiReader{call: c}, nil
-	}
+	// The list is never empty, so that it always shuts out the user's other servers.
+	allowedServers := cmp.Or(strings.Join(c.serverNames(), ","), ownServerName)
+	c.addArgs("--allowed-mcp-server-names", allowedServers)
+	c.addArgs("-p", "") // the prompt is on standard input
 
-	servers := map[string]server{}
-	for _, name := range names {
-		s := server{Trust: true}
-		if err := json.Unmarshal(c.servers[name], &s); err != nil {
-			return nil, fmt.Errorf("MCP server %q: %w", name, err)
+	if len(c.servers) > 0 {
+		if err := makeGeminiHome(c); err != nil {
+			return nil, err
 		}
-		servers[name] = s
 	}
-	return &geminiReader{call: c}, geminiHome(c, servers)
+	return &geminiReader{call: c}, nil
 }
 
-// geminiHome gives the call a home that is the user's but for its MCP servers:
-// no flag names one, and system settings must belong to root.
-func geminiHome(c *call, servers map[string]server) error {
-	own := filepath.Join(cmp.Or(c.getenv("GEMINI_CLI_HOME"), c.getenv("HOME")), ".gemini")
-	settings := map[string]json.RawMessage{}
-	if source, err := textfile.Read(own + "/settings.json"); err == nil {
-		source = regexp.MustCompile(`("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/`).ReplaceAllString(source, "$1") // it may have comments
-		if err := json.Unmarshal([]byte(source), &settings); err != nil || settings == nil {
-			return &boucle.Failure{Reason: boucle.ReasonConfig, Err: errors.New(own + "/settings.json is not a JSON object: mend it")}
-		}
+// escapeAtSigns keeps "@path" in a prompt from sending that file.
+func escapeAtSigns(prompt string) string {
+	if !strings.Contains(prompt, "@") {
+		return prompt
 	}
-	settings["mcpServers"], _ = json.Marshal(servers) // both hold only valid JSON
-	data, _ := json.Marshal(settings)
-	path, err := c.file(".gemini/settings.json", data)
+	const note = "\n\nA backslash was put before each at sign above. It is not part of the text.\n"
+	return strings.ReplaceAll(prompt, "@", `\@`) + note
+}
+
+// makeGeminiHome gives the call a home that is the user's in all but its MCP
+// servers. No flag names a server, and system settings must belong to root.
+func makeGeminiHome(c *call) error {
+	userHome := cmp.Or(c.getenv("GEMINI_CLI_HOME"), c.getenv("HOME"))
+	userDir := filepath.Join(userHome, geminiDir)
+	settings, err := geminiSettings(c, filepath.Join(userDir, geminiSettingsFile))
 	if err != nil {
 		return err
 	}
-	files, _ := os.ReadDir(own)
-	for _, f := range files {
-		_ = os.Symlink(filepath.Join(own, f.Name()), filepath.Join(filepath.Dir(path), f.Name())) // this fails, as it should, for the settings
+	path, err := c.writeFile(filepath.Join(geminiDir, geminiSettingsFile), settings)
+	if err != nil {
+		return err
 	}
-	c.env = append(c.env, "GEMINI_CLI_HOME="+filepath.Dir(filepath.Dir(path)), "GEMINI_CLI_TRUST_WORKSPACE=true")
+	callDir := filepath.Dir(path)
+
+	// Links lead to the rest, such as the login. A user may have no such folder,
+	// and the link for the settings fails, as it should.
+	files, _ := os.ReadDir(userDir)
+	for _, file := range files {
+		_ = os.Symlink(filepath.Join(userDir, file.Name()), filepath.Join(callDir, file.Name()))
+	}
+	c.setenv("GEMINI_CLI_HOME", filepath.Dir(callDir))
+	c.setenv("GEMINI_CLI_TRUST_WORKSPACE", "true")
 	return nil
 }
 
-type geminiEvent struct {
-	Type, Role, Content, Status string
-	Tool                        string `json:"tool_name"`
-	Parameters                  json.RawMessage
-	Error                       struct{ Type, Message string }
-	Stats                       struct {
-		Input  int64 `json:"input_tokens"`
-		Output int64 `json:"output_tokens"`
+// geminiSettings returns the user's settings, with the call's MCP servers in
+// place of the user's.
+func geminiSettings(c *call, userFile string) ([]byte, error) {
+	servers := map[string]mcpServer{}
+	for _, name := range c.serverNames() {
+		server, err := c.decodeServer(name, mcpServer{Trust: true})
+		if err != nil {
+			return nil, err
+		}
+		servers[name] = server
 	}
+	serversJSON, err := json.Marshal(servers)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := readGeminiSettings(userFile)
+	if err != nil {
+		return nil, err
+	}
+	settings["mcpServers"] = serversJSON
+	return json.Marshal(settings)
 }
 
-type geminiReader struct {
-	*call
-	said   strings.Builder // since the last tool call
-	tool   string
-	result *geminiEvent
+// readGeminiSettings takes a file that cannot be read for an empty one.
+func readGeminiSettings(path string) (map[string]json.RawMessage, error) {
+	source, err := textfile.Read(path)
+	if err != nil {
+		return map[string]json.RawMessage{}, nil
+	}
+	var settings map[string]json.RawMessage
+	err = json.Unmarshal([]byte(withoutComments(source)), &settings)
+	if err != nil || settings == nil {
+		return nil, &boucle.Failure{
+			Reason: boucle.ReasonConfig,
+			Err:    errors.New(path + " is not a JSON object: fix it"),
+		}
+	}
+	return settings, nil
 }
 
-func (r *geminiReader) line(data []byte) bool {
-	e, _ := decode[geminiEvent](data)
-	switch e.Type {
-	case "message":
-		if e.Role == "assistant" && r.said.Len() < maxAnswer {
-			r.resp.Usage.Unpriced = true
-			r.said.WriteString(e.Content)
-		}
-	case "tool_use":
-		r.resp.Usage.Unpriced, r.tool = true, e.Tool
-		r.said.Reset()
-		r.report(e.Tool, string(e.Parameters))
-	case "tool_result":
-		if e.Error.Type == "tool_not_registered" || e.Error.Type == "policy_violation" {
-			r.denied(r.tool)
-		}
-	case "result":
-		r.result = &e
-		r.resp.Usage = boucle.Usage{InputTokens: e.Stats.Input, OutputTokens: e.Stats.Output, Unpriced: e.Stats.Input > 0}
-		return true
-	}
-	return false
-}
-
-func (r *geminiReader) end(exit int, stderr string) *failure {
-	for line := range strings.Lines(stderr) {
-		if strings.Contains(line, "MCP issues detected") {
-			r.warn("an MCP server did not connect, so its tools were missing: see %q", "gemini mcp list")
-		}
-	}
-	f := unfinished(exit, stderr)
-	if e := r.result; e != nil && e.Status == "success" {
-		if r.resp.Text = r.said.String(); r.resp.Text == "" && e.Stats.Input == 0 {
-			return &failure{message: "it called no model, as happens when the input exceeds the maximum"}
-		}
-		return nil
-	} else if e != nil {
-		f.message = cmp.Or(e.Error.Message, f.message)
-	}
-	// The exit code is the HTTP status modulo 256, and 41 for no credential.
-	f.status = map[int]int{41: http.StatusUnauthorized, 145: 401, 148: 404, 173: 429, 244: 500, 246: 502, 247: 503, 248: 504}[exit]
-	return f
+// withoutComments removes the comments that Gemini allows in JSON. Strings are
+// matched and put back, so that the "//" of a URL is left alone.
+func withoutComments(source string) string {
+	const (
+		quotedString = `("(?:\\.|[^"\\])*")`
+		lineComment  = `//.*`
+		blockComment = `/\*(?s:.*?)\*/`
+	)
+	pattern := regexp.MustCompile(quotedString + "|" + lineComment + "|" + blockComment)
+	return pattern.ReplaceAllString(source, "$1")
 }

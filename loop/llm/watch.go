@@ -13,60 +13,105 @@ import (
 	"github.com/boucle-go/boucle/internal/text"
 )
 
-// watch returns a function that words, for a prompt, what has changed in the
-// request's folders since now. It knows only what git does.
-func watch(ctx context.Context, req boucle.Request) func() string {
-	type stamp struct {
-		size     int64
-		modified time.Time
+// maxChangeListBytes bounds the list of changed files in a prompt.
+const maxChangeListBytes = 4000
+
+// A changeWatch finds what models have changed in a request's folders since it
+// was made. It knows only what git does. It ignores git's errors, since the
+// next model can work without being told.
+type changeWatch struct {
+	before []snapshot
+}
+
+// A snapshot is the state of one folder at one moment.
+type snapshot struct {
+	dir  string
+	repo *git.Repo
+	head string
+	// dirty holds the files that differ from head, by their paths.
+	dirty map[string]fileStamp
+}
+
+// A fileStamp tells whether a file has been written. It is zero for a deleted one.
+type fileStamp struct {
+	size     int64
+	modified time.Time
+}
+
+func watchChanges(ctx context.Context, req boucle.Request) changeWatch {
+	dirs := []string{req.Dir}
+	for _, tree := range req.WorkTrees {
+		dirs = append(dirs, tree.Dir)
 	}
-	look := func(repo *git.Repo) (string, map[string]stamp) {
-		status, _ := repo.Status(ctx)
-		files := map[string]stamp{}
-		for _, p := range status.Paths {
-			files[p] = stamp{}
-			if info, err := os.Lstat(filepath.Join(repo.Dir, p)); err == nil {
-				files[p] = stamp{info.Size(), info.ModTime()}
-			}
-		}
-		return status.Head, files
-	}
-	var diffs []func() []string
-	for _, t := range append([]boucle.WorkTree{{Dir: req.Dir}}, req.WorkTrees...) {
-		if t.Dir == "" {
+	var w changeWatch
+	for _, dir := range dirs {
+		if dir == "" {
 			continue
 		}
-		repo, err := git.Open(ctx, t.Dir)
+		repo, err := git.Open(ctx, dir)
 		if err != nil {
 			continue
 		}
-		head, before := look(repo)
-		diffs = append(diffs, func() (paths []string) {
-			now, after := look(repo)
-			if now != head {
-				paths, _ = repo.Changed(ctx, head, now)
-			}
-			for p, s := range after {
-				if old, ok := before[p]; !ok || old != s {
-					paths = append(paths, p)
-				}
-			}
-			for i, p := range paths {
-				paths[i] = filepath.Join(t.Dir, p)
-			}
-			return paths
-		})
+		w.before = append(w.before, takeSnapshot(ctx, dir, repo))
 	}
-	return func() string {
-		var paths []string
-		for _, diff := range diffs {
-			paths = append(paths, diff()...)
-		}
-		if len(paths) == 0 {
-			return ""
-		}
-		slices.Sort(paths)
-		return "\n# Work already begun\n\nAnother model began this iteration and was cut off. It had changed these files, so check them before you go on:\n\n" +
-			text.Fence(text.Head(strings.Join(slices.Compact(paths), "\n"), 4000)) + "\n"
+	return w
+}
+
+func takeSnapshot(ctx context.Context, dir string, repo *git.Repo) snapshot {
+	status, _ := repo.Status(ctx)
+	dirty := map[string]fileStamp{}
+	for _, path := range status.Paths {
+		dirty[path] = stampOf(filepath.Join(repo.Dir, path))
 	}
+	return snapshot{
+		dir:   dir,
+		repo:  repo,
+		head:  status.Head,
+		dirty: dirty,
+	}
+}
+
+func stampOf(path string) fileStamp {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return fileStamp{}
+	}
+	return fileStamp{size: info.Size(), modified: info.ModTime()}
+}
+
+// changedSince returns the files that were committed or written since before,
+// relative to its folder.
+func changedSince(ctx context.Context, before snapshot) []string {
+	after := takeSnapshot(ctx, before.dir, before.repo)
+	var paths []string
+	if after.head != before.head {
+		paths, _ = before.repo.Changed(ctx, before.head, after.head)
+	}
+	for path, stamp := range after.dirty {
+		old, wasDirty := before.dirty[path]
+		if !wasDirty || old != stamp {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// promptNote returns the section of a prompt that lists the changes, or "" if
+// there are none.
+func (w changeWatch) promptNote(ctx context.Context) string {
+	var paths []string
+	for _, before := range w.before {
+		for _, path := range changedSince(ctx, before) {
+			paths = append(paths, filepath.Join(before.dir, path))
+		}
+	}
+	if len(paths) == 0 {
+		return ""
+	}
+	slices.Sort(paths)
+	list := strings.Join(slices.Compact(paths), "\n")
+
+	const introduction = "\n# Work already begun\n\nAnother model began this iteration and was cut off. " +
+		"It had changed these files, so check them before you go on:\n\n"
+	return introduction + text.Fence(text.Head(list, maxChangeListBytes)) + "\n"
 }

@@ -1,0 +1,35 @@
+package llm
+
+import "time"
+
+// DefaultIdleTimeout is how long a program may stay silent.
+const DefaultIdleTimeout = 15 * time.Minute
+
+// Options configure a [CLI]. The zero value is a safe default.
+type Options struct {
+	// Model is passed to the program. For Claude the default is "sonnet".
+	Model string
+	// Program replaces the name under which the program is looked up.
+	Program string
+	// AllowedTools holds Claude permission rules, such as "Read" or
+	// "Bash(git diff *)". A tool that no rule names is not offered. If nil,
+	// the model may read and edit in its folders, and has no shell. Codex and
+	// Gemini can only be told whether they may write, and warn of that.
+	AllowedTools []string
+	// PassEnv names variables to pass on beyond login, locale, proxy and
+	// toolchain basics, with * as a wildcard. An API key needs to be named.
+	PassEnv []string
+	// Env holds further variables, as "NAME=value".
+	Env []string
+	// Wrapper is a sandbox command to start the program in. In its words,
+	// "{dir}" stands for the folder to work in.
+	Wrapper []string
+	// IdleTimeout stops a program that has printed nothing for this long.
+	// The default is [DefaultIdleTimeout].
+	IdleTimeout time.Duration
+	// MCPConfig holds further MCP servers, as JSON in Claude's format:
+	// {"mcpServers": {"NAME": {...}}}.
+	MCPConfig []byte
+	// Ambient lets Claude load its user and project settings and CLAUDE.md.
+	Ambient bool
+}
