@@ -1,10 +1,10 @@
 package standin
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,76 +13,133 @@ import (
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
+const defaultPullsPerPage = 30
+
 // A Pull is a pull request.
 type Pull struct {
-	Number                  int
-	Repo, Title, Head, Base string
-	Closed                  bool
-	tip, result             string
+	Number int
+	Repo   string
+	Title  string
+	// Head is the branch to merge, and Base the branch to merge it into.
+	Head   string
+	Base   string
+	Closed bool
+
+	closedHead  string // the commit that Head was at when it was closed
+	mergeCommit string // empty unless it was merged
 }
 
-func (g *GitHub) describe(p *Pull) object {
-	o := object{"number": p.Number, "state": "closed", "html_url": fmt.Sprintf("%s/acme/%s/pull/%d", g.URL, p.Repo, p.Number), "head": object{"sha": p.tip}}
-	if !p.Closed {
-		o["state"], o["head"] = "open", object{"sha": testenv.Git(g.t, g.Dir(p.Repo), "rev-parse", p.Head)}
-	} else if p.result != "" {
-		o["merged_at"], o["merge_commit_sha"] = time.Now().UTC().Format(time.RFC3339), p.result
-	}
-	return o
-}
-
-func (g *GitHub) pulls(w http.ResponseWriter, r *http.Request) {
+func (g *GitHub) servePulls(w http.ResponseWriter, r *http.Request) {
 	repo := r.PathValue("repo")
-	if !g.allows(w, strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), repo, "pull_requests") {
+	if !g.authorize(w, bearerToken(r), repo, "pull_requests") {
 		return
 	}
-	if q := r.URL.Query(); r.Method == http.MethodGet {
-		list := []object{}
-		size, _ := strconv.Atoi(q.Get("per_page"))
-		for _, p := range slices.Backward(g.Pulls) {
-			if p.Repo == repo && "acme:"+p.Head == q.Get("head") && (!p.Closed || q.Get("state") == "all") && len(list) < cmp.Or(size, 30) {
-				list = append(list, g.describe(p))
-			}
+	if r.Method == http.MethodGet {
+		answer(w, http.StatusOK, g.listPulls(repo, r.URL.Query()))
+		return
+	}
+	g.createPull(w, r, repo)
+}
+
+// listPulls returns the first page of a branch's pull requests, newest first.
+func (g *GitHub) listPulls(repo string, query url.Values) []object {
+	perPage, err := strconv.Atoi(query.Get("per_page"))
+	if err != nil || perPage == 0 {
+		perPage = defaultPullsPerPage
+	}
+	list := []object{}
+	for _, pull := range slices.Backward(g.Pulls) {
+		if len(list) >= perPage {
+			break
 		}
-		answer(w, http.StatusOK, list)
+		if pull.Repo != repo || "acme:"+pull.Head != query.Get("head") {
+			continue
+		}
+		if pull.Closed && query.Get("state") != "all" {
+			continue
+		}
+		list = append(list, g.describePull(pull))
+	}
+	return list
+}
+
+func (g *GitHub) createPull(w http.ResponseWriter, r *http.Request, repo string) {
+	invalid := func(message string) {
+		answer(w, http.StatusUnprocessableEntity, object{
+			"message": "Validation Failed",
+			"errors":  []object{{"message": message}},
+		})
+	}
+	pull := &Pull{Number: len(g.Pulls) + 1, Repo: repo}
+	err := json.NewDecoder(r.Body).Decode(pull)
+	if err != nil || pull.Title == "" {
+		invalid("missing_field")
 		return
 	}
-	p := &Pull{Number: len(g.Pulls) + 1, Repo: repo}
-	invalid := func(message string) {
-		answer(w, http.StatusUnprocessableEntity, object{"message": "Validation Failed", "errors": []object{{"message": message}}})
+	alreadyOpen := slices.ContainsFunc(g.Pulls, func(other *Pull) bool {
+		return other.Repo == repo && other.Head == pull.Head && !other.Closed
+	})
+	if alreadyOpen {
+		invalid("A pull request already exists for acme:" + pull.Head)
+		return
 	}
-	switch err := json.NewDecoder(r.Body).Decode(p); {
-	case err != nil || p.Title == "":
-		invalid("missing_field")
-	case slices.ContainsFunc(g.Pulls, func(old *Pull) bool { return old.Repo == repo && old.Head == p.Head && !old.Closed }):
-		invalid("A pull request already exists for acme:" + p.Head)
-	case testenv.Git(g.t, g.Dir(repo), "rev-list", p.Base+".."+p.Head) == "":
-		invalid("No commits between " + p.Base + " and " + p.Head)
-	default:
-		g.Pulls = append(g.Pulls, p)
-		answer(w, http.StatusCreated, g.describe(p))
+	commits := testenv.Git(g.t, g.Dir(repo), "rev-list", pull.Base+".."+pull.Head)
+	if commits == "" {
+		invalid("No commits between " + pull.Base + " and " + pull.Head)
+		return
 	}
+	g.Pulls = append(g.Pulls, pull)
+	answer(w, http.StatusCreated, g.describePull(pull))
+}
+
+// describePull returns a pull request as the API shows it.
+func (g *GitHub) describePull(pull *Pull) object {
+	description := object{
+		"number":   pull.Number,
+		"html_url": fmt.Sprintf("%s/acme/%s/pull/%d", g.URL, pull.Repo, pull.Number),
+	}
+	if !pull.Closed {
+		description["state"] = "open"
+		description["head"] = object{"sha": testenv.Git(g.t, g.Dir(pull.Repo), "rev-parse", pull.Head)}
+		return description
+	}
+	description["state"] = "closed"
+	description["head"] = object{"sha": pull.closedHead}
+	if pull.mergeCommit != "" {
+		description["merged_at"] = g.now().UTC().Format(time.RFC3339)
+		description["merge_commit_sha"] = pull.mergeCommit
+	}
+	return description
 }
 
 // Close ends a pull request as a person would. How is "merge", "squash" or
 // "reject", and may be followed by " and delete" for its branch.
 func (g *GitHub) Close(number int, how string) {
+	how, deleteBranch := strings.CutSuffix(how, " and delete")
 	g.Do(func() {
-		p := g.Pulls[number-1]
-		bare := g.Dir(p.Repo)
-		p.Closed, p.tip = true, testenv.Git(g.t, bare, "rev-parse", p.Head)
-		testenv.Git(g.t, bare, "update-ref", fmt.Sprintf("refs/pull/%d/head", number), p.tip)
-		how, remove := strings.CutSuffix(how, " and delete")
-		if flag, merged := map[string]string{"merge": "--no-ff", "squash": "--squash"}[how]; merged {
-			work := testenv.Dir(g.t)
-			testenv.Git(g.t, work, "clone", "-q", "-b", p.Base, bare, ".")
-			testenv.Git(g.t, work, "merge", flag, "--no-commit", p.tip)
-			testenv.Git(g.t, work, "commit", "--allow-empty", "-m", p.Title)
-			testenv.Git(g.t, work, "push")
-			p.result = testenv.Git(g.t, work, "rev-parse", "HEAD")
+		pull := g.Pulls[number-1]
+		bare := g.Dir(pull.Repo)
+		pull.Closed = true
+		pull.closedHead = testenv.Git(g.t, bare, "rev-parse", pull.Head)
+		testenv.Git(g.t, bare, "update-ref", fmt.Sprintf("refs/pull/%d/head", number), pull.closedHead)
+		switch how {
+		case "merge":
+			pull.mergeCommit = g.merge(pull, "--no-ff")
+		case "squash":
+			pull.mergeCommit = g.merge(pull, "--squash")
 		}
-		if remove {
-			testenv.Git(g.t, bare, "branch", "-D", p.Head)
+		if deleteBranch {
+			testenv.Git(g.t, bare, "branch", "-D", pull.Head)
 		}
 	})
+}
+
+// merge merges pull into its base with that flag, and returns the new commit.
+func (g *GitHub) merge(pull *Pull, flag string) string {
+	clone := testenv.Dir(g.t)
+	testenv.Git(g.t, clone, "clone", "-q", "-b", pull.Base, g.Dir(pull.Repo), ".")
+	testenv.Git(g.t, clone, "merge", flag, "--no-commit", pull.closedHead)
+	testenv.Git(g.t, clone, "commit", "--allow-empty", "-m", pull.Title)
+	testenv.Git(g.t, clone, "push")
+	return testenv.Git(g.t, clone, "rev-parse", "HEAD")
 }

@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,7 +17,7 @@ import (
 	"github.com/vektah/gqlparser/v2/validator"
 )
 
-// linearSchema is nil where the data sets are not at hand.
+// linearSchema returns Linear's own schema, or nil where the data sets are not at hand.
 var linearSchema = sync.OnceValues(func() (*ast.Schema, error) {
 	dir := os.Getenv("BOUCLE_TEST_DATA")
 	if dir == "" {
@@ -29,97 +30,135 @@ var linearSchema = sync.OnceValues(func() (*ast.Schema, error) {
 	return gqlparser.LoadSchema(&ast.Source{Input: string(source)})
 })
 
-// parse also checks an operation and its variables against Linear's own schema.
-func parse(query string, variables object) (*ast.OperationDefinition, error) {
-	doc, err := parser.ParseQuery(&ast.Source{Input: query})
+// parseOperation returns the first operation of a query. It checks the query
+// and its variables against Linear's own schema, if that is at hand.
+func parseOperation(query string, variables object) (*ast.OperationDefinition, error) {
+	document, err := parser.ParseQuery(&ast.Source{Input: query})
 	if err != nil {
 		return nil, err
 	}
-	schema, err := linearSchema()
-	if schema == nil {
-		return doc.Operations[0], err
+	if len(document.Operations) == 0 {
+		return nil, errors.New("the query has no operation")
 	}
-	if errs := validator.ValidateWithRules(schema, doc, nil); errs != nil {
+	operation := document.Operations[0]
+
+	schema, err := linearSchema()
+	if err != nil {
+		return nil, err
+	}
+	if schema == nil {
+		return operation, nil
+	}
+	if errs := validator.ValidateWithRules(schema, document, nil); errs != nil {
 		return nil, errs
 	}
-	_, err = validator.VariableValues(schema, doc.Operations[0], variables)
-	return doc.Operations[0], err
+	if _, err := validator.VariableValues(schema, operation, variables); err != nil {
+		return nil, err
+	}
+	return operation, nil
 }
 
-func arguments(f *ast.Field, variables object) object {
+// arguments returns a field's arguments, with the variables filled in.
+func arguments(field *ast.Field, variables object) object {
 	args := object{}
-	for _, a := range f.Arguments {
-		args[a.Name], _ = a.Value.Value(variables)
+	for _, argument := range field.Arguments {
+		args[argument.Name], _ = argument.Value.Value(variables) // a value that cannot be read counts as null
 	}
 	return args
 }
 
 // A connection is a list that is filtered, and served in pages, newest first.
+// The function returns the whole list, oldest first.
 type connection func() []object
 
+// connectionOf returns the connection of a list that does not change.
+func connectionOf(nodes []object) connection {
+	return func() []object { return nodes }
+}
+
+// page returns the page that args ask for, of at most limit nodes. A cursor is
+// the number of nodes before it.
 func (c connection) page(args object, limit int) object {
 	filter, _ := args["filter"].(object)
-	all := slices.DeleteFunc(slices.Clone(c()), func(o object) bool { return !matches(o, filter) })
-	slices.Reverse(all)
+	var nodes []object
+	for _, node := range slices.Backward(c()) {
+		if matches(node, filter) {
+			nodes = append(nodes, node)
+		}
+	}
 	if first, ok := args["first"].(int64); ok {
 		limit = min(limit, int(first))
 	}
-	from, _ := strconv.Atoi(fmt.Sprint(args["after"]))
-	from = min(from, len(all))
-	to := min(from+limit, len(all))
-	return object{"nodes": all[from:to], "pageInfo": object{"hasNextPage": to < len(all), "endCursor": strconv.Itoa(to)}}
+	from, _ := strconv.Atoi(fmt.Sprint(args["after"])) // no cursor gives 0
+	from = min(from, len(nodes))
+	to := min(from+limit, len(nodes))
+	return object{
+		"nodes":    nodes[from:to],
+		"pageInfo": object{"hasNextPage": to < len(nodes), "endCursor": strconv.Itoa(to)},
+	}
 }
 
+// matches reports whether value meets every condition of a Linear filter.
 func matches(value any, filter object) bool {
-	for key, want := range filter {
-		list, _ := want.([]any)
-		var ok bool
-		switch key {
-		case "or":
-			ok = slices.ContainsFunc(list, func(f any) bool { return matches(value, f.(object)) })
-		case "and":
-			ok = !slices.ContainsFunc(list, func(f any) bool { return !matches(value, f.(object)) })
-		case "eq":
-			ok = value == want
-		case "eqIgnoreCase":
-			ok = strings.EqualFold(fmt.Sprint(value), fmt.Sprint(want))
-		case "in", "nin":
-			ok = slices.Contains(list, value) == (key == "in")
-		case "gte":
-			since, err := time.Parse(time.RFC3339, want.(string))
-			ok = err == nil && !value.(time.Time).Before(since)
-		default:
-			o, _ := value.(object)
-			ok = o != nil && matches(o[key], want.(object))
-		}
-		if !ok {
+	for key, operand := range filter {
+		if !meetsCondition(value, key, operand) {
 			return false
 		}
 	}
 	return true
 }
 
-// project returns only the fields of value that were asked for.
-func project(value any, f *ast.Field, variables object, pageSize int) any {
-	switch v := value.(type) {
+// meetsCondition applies one condition, whose key is an operator or the name of a field.
+func meetsCondition(value any, key string, operand any) bool {
+	list, _ := operand.([]any)
+	switch key {
+	case "or":
+		return slices.ContainsFunc(list, func(filter any) bool { return matches(value, filter.(object)) })
+	case "and":
+		return !slices.ContainsFunc(list, func(filter any) bool { return !matches(value, filter.(object)) })
+	case "eq":
+		return value == operand
+	case "eqIgnoreCase":
+		return strings.EqualFold(fmt.Sprint(value), fmt.Sprint(operand))
+	case "in":
+		return slices.Contains(list, value)
+	case "nin":
+		return !slices.Contains(list, value)
+	case "gte":
+		since, err := time.Parse(time.RFC3339, operand.(string))
+		if err != nil {
+			return false
+		}
+		return !value.(time.Time).Before(since)
+	default:
+		fields, _ := value.(object)
+		return fields != nil && matches(fields[key], operand.(object))
+	}
+}
+
+// selectFields returns only the parts of value that field asks for.
+func selectFields(value any, field *ast.Field, variables object, pageSize int) any {
+	switch value := value.(type) {
 	case connection:
-		return project(v.page(arguments(f, variables), pageSize), f, variables, pageSize)
+		page := value.page(arguments(field, variables), pageSize)
+		return selectFields(page, field, variables, pageSize)
 	case []object:
 		list := []any{}
-		for _, item := range v {
-			list = append(list, project(item, f, variables, pageSize))
+		for _, item := range value {
+			list = append(list, selectFields(item, field, variables, pageSize))
 		}
 		return list
 	case object:
-		if v == nil {
+		if value == nil {
 			return nil
 		}
-		out := object{}
-		for _, s := range f.SelectionSet {
-			sub := s.(*ast.Field)
-			out[sub.Alias] = project(v[sub.Name], sub, variables, pageSize)
+		selected := object{}
+		for _, selection := range field.SelectionSet {
+			child := selection.(*ast.Field)
+			selected[child.Alias] = selectFields(value[child.Name], child, variables, pageSize)
 		}
-		return out
+		return selected
+	default:
+		return value
 	}
-	return value
 }

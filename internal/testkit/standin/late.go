@@ -2,9 +2,9 @@ package standin
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -12,7 +12,11 @@ import (
 // LateKey is the API key that Late accepts.
 const LateKey = "made-up-late-key"
 
-// Late serves the posts API.
+const latePostsPath = "/v1/posts"
+
+// Late serves the posts API of Late, a service that publishes one post on
+// several social platforms. It remembers every post, and its idempotency key,
+// for the length of the test.
 type Late struct {
 	Server
 	// Broken names a platform on which posts fail.
@@ -24,64 +28,127 @@ type Late struct {
 	posts []latePost
 }
 
-type latePost struct {
-	key, body  string
+// A lateRequest is the part of a request for a new post that Late acts on.
+type lateRequest struct {
 	Content    string
 	PublishNow bool
 	Platforms  []struct{ Platform, AccountID string }
-	result     object
 }
 
-// NewLate starts one.
+// A latePost is a post that was made.
+type latePost struct {
+	id             string
+	idempotencyKey string
+	content        string
+	requestBody    string
+	result         object
+}
+
+// NewLate starts a Late for the length of the test.
 func NewLate(t testing.TB) *Late {
 	l := &Late{}
-	l.start(t, l.handle, func(w http.ResponseWriter, _ *http.Request, _ []byte) {
+	l.start(t, l.servePosts, func(w http.ResponseWriter, _ *http.Request, _ []byte) {
 		answer(w, http.StatusTooManyRequests, object{"error": "Rate limit exceeded"})
 	})
 	return l
 }
 
-// Posts returns the request of each post that was made.
-func (l *Late) Posts() (bodies []string) {
-	l.Do(func() {
-		for _, p := range l.posts {
-			bodies = append(bodies, p.body)
-		}
-	})
+// Posts returns the body of the request for each post that was made.
+func (l *Late) Posts() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var bodies []string
+	for _, post := range l.posts {
+		bodies = append(bodies, post.requestBody)
+	}
 	return bodies
 }
 
-func (l *Late) handle(w http.ResponseWriter, r *http.Request, body []byte) {
+func (l *Late) servePosts(w http.ResponseWriter, r *http.Request, body []byte) {
 	if r.Header.Get("Authorization") != "Bearer "+LateKey {
 		answer(w, http.StatusUnauthorized, object{"error": "Unauthorized"})
 		return
 	}
-	p := latePost{key: r.Header.Get("Idempotency-Key"), body: string(body)}
-	if i := slices.IndexFunc(l.posts, func(old latePost) bool {
-		return r.URL.Path == fmt.Sprint("/v1/posts/", old.result["_id"]) || r.Method == http.MethodPost && old.key == p.key && p.key != ""
-	}); i >= 0 {
-		answer(w, http.StatusOK, object{"post": l.posts[i].result})
-		return
+	key := r.Header.Get("Idempotency-Key")
+	for _, post := range l.posts {
+		fetched := r.URL.Path == latePostsPath+"/"+post.id
+		repeated := r.Method == http.MethodPost && key != "" && key == post.idempotencyKey
+		if fetched || repeated {
+			answer(w, http.StatusOK, object{"post": post.result})
+			return
+		}
 	}
-	if err := checkLate(body); err != nil || json.Unmarshal(body, &p) != nil || !p.PublishNow || r.URL.Path != "/v1/posts" {
-		l.t.Errorf("Late would not publish this (%v): %s %s", err, r.URL.Path, body)
+	l.createPost(w, r.URL.Path, key, body)
+}
+
+func (l *Late) createPost(w http.ResponseWriter, path, key string, body []byte) {
+	request, err := parseLateRequest(path, body)
+	if err != nil {
+		l.t.Errorf("Late would not publish this (%v): %s %s", err, path, body)
 		answer(w, http.StatusBadRequest, object{"error": "Invalid request"})
 		return
 	}
-	if i := slices.IndexFunc(l.posts, func(old latePost) bool { return old.Content == p.Content }); i >= 0 && !l.KeepsDuplicates {
-		answer(w, http.StatusConflict, object{"error": "Duplicate content", "details": object{"existingPostId": l.posts[i].result["_id"]}})
-		return
-	}
-	id, status := fmt.Sprint("post", len(l.posts)+1), http.StatusCreated
-	var platforms []object
-	for _, to := range p.Platforms {
-		result := object{"platform": to.Platform, "accountId": object{"_id": to.AccountID}, "status": "published", "platformPostUrl": "https://" + to.Platform + ".example/" + id}
-		if strings.EqualFold(to.Platform, l.Broken) {
-			result, status = object{"platform": to.Platform, "accountId": to.AccountID, "status": "failed", "errorMessage": "A flair is required"}, http.StatusMultiStatus
+	for _, post := range l.posts {
+		if post.content == request.Content && !l.KeepsDuplicates {
+			answer(w, http.StatusConflict, object{
+				"error":   "Duplicate content",
+				"details": object{"existingPostId": post.id},
+			})
+			return
 		}
-		platforms = append(platforms, result)
 	}
-	p.result = object{"_id": id, "platforms": platforms}
-	l.posts = append(l.posts, p)
-	answer(w, status, object{"post": p.result})
+	id := fmt.Sprint("post", len(l.posts)+1)
+	result, status := l.publish(id, request)
+	l.posts = append(l.posts, latePost{
+		id:             id,
+		idempotencyKey: key,
+		content:        request.Content,
+		requestBody:    string(body),
+		result:         result,
+	})
+	answer(w, status, object{"post": result})
+}
+
+func parseLateRequest(path string, body []byte) (lateRequest, error) {
+	if path != latePostsPath {
+		return lateRequest{}, errors.New("the path is unknown")
+	}
+	if err := checkLateSchema(body); err != nil {
+		return lateRequest{}, err
+	}
+	var request lateRequest
+	if err := json.Unmarshal(body, &request); err != nil {
+		return lateRequest{}, err
+	}
+	if !request.PublishNow {
+		return lateRequest{}, errors.New("publishNow is not set")
+	}
+	return request, nil
+}
+
+// publish returns the post as the API shows it, and the HTTP status of its creation.
+func (l *Late) publish(id string, request lateRequest) (object, int) {
+	status := http.StatusCreated
+	var platforms []object
+	for _, target := range request.Platforms {
+		// The account is given in both the forms that a client has to accept:
+		// as an id here, and as an object below.
+		if strings.EqualFold(target.Platform, l.Broken) {
+			status = http.StatusMultiStatus
+			platforms = append(platforms, object{
+				"platform":     target.Platform,
+				"accountId":    target.AccountID,
+				"status":       "failed",
+				"errorMessage": "A flair is required",
+			})
+			continue
+		}
+		platforms = append(platforms, object{
+			"platform":        target.Platform,
+			"accountId":       object{"_id": target.AccountID},
+			"status":          "published",
+			"platformPostUrl": "https://" + target.Platform + ".example/" + id,
+		})
+	}
+	return object{"_id": id, "platforms": platforms}, status
 }

@@ -16,19 +16,30 @@ const (
 
 // A Mailpit is a real SMTP server on loopback, without TLS.
 type Mailpit struct {
+	// Port is the SMTP port on 127.0.0.1.
 	Port int
-	web  string
+
+	webAddress string
 }
 
-// StartMailpit starts one for the length of the test. See [Missing].
+// StartMailpit starts a Mailpit for the length of the test. See [Missing].
 func StartMailpit(t testing.TB) *Mailpit {
 	t.Helper()
-	smtp, dir := FreePort(t), Dir(t, "users", MailUser+":"+MailPassword)
-	m := &Mailpit{Port: int(netip.MustParseAddrPort(smtp).Port()), web: FreePort(t)}
-	server := exec.CommandContext(t.Context(), Program(t, "mailpit"), "--smtp", smtp, "--listen", m.web, "--database", dir+"/db", "--max", "0",
-		"--smtp-auth-file", dir+"/users", "--smtp-auth-allow-insecure", "--smtp-disable-rdns", "--disable-version-check")
+	smtp := FreePort(t)
+	m := &Mailpit{Port: int(netip.MustParseAddrPort(smtp).Port()), webAddress: FreePort(t)}
+	dir := Dir(t, "users", MailUser+":"+MailPassword)
+	server := exec.CommandContext(t.Context(), Program(t, "mailpit"),
+		"--smtp", smtp,
+		"--listen", m.webAddress,
+		"--database", dir+"/db",
+		"--max", "0", // keep every message
+		"--smtp-auth-file", dir+"/users",
+		"--smtp-auth-allow-insecure",
+		"--smtp-disable-rdns",
+		"--disable-version-check",
+	)
 	Must(t, server.Start())
-	t.Cleanup(func() { _ = server.Wait() })
+	t.Cleanup(func() { _ = server.Wait() }) // the end of the test's context has killed it
 	Eventually(t, "mailpit", func() bool { return m.Inbox() != "" })
 	return m
 }
@@ -36,11 +47,14 @@ func StartMailpit(t testing.TB) *Mailpit {
 // Inbox returns the count of messages and the newest one, as JSON, or "" if
 // the server does not answer.
 func (m *Mailpit) Inbox() string {
-	res, err := http.Get("http://" + m.web + "/api/v1/messages?limit=1")
+	response, err := http.Get("http://" + m.webAddress + "/api/v1/messages?limit=1")
 	if err != nil {
 		return ""
 	}
-	defer res.Body.Close()
-	body, _ := io.ReadAll(res.Body)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return ""
+	}
 	return string(body)
 }

@@ -6,42 +6,45 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 )
 
-var built struct {
-	sync.Mutex
-	paths map[string]string
+// Go runs the go command in dir, with the user's own caches, and returns its output.
+func Go(t testing.TB, dir string, args ...string) string {
+	t.Helper()
+	cmd := exec.Command("go", args...)
+	cmd.Dir = dir
+	cmd.Env = realEnv
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("go %s: %v\n%s", strings.Join(args, " "), err, out)
+	}
+	return string(out)
 }
+
+// builtPrograms holds the path of each program that Build has made, by package.
+// The lock is held during a build, so that parallel tests share one.
+var (
+	buildLock     sync.Mutex
+	builtPrograms = map[string]string{}
+)
 
 // Build returns the path of a program of this module's, such as "cmd/boucle".
 // It is built once, in the scratch home.
 func Build(t testing.TB, pkg string) string {
 	t.Helper()
-	built.Lock()
-	defer built.Unlock()
-	if built.paths == nil {
-		built.paths = map[string]string{}
+	buildLock.Lock()
+	defer buildLock.Unlock()
+	if path, ok := builtPrograms[pkg]; ok {
+		return path
 	}
-	if built.paths[pkg] == "" {
-		path := filepath.Join(os.Getenv("HOME"), "bin", filepath.Base(pkg))
-		Go(t, Root(), "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./"+pkg)
-		built.paths[pkg] = path
-	}
-	return built.paths[pkg]
-}
-
-// Isolated lets a test go on only if it has no network but loopback. See Missing.
-func Isolated(t testing.TB) {
-	t.Helper()
-	interfaces, err := net.Interfaces()
-	if err != nil || slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 }) {
-		Missing(t, "a network namespace with only loopback")
-	}
+	path := filepath.Join(os.Getenv("HOME"), "bin", filepath.Base(pkg))
+	Go(t, Root(), "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./"+pkg)
+	builtPrograms[pkg] = path
+	return path
 }
 
 // Script writes an executable shell script, and returns its path.
@@ -57,7 +60,8 @@ func Script(t testing.TB, dir, name, body string) string {
 	return path
 }
 
-// Alive reports whether the process whose id is in a file still runs.
+// Alive reports whether the process whose id is in a file still runs. A zombie,
+// whose state is Z, does not.
 func Alive(t testing.TB, pidFile string) bool {
 	t.Helper()
 	pid := strings.TrimSpace(Read(t, pidFile))
@@ -66,17 +70,19 @@ func Alive(t testing.TB, pidFile string) bool {
 	if stat, err := os.ReadFile("/proc/" + pid + "/stat"); err == nil {
 		return !bytes.Contains(stat, []byte(") Z "))
 	}
-	out, _ := exec.Command("ps", "-o", "stat=", "-p", pid).Output()
-	return len(out) > 0 && out[0] != 'Z'
+	// Either the process is gone, or the system has no /proc. For a process
+	// that is gone, ps fails and prints nothing.
+	state, _ := exec.Command("ps", "-o", "stat=", "-p", pid).Output()
+	return len(state) > 0 && state[0] != 'Z'
 }
 
 // FreePort returns a loopback address that nothing listens on.
 func FreePort(t testing.TB) string {
 	t.Helper()
-	ln, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Must(t, err)
-	defer ln.Close()
-	return ln.Addr().String()
+	defer listener.Close()
+	return listener.Addr().String()
 }
 
 // GoEnv returns the variables with which a child's go command finds the user's
