@@ -9,6 +9,8 @@ import (
 	"github.com/boucle-go/boucle/internal/text"
 )
 
+const oneCent = 0.01
+
 // Outcome words an outcome and its reason.
 func Outcome(rec boucle.Record) string {
 	if rec.Reason == "" {
@@ -24,14 +26,16 @@ func Cost(u boucle.Usage) string {
 		return "unknown"
 	case u.Unpriced:
 		return fmt.Sprintf("$%.2f or more", u.CostUSD)
-	case u.CostUSD > 0 && u.CostUSD < 0.01:
+	case u.CostUSD > 0 && u.CostUSD < oneCent:
 		return fmt.Sprintf("$%.4f", u.CostUSD)
+	default:
+		return fmt.Sprintf("$%.2f", u.CostUSD)
 	}
-	return fmt.Sprintf("$%.2f", u.CostUSD)
 }
 
 // Gist returns a line of at most about n bytes on what happened.
 func Gist(rec boucle.Record, n int) string {
-	first, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(rec.Detail, rec.Answer)), "\n")
-	return text.Line(first, n)
+	account := strings.TrimSpace(cmp.Or(rec.Detail, rec.Answer))
+	firstLine, _, _ := strings.Cut(account, "\n")
+	return text.Line(firstLine, n)
 }
