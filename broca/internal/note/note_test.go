@@ -41,7 +41,8 @@ func TestFormatReadsBack(t *testing.T) {
 			read.Type == wrote.Type &&
 			slices.Equal(read.Tags, wrote.Tags) &&
 			read.Confidence == wrote.Confidence &&
-			read.Created == wrote.Created &&
+			read.Created.Equal(wrote.Created) &&
+			read.Created.Location() == time.UTC &&
 			read.Content == wrote.Content
 		if !same {
 			t.Fatalf("wrote %+v\nread %+v", wrote, read)
