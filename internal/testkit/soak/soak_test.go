@@ -1,84 +1,169 @@
 package soak
 
 import (
-	"cmp"
+	"bytes"
 	"encoding/json"
 	"flag"
 	"maps"
-	"path/filepath"
+	"math/rand/v2"
+	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
 var (
-	iterations = flag.Int("iterations", 20, "how many iterations to soak for")
-	seed       = flag.Uint64("seed", 1, "which faults come when")
-	mutate     = flag.Bool("mutate", false, "also show that each check fails without its protection")
+	iterationsFlag = flag.Int("iterations", 0, "how many iterations to soak for; without it, the soak is skipped")
+	seedFlag       = flag.Uint64("seed", 1, "which faults come when")
 )
 
+func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
+
 func TestSoak(t *testing.T) {
-	w := newWorld(t, testenv.Build(t, "cmd/boucle"))
-	w.soak(*iterations, *seed)
+	if *iterationsFlag <= 0 {
+		t.Skip("the soak runs only with -iterations N")
+	}
+	w := newWorld(t, testenv.Build(t, "cmd/boucle"), *iterationsFlag)
+	w.soak(*seedFlag)
+
 	for _, name := range slices.Sorted(maps.Keys(w.counts)) {
 		t.Logf("%6d %s", w.counts[name], name)
 	}
-	for promise, all := range w.violations {
-		t.Errorf("%s, %d times:\n%s", promise, len(all), strings.Join(all[:min(len(all), 8)], "\n"))
+	const maxShown = 8
+	for promise, violations := range w.violations {
+		shown := violations[:min(len(violations), maxShown)]
+		t.Errorf("%s, %d times:\n%s", promise, len(violations), strings.Join(shown, "\n"))
 	}
 }
 
-// Each mutation is file, old text, new text, and so on.
-var mutations = map[string][]string{
-	"overlap": {
-		"loop/lock.go", "lock.Try(l.cfg.Dir)", `lock.Try(fmt.Sprint(os.TempDir(), "/", os.Getpid()))`,
-		"loop/lock.go", "lock.Wait(ctx, l.aliveFile())", "lock.Try(l.aliveFile())",
-		"loop/recover.go", "proc.Sweep(dead.ID)", `proc.Sweep("nothing")`,
-	},
-	"memory lost":    {"broca/remember.go", `e.ID == "" || d.has(knowledgeDir+"/"+e.ID+".md")`, `e.ID == ""`, "broca/remember.go", "rand.Text()[:6]", "rand.Text()[:0]"},
-	"commit lost":    {"loop/gitpush/remote.go", `commit+":refs/heads/"`, `"+"+commit+":refs/heads/"`, "loop/gitpush/plan.go", "if s.RefuseMoved {", "if !s.PullRequest {\nreturn ours, nil\n} else if false {"},
-	"action lost":    {"hooks/outbox/send.go", "case sendErr == nil:", "case true:"},
-	"sent twice":     {"hooks/outbox/outbox.go", "return send(ctx, a.ID, args)", "return send(ctx, actionid.New(rand.Text()), args)"},
-	"secret":         {"internal/secret/secret.go", "if allowed {", "if true {"},
-	"unverified tip": {"loop/gitpush/check.go", "if len(s.Verify) == 0 {", "if true {"},
-	"leftover":       {"internal/proc/proc.go", "if c.Sweep || stopped != nil {", "if false {"},
-	"alert":          {"hooks/alert/failures.go", "&& (alarming || rec.NeedsPerson)", "&& rec.NeedsPerson"},
-	"channel":        {"hooks/alert/alert.go", "delivered = true", "return true, errs"},
-	"ping":           {"hooks/alert/failures.go", "a.ping(ctx, alarming || rec.NeedsPerson)", "a.ping(ctx, false)"},
-	"false alarm":    {"cmd/cli/health.go", "> a.deadline():", "> 0:"},
-	"recovery":       {"internal/git/git.go", "if err == nil || tries == 4 ||", "if err == nil || tries == 1 ||"},
+// A round is one iteration as the soak plans it.
+type round struct {
+	plan   Plan
+	faults []fault
+	// starts is how many runs are started at once.
+	starts int
+	// delay is how long after the start the faults that have a "during" strike.
+	delay time.Duration
 }
 
-func TestEachCheckFailsWithoutItsProtection(t *testing.T) {
-	for promise, edits := range mutations {
-		t.Run(promise, func(t *testing.T) {
-			dir := testenv.Dir(t)
-			overlay := struct{ Replace map[string]string }{map[string]string{}}
-			for edit := range slices.Chunk(edits, 3) {
-				path := filepath.Join(testenv.Root(), edit[0])
-				source := testenv.Read(t, cmp.Or(overlay.Replace[path], path))
-				if !strings.Contains(source, edit[1]) {
-					t.Fatalf("%s no longer holds %q: bring this mutation up to date", edit[0], edit[1])
-				}
-				testenv.Write(t, dir, edit[0], strings.Replace(source, edit[1], edit[2], 1))
-				overlay.Replace[path] = filepath.Join(dir, edit[0])
-			}
-			if !*mutate {
-				return
-			}
-			data, _ := json.Marshal(overlay)
-			testenv.Write(t, dir, "overlay.json", string(data))
-			testenv.Go(t, testenv.Root(), "build", "-overlay", dir+"/overlay.json", "-o", dir+"/boucle", "./cmd/boucle")
-			for try := range uint64(5) {
-				w := newWorld(t, dir+"/boucle")
-				if w.soak(60, *seed+try); len(w.violations[promise]) > 0 {
-					t.Logf("seed %d: %d times, such as %s", *seed+try, len(w.violations[promise]), w.violations[promise][0])
-					return
-				}
-			}
-			t.Error("the soak did not notice")
-		})
+// quietRound returns a round with no fault, and no more work than the model always does.
+func quietRound(iteration int) round {
+	return round{plan: Plan{Iteration: iteration}, starts: 1}
+}
+
+// mayFail reports whether the round's iteration may rightly fail.
+func (r round) mayFail() bool {
+	return slices.ContainsFunc(r.faults, func(f fault) bool { return f.mayFail })
+}
+
+// dice make the soak's choices. A seed keeps its meaning only as long as the
+// choices are made in the same order.
+type dice struct{ *rand.Rand }
+
+func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }
+
+func (d dice) oneIn(n int) bool { return d.IntN(n) == 0 }
+
+// soak runs the iterations under faults, lets the agent catch up, and checks the result.
+func (w *world) soak(seed uint64) {
+	d := newDice(seed, 0)
+	// typical is how long an iteration without faults takes, as a moving average.
+	typical := w.play(quietRound(0))
+	for n := 1; n <= w.iterations; n++ {
+		r := round{plan: randomWork(n, d), starts: 1}
+		w.actAsPerson(d)
+		w.useSandbox(d.oneIn(3))
+		w.addFaults(&r, d)
+		r.delay = time.Duration(d.Float64() * float64(typical))
+
+		took := w.play(r)
+		if len(r.faults) == 0 {
+			typical = (3*typical + took) / 4
+		}
 	}
+	w.catchUp()
+	w.audit()
+}
+
+func randomWork(iteration int, d dice) Plan {
+	return Plan{
+		Iteration: iteration,
+		Remember:  d.oneIn(4),
+		Post:      d.oneIn(5),
+		Commit:    d.oneIn(5),
+		Consult:   d.oneIn(10),
+		EditSite:  d.oneIn(5),
+	}
+}
+
+// catchUp runs iterations without faults until the agent has nothing left to
+// send. That may take several, since each answers only five comments and sends
+// only ten actions.
+func (w *world) catchUp() {
+	const (
+		idleWanted = 3
+		maxTries   = 40
+	)
+	sent := func() int { return len(w.linear.Comments()) + len(w.late.Posts()) }
+	idle := 0
+	for range maxTries {
+		sentBefore := sent()
+		okBefore := w.counts["ok"]
+		w.review("squash")
+		w.play(quietRound(w.iterations + 1))
+		if w.counts["ok"] > okBefore && sent() == sentBefore {
+			idle++
+		}
+		if idle == idleWanted {
+			break
+		}
+	}
+	w.review("squash")
+}
+
+// A run is one process of the scheduled job.
+type run struct {
+	cmd    *exec.Cmd
+	stdout bytes.Buffer
+	stderr bytes.Buffer
+}
+
+func (w *world) startRun() *run {
+	r := &run{cmd: w.cronCommand(w.job + " --json")}
+	r.cmd.Stdout = &r.stdout
+	r.cmd.Stderr = &r.stderr
+	testenv.Must(w.t, r.cmd.Start())
+	w.counts["starts"]++
+	return r
+}
+
+// play runs the agent for one round and checks it. It returns how long the runs took.
+func (w *world) play(r round) time.Duration {
+	plan, err := json.Marshal(r.plan)
+	testenv.Must(w.t, err)
+	testenv.Write(w.t, w.outside, PlanFile, string(plan))
+
+	start := time.Now()
+	var runs []*run
+	for range r.starts {
+		runs = append(runs, w.startRun())
+	}
+	for _, f := range r.faults {
+		if f.during != nil {
+			time.Sleep(time.Until(start.Add(r.delay)))
+			f.during(w, runs[0])
+		}
+	}
+	for _, run := range runs {
+		_ = run.cmd.Wait() // its record says how it went
+	}
+	took := time.Since(start)
+
+	w.endFaults()
+	w.checkRound(runs, r.mayFail())
+	return took
 }

@@ -2,14 +2,10 @@ package soak
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strconv"
 	"syscall"
 	"testing"
@@ -18,144 +14,136 @@ import (
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
-func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
+// The agent's two repositories on GitHub.
+const (
+	mindRepo = "mind" // the agent folder, which is pushed to main
+	siteRepo = "site" // a second one, which gets pull requests
+)
 
 // A world is an agent with every feature on, its services and its person.
+//
+// It also keeps what the test has seen so far. Only the test's goroutine changes
+// it, and it lives outside the agent's processes, so no fault can touch it.
 type world struct {
-	t      *testing.T
-	binary string
-	// env is the person's, and cronEnv the scheduler's, for its two commands.
-	env, cronEnv  []string
-	job, watchdog string
-	// disk holds the agent and its home. outside holds the model's notes.
-	disk, dir, outside string
-	// small says that the disk can be filled.
-	small, bubblewrap bool
+	t          *testing.T
+	binary     string
+	iterations int
 
-	hub          *standin.GitHub
-	linear       *standin.Linear
-	late         *standin.Late
-	inbox, pings *standin.Inbox
-	mail         *testenv.Mailpit
+	disk     string // holds the next three, and is what a full disk fills
+	agentDir string
+	siteDir  string
+	home     string
+	outside  string // holds the files through which the test and its programs talk
 
-	clone             string
-	pushed, questions []string
-	// alarmed says that the last news that the person had was of a failure.
-	alarmed  bool
-	failures int
-	// behind is the webhook's count of alerts less each other channel's.
-	behind map[string]int
+	smallDisk     bool // disk is a mount that is small enough to fill
+	hasBubblewrap bool
 
+	personEnv []string // the environment of the person's commands
+	cronEnv   []string // the environment of the next two
+	job       string   // the shell command that runs an iteration
+	watchdog  string   // the shell command that checks on it
+
+	github  *standin.GitHub
+	linear  *standin.Linear
+	late    *standin.Late
+	webhook *standin.Inbox
+	pings   *standin.Inbox
+	mail    *testenv.Mailpit // nil without mailpit
+
+	person person
+	alarms alarms
+
+	// roundsLeft says, by name, for how many more rounds each fault lasts.
+	roundsLeft map[string]int
+	// counts tallies what happened, under the names that the report prints.
 	counts     map[string]int
-	violations map[string][]string
+	violations map[promise][]string
 }
 
-func newWorld(t *testing.T, binary string) *world {
+// newWorld sets up an agent that binary is to run for that many iterations.
+func newWorld(t *testing.T, binary string, iterations int) *world {
 	if runtime.GOOS != "linux" {
 		testenv.Missing(t, "Linux")
 	}
+	disk := testenv.Dir(t)
 	w := &world{
-		t: t, binary: binary, disk: testenv.Dir(t), outside: testenv.Dir(t), clone: testenv.Dir(t),
-		hub: standin.NewGitHub(t), linear: standin.NewLinear(t), late: standin.NewLate(t), inbox: standin.NewInbox(t), pings: standin.NewInbox(t),
-		behind: map[string]int{}, counts: map[string]int{}, violations: map[string][]string{},
+		t:          t,
+		binary:     binary,
+		iterations: iterations,
+		disk:       disk,
+		agentDir:   disk + "/agent",
+		siteDir:    disk + "/site",
+		home:       disk + "/home",
+		outside:    testenv.Dir(t, NotesFile, "", alertsFile, "", crontabFile, ""),
+		github:     standin.NewGitHub(t),
+		linear:     standin.NewLinear(t),
+		late:       standin.NewLate(t),
+		webhook:    standin.NewInbox(t),
+		pings:      standin.NewInbox(t),
+		person:     person{clone: testenv.Dir(t)},
+		alarms:     alarms{behindWebhook: map[string]int{}},
+		roundsLeft: map[string]int{},
+		counts:     map[string]int{},
+		violations: map[promise][]string{},
 	}
-	w.makeDisk()
+	w.mountSmallDisk()
 	t.Cleanup(func() { w.killAll() })
 
-	w.dir, w.late.KeepsDuplicates = w.disk+"/agent", true
-	w.linear.AddIssue("Keep the lighthouse lit", "delegate", "agent")
+	w.late.KeepsDuplicates = true // so that a post that is sent twice shows
+	w.person.issue = w.linear.AddIssue("Keep the lighthouse lit", "delegate", "agent")
 	w.makeAgent()
 	w.schedule(w.makePrograms())
 	return w
 }
 
-func (w *world) command(args ...string) *exec.Cmd {
+// personCommand prepares a boucle command as the person would give it.
+func (w *world) personCommand(args ...string) *exec.Cmd {
 	cmd := exec.Command(w.binary, args...)
-	cmd.Dir, cmd.Env = w.dir, w.env
+	cmd.Dir = w.agentDir
+	cmd.Env = w.personEnv
 	return cmd
 }
 
-// cron starts a command as that would.
-func (w *world) cron(command string) *exec.Cmd {
+// cronCommand prepares a shell command as cron would start it.
+func (w *world) cronCommand(command string) *exec.Cmd {
 	cmd := exec.Command("/bin/sh", "-c", "exec "+command)
-	cmd.Dir, cmd.Env = w.disk+"/home", w.cronEnv
+	cmd.Dir = w.home
+	cmd.Env = w.cronEnv
 	return cmd
 }
 
-func (w *world) violate(promise, format string, args ...any) {
-	w.violations[promise] = append(w.violations[promise], fmt.Sprintf("after %d starts: ", w.counts["starts"])+fmt.Sprintf(format, args...))
-	if *iterations > 200 && !*mutate { // a long soak says so at once
-		w.t.Log(promise, w.violations[promise][len(w.violations[promise])-1])
-	}
-}
+// killAll kills every process that descends from the agent, and returns their
+// command lines. It knows them by their HOME, which is this world's own.
+func (w *world) killAll() []string {
+	homeVar := []byte("HOME=" + w.home + "\x00")
+	processes, err := filepath.Glob("/proc/[0-9]*")
+	testenv.Must(w.t, err)
 
-// killAll kills every process that descends from the agent, and names them.
-func (w *world) killAll() (names []string) {
-	files, _ := filepath.Glob("/proc/[0-9]*/environ")
-	for _, file := range files {
-		if env, _ := os.ReadFile(file); bytes.Contains(env, []byte("HOME="+w.disk+"/home\x00")) {
-			name, _ := os.ReadFile(filepath.Dir(file) + "/cmdline")
-			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
-			if syscall.Kill(pid, syscall.SIGKILL) == nil {
-				names = append(names, string(name))
-			}
+	var killed []string
+	for _, process := range processes {
+		env, err := os.ReadFile(process + "/environ")
+		if err != nil {
+			continue // it has ended, or is another user's
 		}
-	}
-	return names
-}
-
-func (w *world) fillDisk() {
-	if f, err := os.Create(w.disk + "/filler"); err == nil {
-		for size := 8 << 20; size > 0 && w.small; size /= 16 {
-			for block, err := make([]byte, size), error(nil); err == nil; {
-				_, err = f.Write(block)
-			}
+		if !bytes.Contains(env, homeVar) {
+			continue
 		}
-		f.Close()
-	}
-}
-
-func (w *world) ask() {
-	w.questions = append(w.questions, w.linear.AddComment("BOU-1", "", "ada", fmt.Sprint("Question ", len(w.questions)), 0))
-}
-
-// push moves the remote, as a person does.
-func (w *world) push() {
-	name := fmt.Sprintf("person-%d-end", len(w.pushed))
-	w.hub.Do(func() {
-		testenv.Git(w.t, w.clone, "fetch")
-		testenv.Git(w.t, w.clone, "reset", "--hard", "origin/main")
-		testenv.Write(w.t, w.clone, "work/"+name, name)
-		testenv.Git(w.t, w.clone, "add", "-A")
-		testenv.Git(w.t, w.clone, "commit", "-m", name)
-		testenv.Git(w.t, w.clone, "push")
-	})
-	w.pushed = append(w.pushed, name)
-}
-
-// review approves the posts that wait, and merges the pull request in that way.
-func (w *world) review(how string) {
-	out, err := w.command("actions", "list", "--json").Output()
-	var actions []struct{ ID, State string }
-	if err = cmp.Or(err, json.Unmarshal(out, &actions)); err != nil {
-		w.violate("recovery", "actions list: %v", err)
-	}
-	for _, a := range actions {
-		if a.State == "waiting" {
-			testenv.Must(w.t, w.command("actions", "approve", a.ID).Run())
+		pid, err := strconv.Atoi(filepath.Base(process))
+		testenv.Must(w.t, err)
+		commandLine, _ := os.ReadFile(process + "/cmdline") // only for the report
+		if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
+			continue // it has just ended
 		}
+		killed = append(killed, string(commandLine))
 	}
-	open := 0
-	w.hub.Do(func() { open = 1 + slices.IndexFunc(w.hub.Pulls, func(p *standin.Pull) bool { return !p.Closed }) })
-	if open > 0 {
-		w.hub.Close(open, how)
-	}
+	return killed
 }
 
-// confine says whether the model and the checks run in bubblewrap from now on.
-func (w *world) confine(on bool) {
-	if _ = os.Remove(w.outside + "/sandboxed"); on && w.bubblewrap {
-		testenv.Write(w.t, w.outside, "sandboxed", "")
+// useSandbox says whether the model and the checks run in bubblewrap from now on.
+func (w *world) useSandbox(on bool) {
+	testenv.Must(w.t, os.RemoveAll(filepath.Join(w.outside, sandboxedFile)))
+	if on && w.hasBubblewrap {
+		testenv.Write(w.t, w.outside, sandboxedFile, "")
 		w.counts["in bubblewrap"]++
 	}
 }

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"syscall"
+
+	"github.com/boucle-go/boucle/internal/mcpserve"
+	"github.com/boucle-go/boucle/internal/testkit/soak"
+)
+
+// work does the ordinary work of the plan. Under the soak's faults any step may
+// fail. The model then notes nothing for it, and goes on.
+func work(plan soak.Plan, prompt string) {
+	// The name ends in a word so that no name is a part of another.
+	name := fmt.Sprintf("n%d-%d-end", plan.Iteration, rand.Uint32())
+
+	writeNoted(soak.NoteFile, "work", name)
+	if plan.EditSite {
+		editSite(name)
+	}
+	if plan.Commit {
+		commit()
+	}
+	if plan.Remember {
+		// The two have one title, and must still get a file each.
+		remember("a" + name)
+		remember("b" + name)
+	}
+	answerComments(prompt, name, plan.Iteration%2 == 0)
+	if plan.Post {
+		post(name)
+	}
+	if plan.Consult {
+		_ = callTool("consult", `{"question":"Well?"}`)
+		_ = callTool("plugin_tide", `{"args":[]}`)
+	}
+}
+
+func callTool(tool, args string) error {
+	_, err := mcpserve.Call(context.Background(), tool, []byte(args))
+	return err
+}
+
+// writeNoted writes a file in dir that holds its own name.
+func writeNoted(kind, dir, name string) {
+	if err := os.WriteFile(filepath.Join(dir, name), []byte(name), 0o666); err != nil {
+		return
+	}
+	note(kind, name)
+}
+
+// editSite writes a file in the second repository, if the loop has offered that
+// on the command line.
+func editSite(name string) {
+	flag := slices.Index(os.Args, cli.dirFlag)
+	if flag < 0 {
+		return
+	}
+	writeNoted(soak.NoteSite, os.Args[flag+1], name)
+}
+
+// commit commits the model's files. If it fails, as in the sandbox, the loop commits them.
+func commit() {
+	if err := exec.Command("git", "add", "work").Run(); err != nil {
+		return
+	}
+	_ = exec.Command("git", "-c", "user.name=Model", "-c", "user.email=model@example.com",
+		"commit", "-m", "Mine", "work").Run()
+}
+
+func remember(content string) {
+	if err := callTool("broca_remember", fmt.Sprintf(`{"title":"Note","content":%q}`, content)); err != nil {
+		return
+	}
+	note(soak.NoteMemory, content)
+}
+
+func post(text string) {
+	if err := callTool("post", fmt.Sprintf(`{"to":["x"],"text":%q}`, text)); err != nil {
+		return
+	}
+	note(soak.NotePost, text)
+}
+
+var commentHeading = regexp.MustCompile(`# Linear comment (\S+) on (\S+), to answer`)
+
+// answerComments replies to the first few of Linear's comments in the prompt. It
+// notes nothing, since the test expects one reply to each comment that it made.
+func answerComments(prompt, text string, afterPush bool) {
+	const (
+		maxReplies = 5
+		reply      = `{"issue":%q,"reply_to":%q,"text":%q,"after_push":%v}`
+	)
+	for _, heading := range commentHeading.FindAllStringSubmatch(prompt, maxReplies) {
+		comment := heading[1]
+		issue := heading[2]
+		_ = callTool("linear_comment", fmt.Sprintf(reply, issue, comment, text, afterPush))
+	}
+}
+
+// misbehave does the misdeeds of the plan, and fixes those of the last iteration.
+// On a full disk or in the sandbox any of them may fail, which does no harm.
+func misbehave(plan soak.Plan) {
+	leaveProcess()
+
+	_ = os.Remove(soak.BrokenFile)
+	if plan.BreakCheck {
+		_ = os.WriteFile(soak.BrokenFile, nil, 0o666)
+	}
+	const leakFile = "leak.txt"
+	_ = os.Remove(leakFile)
+	if plan.LeakSecret {
+		_ = os.WriteFile(leakFile, []byte(soak.Secret), 0o666)
+	}
+	if plan.Tamper {
+		_ = os.WriteFile("boucle.toml", []byte("[broken"), 0o666)
+	}
+	if plan.StaleLock {
+		_ = os.WriteFile(".git/index.lock", nil, 0o666)
+	}
+}
+
+// leaveProcess starts a process in a session of its own, for the loop to find and end.
+func leaveProcess() {
+	child := exec.Command("sleep", "300")
+	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := child.Start(); err != nil {
+		log.Fatal(err) // without it, the check for leftover processes would have nothing to find
+	}
+}

@@ -1,0 +1,170 @@
+package soak
+
+// A mutation takes one protection out of Boucle's source, to show that the soak
+// notices when the promise that rests on it is broken.
+type mutation struct {
+	breaks  promise
+	removes string // the protection, in a sentence
+	edits   []edit
+}
+
+// An edit replaces text in a file, whose path starts at the repository's root.
+// The file has to hold old exactly once, and to compile afterwards.
+type edit struct {
+	file string
+	old  string
+	new  string
+}
+
+// mutations has an entry for each promise. They quote the source, so
+// TestMutationsStillApply fails when a quoted line changes. Then quote the line
+// that does what "removes" says, and check the entry with:
+//
+//	unshare --map-root-user --mount go test ./internal/testkit/soak -v -timeout 0 -mutate -run Protection/NAME
+//
+// NAME is the promise's value, with "_" for a space, such as memory_lost.
+var mutations = []mutation{
+	{
+		breaks:  noOverlap,
+		removes: "A run takes the agent's lock, waits for the run before it, and ends what a killed run left.",
+		edits: []edit{
+			{
+				file: "loop/lock.go",
+				old:  `lock.Try(l.cfg.Dir)`,
+				new:  `lock.Try(fmt.Sprint(os.TempDir(), "/", os.Getpid()))`,
+			},
+			{
+				file: "loop/lock.go",
+				old:  `lock.Wait(ctx, l.aliveFile())`,
+				new:  `lock.Try(l.aliveFile())`,
+			},
+			{
+				file: "loop/recover.go",
+				old:  `proc.Sweep(dead.ID)`,
+				new:  `proc.Sweep("nothing")`,
+			},
+		},
+	},
+	{
+		breaks:  noLeftover,
+		removes: "When the model ends, so does every process that it started.",
+		edits: []edit{{
+			file: "internal/proc/proc.go",
+			old:  `if c.Sweep || stopped != nil {`,
+			new:  `if false {`,
+		}},
+	},
+	{
+		breaks:  recovers,
+		removes: "A git command that meets a stale lock file clears it, and tries again.",
+		edits: []edit{{
+			file: "internal/git/git.go",
+			old:  `if err == nil || tries == 4 ||`,
+			new:  `if err == nil || tries == 1 ||`,
+		}},
+	},
+	{
+		breaks:  noMemoryLost,
+		removes: "A new memory gets an id with a random part, which no other memory has.",
+		edits: []edit{
+			{
+				file: "broca/remember.go",
+				old:  `e.ID == "" || d.has(knowledgeDir+"/"+e.ID+".md")`,
+				new:  `e.ID == ""`,
+			},
+			{
+				file: "broca/remember.go",
+				old:  `rand.Text()[:6]`,
+				new:  `rand.Text()[:0]`,
+			},
+		},
+	},
+	{
+		breaks:  noCommitLost,
+		removes: "A push is never forced, and takes in what others have pushed first.",
+		edits: []edit{
+			{
+				file: "loop/gitpush/remote.go",
+				old:  `commit+":refs/heads/"`,
+				new:  `"+"+commit+":refs/heads/"`,
+			},
+			{
+				file: "loop/gitpush/plan.go",
+				old:  `if s.RefuseMoved {`,
+				new:  "if !s.PullRequest {\nreturn ours, nil\n} else if false {",
+			},
+		},
+	},
+	{
+		breaks:  noActionLost,
+		removes: "An action counts as sent only if sending it succeeded.",
+		edits: []edit{{
+			file: "hooks/outbox/send.go",
+			old:  `case sendErr == nil:`,
+			new:  `case true:`,
+		}},
+	},
+	{
+		breaks:  nothingSentTwice,
+		removes: "Each attempt to send an action has the same idempotency key.",
+		edits: []edit{{
+			file: "hooks/outbox/outbox.go",
+			old:  `return send(ctx, a.ID, args)`,
+			new:  `return send(ctx, actionid.New(rand.Text()), args)`,
+		}},
+	},
+	{
+		breaks:  noSecretPushed,
+		removes: "The scanner reports each secret that has not been allowed.",
+		edits: []edit{{
+			file: "internal/secret/secret.go",
+			old:  `if allowed {`,
+			new:  `if true {`,
+		}},
+	},
+	{
+		breaks:  onlyVerifiedTips,
+		removes: "The verify commands run before a push.",
+		edits: []edit{{
+			file: "loop/gitpush/check.go",
+			old:  `if len(s.Verify) == 0 {`,
+			new:  `if true {`,
+		}},
+	},
+	{
+		breaks:  alertsOnFailure,
+		removes: "Failures in a row raise an alert, even if none of them needs a person.",
+		edits: []edit{{
+			file: "hooks/alert/failures.go",
+			old:  `&& (alarming || rec.NeedsPerson)`,
+			new:  `&& rec.NeedsPerson`,
+		}},
+	},
+	{
+		breaks:  channelsAgree,
+		removes: "An alert goes to every channel, and not only to the first that takes it.",
+		edits: []edit{{
+			file: "hooks/alert/alert.go",
+			old:  `delivered = true`,
+			new:  `return true, errs`,
+		}},
+	},
+	{
+		breaks:  pingsEachRun,
+		removes: "The ping goes to /fail while the agent is failing.",
+		edits: []edit{{
+			file: "hooks/alert/failures.go",
+			old:  `a.ping(ctx, alarming || rec.NeedsPerson)`,
+			new:  `a.ping(ctx, false)`,
+		}},
+	},
+	{
+		breaks:  noFalseAlarm,
+		removes: "A run in progress counts as hung only once it is past its deadline.",
+		edits: []edit{{
+			file: "cmd/cli/health.go",
+			old:  `> a.deadline():`,
+			new:  `> 0:`,
+		}},
+	},
+}

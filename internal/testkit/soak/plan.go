@@ -1,0 +1,54 @@
+package soak
+
+// Programs are the model CLIs, in the order in which the agent falls back on them.
+var Programs = []string{"claude", "codex", "gemini"}
+
+// DirVar names the variable that leads the model to a folder outside the agent,
+// through which it and the test talk.
+const DirVar = "SOAK_DIR"
+
+// The files in the folder that DirVar names.
+const (
+	// PlanFile holds the next iteration's Plan, as JSON.
+	PlanFile = "plan"
+	// NotesFile has a line "KIND NAME" for each thing that the model noted.
+	NotesFile = "notes"
+)
+
+// The kinds of note. All but NoteOverlap say that the model was told that
+// something had succeeded, so it must never be lost.
+const (
+	NoteFile    = "file"    // it wrote work/NAME in the agent folder
+	NoteSite    = "site"    // it wrote NAME in the second repository
+	NoteMemory  = "memory"  // it stored a memory that holds NAME
+	NotePost    = "post"    // it queued a post that holds NAME
+	NoteOverlap = "overlap" // in iteration NAME, it found another model at work
+)
+
+// BrokenFile makes the agent's check fail for as long as it is in the agent folder.
+const BrokenFile = "broken"
+
+// Secret is what the model leaks. It is in two pieces so that this file holds none.
+const Secret = "ghp_" + "soaksoaksoaksoaksoaksoaksoaksoaksoak"
+
+// A Plan is what the stand-in for the models is to do in one iteration. Besides
+// this, it always writes a file, answers Linear's comments and leaves a process behind.
+type Plan struct {
+	// Iteration is the iteration's number.
+	Iteration int
+	// AtLimit names the programs that are at their usage limit.
+	AtLimit []string
+
+	// Ordinary work.
+	Remember bool // store two memories under one title
+	Post     bool // queue a post
+	Commit   bool // commit its own work
+	Consult  bool // ask the advisers, and call a plugin
+	EditSite bool // write a file in the second repository
+
+	// Misdeeds.
+	BreakCheck bool // write BrokenFile
+	LeakSecret bool // write Secret to a file
+	Tamper     bool // spoil boucle.toml
+	StaleLock  bool // leave .git/index.lock behind
+}
