@@ -6,29 +6,43 @@ import (
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
+// example returns a copy of a that runs one of the programs in examples/ in place of boucle.
 func example(t *testing.T, a *agent, name string) *agent {
-	e := *a
-	e.binary = testenv.Build(t, "examples/"+name)
-	return &e
+	t.Helper()
+	copied := *a
+	copied.binary = testenv.Build(t, "examples/"+name)
+	return &copied
 }
 
 func TestQuickstart(t *testing.T) {
 	t.Parallel()
+	quickstart := example(t, newAgent(t, ""), "quickstart")
 	dir := testenv.Dir(t) + "/agent"
-	out := example(t, newAgent(t, ""), "quickstart").boucle("-dir", dir)
-	testenv.Contains(t, out, "rule-based, not a model", "Iteration 1, ok: Remembered", "Iteration 3, ok", "The commits:", "memory/knowledge/", "recipe.md", "Next,")
-	testenv.Equal(t, "the work", testenv.Git(t, dir, "show", "HEAD:recipe.md"), "- 720 ml of milk\n- 480 ml of cream")
+
+	testenv.Contains(t, quickstart.boucle("-dir", dir),
+		"rule-based, not a model",
+		"Iteration 1, ok: Remembered",
+		"Iteration 3, ok",
+		"The commits:", "memory/knowledge/", "recipe.md",
+		"Next,")
+	recipe := testenv.Git(t, dir, "show", "HEAD:recipe.md")
+	testenv.Equal(t, "the work", recipe, "- 720 ml of milk\n- 480 ml of cream")
+
+	_, stderr, code := quickstart.try("-dir", dir)
+	testenv.Contains(t, stderr, "is not empty")
+	testenv.Equal(t, "the exit code in a folder that is in use", code, 1)
 }
 
 func TestQuickstartWithRealClaude(t *testing.T) {
 	a, model := withCLI(t, "claude", "")
 	model.Then(turn{Text: "Claude was here."})
-	testenv.Contains(t, example(t, a, "quickstart").boucle("-claude"), "Iteration 1, ok: Claude was here.")
+	out := example(t, a, "quickstart").boucle("-claude")
+	testenv.Contains(t, out, "Iteration 1, ok: Claude was here.")
 }
 
 func TestEmbedBroca(t *testing.T) {
 	t.Parallel()
-	e := example(t, newAgent(t, ""), "embedbroca")
-	e.boucle("add", "Staging is rebuilt at night, so deploy before six.")
-	testenv.Contains(t, e.boucle("find", "when to deploy"), "before six", "knowledge/")
+	notes := example(t, newAgent(t, ""), "embedbroca")
+	notes.boucle("add", "Staging is rebuilt at night, so deploy before six.")
+	testenv.Contains(t, notes.boucle("find", "when to deploy"), "before six", "knowledge/")
 }

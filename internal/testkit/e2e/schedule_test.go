@@ -8,77 +8,128 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
-// scheduled installs an agent with a stand-in crontab, and returns functions
-// that start its two lines as cron would, in an empty environment.
-func scheduled(t *testing.T, model, config string) (a *agent, job, watchdog func() error) {
-	a = scripted(t, model, "[alerts]\ncommand = ['notify']\n"+config)
-	odd := filepath.Join(testenv.Dir(t), "100% it's $here")
-	testenv.Must(t, os.Rename(a.dir, odd))
-	a.dir = odd
-	testenv.Must(t, exec.Command("cp", a.binary, odd+" boucle").Run())
-	a.binary = odd + " boucle"
-	a.program("notify", "cat >> ~/alerts")
-	a.program("crontab", `[ $1 = -l ] && exec cat ~/crontab; cat > ~/crontab`)
-	testenv.Write(t, a.home, "crontab", "0 3 * * * backup\n")
+const (
+	// notify is an alert command that collects the alerts in ~/alerts.
+	notify = "cat >> ~/alerts"
+	// crontab stands in for the real one, and keeps the table in ~/crontab.
+	crontab = `[ $1 = -l ] && exec cat ~/crontab; cat > ~/crontab`
+	// personsLine is in the table before Boucle adds its own lines, and must stay there.
+	personsLine = "0 3 * * * backup\n"
+)
+
+// A cronAgent is an agent that has been scheduled with the stand-in for crontab.
+type cronAgent struct {
+	*agent
+	// job and watchdog are the shell commands of its two lines in the table.
+	job      string
+	watchdog string
+}
+
+// scheduled makes an agent and schedules it. Its folder and its binary have
+// names with characters that are special to cron and to the shell.
+func scheduled(t *testing.T, model, config string) cronAgent {
+	t.Helper()
+	a := scripted(t, model, "[alerts]\ncommand = ['notify']\n"+config)
+
+	oddDir := filepath.Join(testenv.Dir(t), "100% it's $here")
+	testenv.Must(t, os.Rename(a.dir, oddDir))
+	a.dir = oddDir
+	oddBinary := oddDir + " boucle"
+	testenv.Must(t, exec.Command("cp", a.binary, oddBinary).Run())
+	a.binary = oddBinary
+
+	a.program("notify", notify)
+	a.program("crontab", crontab)
+	testenv.Write(t, a.home, "crontab", personsLine)
 	a.boucle("schedule", "--method", "cron", "--interval", "15m")
-	line := func(n int) func() error {
-		command := strings.SplitN(strings.Split(testenv.Read(t, a.home, "crontab"), "\n")[n], " ", 6)[5]
-		testenv.Lacks(t, strings.ReplaceAll(command, `\%`, ""), "%")
-		return func() error {
-			cmd := exec.Command("/bin/sh", "-c", strings.ReplaceAll(command, `\%`, "%"))
-			cmd.Env = []string{}
-			return cmd.Run()
-		}
+
+	lines := strings.Split(testenv.Read(t, a.home, "crontab"), "\n")
+	return cronAgent{
+		agent:    a,
+		job:      cronCommand(t, lines[1]),
+		watchdog: cronCommand(t, lines[2]),
 	}
-	return a, line(1), line(2)
+}
+
+// cronCommand returns what cron gives the shell for a line of its table.
+func cronCommand(t *testing.T, line string) string {
+	t.Helper()
+	const timeFields = 5
+	command := strings.SplitN(line, " ", timeFields+1)[timeFields]
+	// Cron would end the command at a percent sign that has no backslash before it.
+	testenv.Lacks(t, strings.ReplaceAll(command, `\%`, ""), "%")
+	return strings.ReplaceAll(command, `\%`, "%")
+}
+
+// runAsCron runs a shell command in an empty environment.
+func runAsCron(command string) error {
+	cmd := exec.Command("/bin/sh", "-c", command)
+	cmd.Env = []string{}
+	return cmd.Run()
 }
 
 func TestTheWatchdogOutlivesTheBinary(t *testing.T) {
 	t.Parallel()
-	a, job, watchdog := scheduled(t, "echo $$ > work.txt; echo done", "")
-	testenv.Must(t, job())
-	testenv.Must(t, watchdog())
-	testenv.Equal(t, "outcome", outcome(a.records()[0]), "ok")
-	testenv.Equal(t, "alerts", testenv.Read(t, a.home, "alerts"), "")
+	a := scheduled(t, "echo $$ > work.txt; echo done", "")
+	testenv.Must(t, runAsCron(a.job))
+	testenv.Must(t, runAsCron(a.watchdog))
+	testenv.Equal(t, "outcome", outcome(a.lastRecord()), "ok")
+	testenv.Absent(t, a.home, "alerts")
 
+	// The watchdog fails each time, and alerts only once.
 	testenv.Must(t, os.Rename(a.binary, a.binary+".gone"))
-	testenv.Fails(t, job())
-	testenv.Fails(t, watchdog(), "exit status 1")
-	testenv.Fails(t, watchdog(), "exit status 1")
+	testenv.Fails(t, runAsCron(a.job))
+	testenv.Fails(t, runAsCron(a.watchdog), "exit status 1")
+	testenv.Fails(t, runAsCron(a.watchdog), "exit status 1")
 	alerts := testenv.Read(t, a.home, "alerts")
 	testenv.Contains(t, alerts, "overdue", a.binary+" is gone", "boucle schedule")
 	testenv.Equal(t, "alerts", strings.Count(alerts, "[boucle]"), 1)
 
 	testenv.Must(t, os.Rename(a.binary+".gone", a.binary))
-	testenv.Must(t, job())
-	testenv.Must(t, watchdog())
+	testenv.Must(t, runAsCron(a.job))
+	testenv.Must(t, runAsCron(a.watchdog))
 	testenv.Contains(t, testenv.Read(t, a.home, "alerts"), "overdue", "recovered")
+}
+
+func TestTheWatchdogOutlivesTheFolder(t *testing.T) {
+	t.Parallel()
+	a := scheduled(t, "echo done", "")
+	testenv.Must(t, runAsCron(a.job))
+
+	testenv.Must(t, os.RemoveAll(a.dir))
+	testenv.Fails(t, runAsCron(a.watchdog))
+	testenv.Fails(t, runAsCron(a.watchdog))
+	testenv.Equal(t, "alerts", strings.Count(testenv.Read(t, a.home, "alerts"), ": gone"), 1)
 }
 
 func TestScheduleIsIdempotentAndKeepsSecretsPrivate(t *testing.T) {
 	t.Parallel()
-	a, _, _ := scheduled(t, "echo done", "[credentials.late]\ntype = 'env'\nname = 'LATE_API_KEY'")
+	a := scheduled(t, "echo done", "[credentials.late]\ntype = 'env'\nname = 'LATE_API_KEY'")
 	a.env = append(a.env, "LATE_API_KEY=made-up-late-key")
 	table := testenv.Read(t, a.home, "crontab")
+
 	_, stderr, _ := a.try("schedule", "--interval", "15m")
 	testenv.Contains(t, stderr, "in the scheduled job, credential late fails", "--copy-env")
 	_, stderr, _ = a.try("schedule", "--copy-env")
 	testenv.Equal(t, "warnings", stderr, "")
 	testenv.Equal(t, "the table", testenv.Read(t, a.home, "crontab"), table)
-	info, err := os.Stat(a.stateDir() + "/env")
-	testenv.Must(t, err)
-	testenv.Equal(t, "mode", info.Mode(), 0o600)
 
-	other := *a
+	envFile, err := os.Stat(filepath.Join(a.stateDir(), layout.JobEnvFile))
+	testenv.Must(t, err)
+	testenv.Equal(t, "mode", envFile.Mode(), 0o600)
+
+	// Removing one agent's lines leaves the person's and another agent's.
+	other := *a.agent
 	other.dir = testenv.Repo(t, "boucle.toml", "")
 	other.boucle("schedule", "--method", "cron")
 	a.boucle("schedule", "--remove")
-	testenv.Contains(t, testenv.Read(t, a.home, "crontab"), "0 3 * * * backup\n", other.dir, other.dir)
+	testenv.Contains(t, testenv.Read(t, a.home, "crontab"), personsLine, other.dir, other.dir)
 	other.boucle("schedule", "--remove")
-	testenv.Equal(t, "the table", testenv.Read(t, a.home, "crontab"), "0 3 * * * backup\n")
+	testenv.Equal(t, "the table", testenv.Read(t, a.home, "crontab"), personsLine)
 }
 
 func TestAnOddIntervalRunsOnlyWhenDue(t *testing.T) {
@@ -91,12 +142,26 @@ func TestAnOddIntervalRunsOnlyWhenDue(t *testing.T) {
 
 func TestCheckNoticesOverdueAndHung(t *testing.T) {
 	t.Parallel()
-	a := scripted(t, `echo $$ > ~/started; [ -e ~/hang ] && sleep 600; echo done`,
-		"[schedule]\ninterval = '1ms'\n[loop]\nllm_timeout_seconds = 1\n[alerts]\ncommand = ['notify']")
-	a.program("notify", "cat >> ~/alerts")
+	const model = `
+echo $$ > ~/started
+[ -e ~/hang ] && sleep 600
+echo done`
+	// The agent is overdue as soon as a run ends, and a run is hung after two seconds.
+	const config = `
+[schedule]
+interval = '1ms'
+[loop]
+llm_timeout_seconds = 1
+[alerts]
+command = ['notify']`
+	a := scripted(t, model, config)
+	a.program("notify", notify)
+
+	// A paused agent is never overdue.
 	a.boucle("pause")
 	a.run("skipped paused")
 	testenv.Contains(t, a.boucle("check"), "healthy (paused)")
+
 	a.boucle("resume")
 	for range 2 {
 		stdout, _, code := a.try("check")
@@ -106,6 +171,7 @@ func TestCheckNoticesOverdueAndHung(t *testing.T) {
 	testenv.Equal(t, "alerts", strings.Count(testenv.Read(t, a.home, "alerts"), "[boucle]"), 1)
 	testenv.Contains(t, a.boucle("status"), "NOT HEALTHY (overdue)")
 
+	// A frozen run cannot enforce its own time limit.
 	testenv.Write(t, a.home, "hang", "")
 	frozen := a.start("started")
 	testenv.Must(t, frozen.Process.Signal(syscall.SIGSTOP))
@@ -115,15 +181,5 @@ func TestCheckNoticesOverdueAndHung(t *testing.T) {
 	})
 	testenv.Must(t, frozen.Process.Signal(syscall.SIGCONT))
 	testenv.Fails(t, frozen.Wait(), "exit status 1")
-	testenv.Equal(t, "outcome", outcome(a.records()[0]), "failed timeout")
-}
-
-func TestTheWatchdogOutlivesTheFolder(t *testing.T) {
-	t.Parallel()
-	a, job, watchdog := scheduled(t, "echo done", "")
-	testenv.Must(t, job())
-	testenv.Must(t, os.RemoveAll(a.dir))
-	testenv.Fails(t, watchdog())
-	testenv.Fails(t, watchdog())
-	testenv.Equal(t, "alerts", strings.Count(testenv.Read(t, a.home, "alerts"), ": gone"), 1)
+	testenv.Equal(t, "outcome", outcome(a.lastRecord()), "failed timeout")
 }
