@@ -1,5 +1,7 @@
 // Quickstart makes an agent folder and runs real iterations in it. It needs no
 // account: a few rules stand in for the model, unless you pass -claude.
+//
+// To run an agent from a program of your own, start from runAgent.
 package main
 
 import (
@@ -7,6 +9,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"log"
 	"log/slog"
 	"os"
@@ -29,74 +32,110 @@ In each iteration, do the first task and delete its line. Results go in recipe.m
 - Convert 2 cups of cream.
 `
 
+// iterations is one for each task in the goal.
+const iterations = 3
+
+const nextSteps = `
+Next, write a goal of your own in %s, then:
+
+  go install ./cmd/boucle
+  boucle --root %[2]q run --dry-run   # see the prompt
+  boucle --root %[2]q run             # give it to Claude
+`
+
 func main() {
 	dir := flag.String("dir", "", "the agent folder to make (default: a new temporary one)")
-	claude := flag.Bool("claude", false, "use the Claude CLI, with your login, in place of the rules")
+	useClaude := flag.Bool("claude", false, "use the Claude CLI, with your login, in place of the rules")
 	flag.Parse()
 	log.SetFlags(0)
-	if err := run(context.Background(), *dir, *claude); err != nil {
+	if err := run(context.Background(), *dir, *useClaude); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, dir string, claude bool) (err error) {
-	if dir == "" {
-		if dir, err = os.MkdirTemp("", "boucle-quickstart-"); err != nil {
-			return err
-		}
-	}
-	if files, _ := os.ReadDir(dir); len(files) > 0 {
-		return errors.New(dir + " is not empty: name a new folder")
-	}
-	// A repository of its own, even inside another.
-	if err := git("init", "-q", "-b", "main", "--", dir); err != nil {
+func run(ctx context.Context, dir string, useClaude bool) error {
+	dir, err := chooseFolder(dir)
+	if err != nil {
 		return err
 	}
-	if _, err := agent.Init(ctx, dir, "quickstart"); err != nil {
+	if err := makeAgent(ctx, dir); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(dir, goalFile), []byte(goal), 0o666); err != nil {
+	fmt.Println("Agent folder:", dir)
+
+	if err := runAgent(ctx, dir, useClaude); err != nil {
 		return err
 	}
 
+	fmt.Println("\nThe commits:")
+	if err := git(ctx, "-C", dir, "--no-pager", "log", "--reverse", "--format=%n%h %s", "--name-only"); err != nil {
+		return err
+	}
+	fmt.Printf(nextSteps, goalFile, dir)
+	return nil
+}
+
+// runAgent loads the agent in dir, and runs a few iterations.
+func runAgent(ctx context.Context, dir string, useClaude bool) error {
+	// Load turns the folder and its boucle.toml into a loop.Config, any part of which can be replaced.
 	cfg, err := agent.Load(dir)
 	if err != nil {
 		return err
 	}
-	cfg.Logger = slog.New(slog.DiscardHandler)
-	fmt.Println("Agent folder:", cfg.Dir)
-	if !claude {
-		cfg.Runner = boucle.RunnerFunc(rules)
+	cfg.Logger = slog.New(slog.DiscardHandler) // this program prints each outcome itself
+	if !useClaude {
+		cfg.Runner = boucle.RunnerFunc(followRules)
 		fmt.Println("The runner is rule-based, not a model. The rest is the real loop.")
 	}
 	l, err := loop.New(cfg)
 	if err != nil {
 		return err
 	}
-	for i := range 3 {
+
+	for n := 1; n <= iterations; n++ {
+		// RunOnce builds the prompt, calls the runner, and commits what that changed.
 		it, err := l.RunOnce(ctx)
 		if err != nil {
 			return err
 		}
-		fmt.Printf("\nIteration %d, %s: %s%s\n", i+1, it.Outcome, it.Answer, it.Detail)
+		// A skipped iteration has no Answer, and its Detail says why.
+		fmt.Printf("\nIteration %d, %s: %s%s\n", n, it.Outcome, it.Answer, it.Detail)
 	}
-
-	fmt.Println("\nThe commits:")
-	if err := git("-C", dir, "--no-pager", "log", "--reverse", "--format=%n%h %s", "--name-only"); err != nil {
-		return err
-	}
-	fmt.Printf(`
-Next, write a goal of your own in %s, then:
-
-  go install ./cmd/boucle
-  boucle --root %[2]q run --dry-run   # see the prompt
-  boucle --root %[2]q run             # give it to Claude
-`, goalFile, cfg.Dir)
 	return nil
 }
 
-func git(args ...string) error {
-	cmd := exec.Command("git", args...)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+// chooseFolder returns the absolute path of dir, which must be empty or not
+// exist. If dir is "", it makes a temporary folder.
+func chooseFolder(dir string) (string, error) {
+	if dir == "" {
+		return os.MkdirTemp("", "boucle-quickstart-")
+	}
+	files, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	if len(files) > 0 {
+		return "", fmt.Errorf("%s is not empty: name a new folder", dir)
+	}
+	return filepath.Abs(dir)
+}
+
+// makeAgent makes dir an agent folder, as "boucle init" does, and gives it the goal.
+func makeAgent(ctx context.Context, dir string) error {
+	// The agent gets a repository of its own. If dir is inside another, Init would use that one.
+	if err := git(ctx, "init", "-q", "-b", "main", "--", dir); err != nil {
+		return err
+	}
+	if _, err := agent.Init(ctx, dir, "quickstart"); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, goalFile), []byte(goal), 0o666)
+}
+
+// git runs git, and lets it print to the terminal.
+func git(ctx context.Context, args ...string) error {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	return cmd.Run()
 }
