@@ -14,52 +14,108 @@ import (
 )
 
 var (
-	agents = flag.Int("agents", 200, "how many agents to benchmark")
-	window = flag.Duration("window", 2*time.Minute, "for how long to measure")
+	agentsFlag = flag.Int("agents", 200, "how many agents to benchmark")
+	windowFlag = flag.Duration("window", 2*time.Minute, "for how long to measure")
 )
+
+// oneSecondModel notes each call both in the agent and in $SHARED, so that the two
+// can be compared. Its mkdir fails if another call of that agent is in progress.
+const oneSecondModel = `
+mkdir $SHARED/$BOUCLE_AGENT.inside || echo $BOUCLE_AGENT >> $SHARED/overlaps
+echo $BOUCLE_ITERATION | tee -a ran.txt >> $SHARED/$BOUCLE_AGENT.calls
+sleep 1
+rmdir $SHARED/$BOUCLE_AGENT.inside
+echo done`
 
 // BenchmarkFleet has 3 workers with -models slots each, and more ticks than they can take.
 func BenchmarkFleet(b *testing.B) {
+	const workerCount = 3
 	c := newCluster(b)
-	const model = `mkdir $SHARED/$BOUCLE_AGENT.inside || echo $BOUCLE_AGENT >> $SHARED/overlaps
-echo $BOUCLE_ITERATION | tee -a ran.txt >> $SHARED/$BOUCLE_AGENT.calls; sleep 1; rmdir $SHARED/$BOUCLE_AGENT.inside; echo done`
-	ideal := 3 * *models * 60
-	interval := time.Duration(*agents) * time.Minute / time.Duration(ideal) * 3 / 4
-	for i := range *agents {
-		c.fleet("add", fmt.Sprint("a", i), c.remote(fmt.Sprint("a", i), model, ""), "-every", max(interval.Round(time.Second), time.Second).String())
+	// At best, each slot runs an iteration every second.
+	slots := workerCount * *modelsFlag
+	idealPerMinute := float64(slots * 60)
+	names := addBusyAgents(c, *agentsFlag, slots)
+	var workers []*exec.Cmd
+	for n := 1; n <= workerCount; n++ {
+		workers = append(workers, c.worker(fmt.Sprint("w", n), *modelsFlag))
 	}
-	calls := func() (n int) {
-		for i := range *agents {
-			n += strings.Count(testenv.Read(b, c.dir, fmt.Sprint("a", i, ".calls")), "\n")
-		}
-		return n
-	}
-	workers := []*exec.Cmd{c.worker("w1", *models), c.worker("w2", *models), c.worker("w3", *models)}
-	for calls() < *agents { // the first round is all clones
+
+	// The first round is all clones, so it is not measured.
+	for countCalls(c, names) < len(names) {
 		time.Sleep(time.Second)
 	}
-	before := calls()
-	time.Sleep(*window)
-	rate := float64(calls()-before) / window.Minutes()
+	before := countCalls(c, names)
+	time.Sleep(*windowFlag)
+	perMinute := float64(countCalls(c, names)-before) / windowFlag.Minutes()
 
-	var cpu time.Duration
-	for i, w := range workers {
-		if peak := regexp.MustCompile(`VmHWM:\s+(\d+)`).FindStringSubmatch(testenv.Read(b, fmt.Sprint("/proc/", w.Process.Pid, "/status"))); peak != nil {
-			kB, _ := strconv.ParseFloat(peak[1], 64)
-			b.ReportMetric(kB/1024, fmt.Sprint("MB-worker", i+1))
+	var workerCPU time.Duration
+	for i, worker := range workers {
+		if megabytes, ok := peakMemory(b, worker); ok {
+			b.ReportMetric(megabytes, fmt.Sprint("MB-worker", i+1))
 		}
-		drain(b, w)
-		cpu += w.ProcessState.UserTime() + w.ProcessState.SystemTime()
+		c.drain(worker)
+		workerCPU += cpuTime(worker)
 	}
-	drain(b, c.server)
-	testenv.Equal(b, "overlaps", testenv.Read(b, c.dir, "overlaps"), "")
-	for i := range *agents {
-		name := fmt.Sprint("a", i)
-		testenv.Equal(b, "the iterations on the remote of "+name, testenv.Git(b, c.dir+"/"+name+".git", "show", "main:ran.txt")+"\n", testenv.Read(b, c.dir, name+".calls"))
+	c.drain(c.server)
+
+	testenv.Absent(b, c.dir, "overlaps")
+	for _, name := range names {
+		pushed := testenv.Git(b, c.remote(name), "show", "main:ran.txt") + "\n"
+		testenv.Equal(b, "the iterations on the remote of "+name, pushed, testenv.Read(b, c.dir, name+".calls"))
 	}
+
+	iterations := float64(countCalls(c, names))
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(rate, "iterations/min")
-	b.ReportMetric(100*rate/float64(ideal), "%-of-ideal")
-	b.ReportMetric(cpu.Seconds()/float64(calls()), "worker-cpu-s/iteration")
-	b.ReportMetric((c.server.ProcessState.UserTime()+c.server.ProcessState.SystemTime()).Seconds()/float64(calls()), "server-cpu-s/iteration")
+	b.ReportMetric(perMinute, "iterations/min")
+	b.ReportMetric(100*perMinute/idealPerMinute, "%-of-ideal")
+	b.ReportMetric(workerCPU.Seconds()/iterations, "worker-cpu-s/iteration")
+	b.ReportMetric(cpuTime(c.server).Seconds()/iterations, "server-cpu-s/iteration")
+}
+
+// addBusyAgents adds agents that tick a third more often than that many slots
+// can run them, and returns their names.
+func addBusyAgents(c *cluster, count, slots int) []string {
+	round := time.Duration(count) * time.Second / time.Duration(slots)
+	every := max((round * 3 / 4).Round(time.Second), time.Second)
+	var names []string
+	for i := range count {
+		name := fmt.Sprint("a", i)
+		c.makeRemote(name, oneSecondModel, "")
+		c.fleet("add", name, c.remote(name), "-every", every.String())
+		names = append(names, name)
+	}
+	return names
+}
+
+// countCalls returns how often the models of those agents have been called so far.
+func countCalls(c *cluster, names []string) int {
+	calls := 0
+	for _, name := range names {
+		if !testenv.Exists(c.t, c.dir, name+".calls") {
+			continue // this agent has yet to run
+		}
+		calls += strings.Count(testenv.Read(c.t, c.dir, name+".calls"), "\n")
+	}
+	return calls
+}
+
+// peakMemory returns the most megabytes that a running process has used. It
+// reports false on a system without /proc.
+func peakMemory(b *testing.B, cmd *exec.Cmd) (float64, bool) {
+	if !testenv.Exists(b, "/proc/self/status") {
+		return 0, false
+	}
+	status := testenv.Read(b, fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+	match := regexp.MustCompile(`VmHWM:\s+(\d+)`).FindStringSubmatch(status)
+	if match == nil {
+		b.Fatalf("the process's status has no peak:\n%s", status)
+	}
+	kilobytes, err := strconv.ParseFloat(match[1], 64)
+	testenv.Must(b, err)
+	return kilobytes / 1024, true
+}
+
+// cpuTime returns the processor time of a process that has ended, with that of its children.
+func cpuTime(cmd *exec.Cmd) time.Duration {
+	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 }

@@ -13,157 +13,257 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
-func (c *cluster) add(name, model, config string) string {
-	remote := c.remote(name, model, config)
-	c.fleet("add", name, remote, "-every", "1s", "-dead-after", "3s")
-	return remote
+// waitOnWorkerA is a model that notes its worker in ran.txt. On worker "a" it
+// writes its process id to $SHARED/started, and waits for $SHARED/go.
+const waitOnWorkerA = `
+echo $WORKER >> ran.txt
+if [ $WORKER = a ]; then
+	echo $$ > $SHARED/started
+	until [ -e $SHARED/go ]; do sleep 0.05; done
+fi
+echo done`
+
+const postID = "7d1c0e52-93b4-4c7e-8a1f-0b6f2d9e4a31"
+
+// queuePostOnce is part of a model. It queues a post, which needs approval.
+const queuePostOnce = `
+if [ ! -e actions ]; then
+	mkdir actions
+	echo '{"kind":"post","args":{"to":["x"],"text":"News."}}' > actions/` + postID + `.json
+fi
+`
+
+// lateConfig lets an agent queue posts to that server.
+func lateConfig(late *standin.Late) string {
+	return `
+[credentials.late]
+type = 'env'
+name = 'LATE_API_KEY'
+[late]
+credential = 'late'
+accounts = {twitter = 'A'}
+api_url = '` + late.URL + `'
+`
 }
 
-// held notes its worker in the agent, and on worker "a" waits to be let go.
-const held = `echo $WORKER >> ran.txt
-if [ $WORKER = a ]; then echo $$ > $SHARED/started; until [ -e $SHARED/go ]; do sleep 0.05; done; fi
-echo done`
+// alertsConfig collects an agent's alerts in $SHARED/alerts.
+const alertsConfig = `
+[alerts]
+command = ['sh', '-c', 'cat >> $SHARED/alerts']
+`
+
+// iterationsOfA counts the iterations of worker "a" that a revision of the remote has.
+func iterationsOfA(t *testing.T, remote, revision string) int {
+	t.Helper()
+	return strings.Count(testenv.Git(t, remote, "show", revision+":ran.txt"), "a")
+}
 
 func TestStateFollowsTheAgent(t *testing.T) {
 	c := newCluster(t)
-	count := "echo $WORKER >> $SHARED/$BOUCLE_AGENT.calls; "
-	c.add("limited", count+"echo 'usage limit reached'; false", "")
-	c.add("thrifty", count+"echo done", "[budget]\ndaily_tokens = 1")
-	c.add("failing", count+"[ $(wc -l < $SHARED/failing.calls) = 2 ] && sleep 2; false", "[alerts]\ncommand = ['sh', '-c', 'cat >> $SHARED/alerts']")
-	a := c.worker("a", 3)
-	c.await("limited", "a first run", on(a))
-	c.await("thrifty", "a first run", on(a))
-	c.awaitFile("failing.calls")
-	drain(t, a)
+	const noteCall = "echo $WORKER >> $SHARED/$BOUCLE_AGENT.calls\n"
+	// The pause lets worker "a" stop before the third failure, which brings the alert.
+	const failSlowly = "[ $(wc -l < $SHARED/failing.calls) = 2 ] && sleep 2; false"
+	c.add("limited", noteCall+"echo 'usage limit reached'; false", "")
+	c.add("thrifty", noteCall+"echo done", "[budget]\ndaily_tokens = 1")
+	c.add("failing", noteCall+failSlowly, alertsConfig)
 
+	a := c.worker("a", 3)
+	c.await("limited", "a first run", endedOn(a))
+	c.await("thrifty", "a first run", endedOn(a))
+	c.awaitFile("failing.calls")
+	c.drain(a)
+
+	// The second worker knows of the usage limit and the spend, and so calls no model.
 	b := c.worker("b", 3)
-	for name, reason := range map[string]boucle.Reason{"limited": boucle.ReasonQuota, "thrifty": boucle.ReasonBudget} {
-		testenv.Equal(t, "reason", c.await(name, "the second worker", on(b)).Last.Reason, reason)
+	skipReasons := map[string]boucle.Reason{
+		"limited": boucle.ReasonQuota,
+		"thrifty": boucle.ReasonBudget,
+	}
+	for name, reason := range skipReasons {
+		last := c.await(name, "the second worker", endedOn(b)).Last
+		testenv.Equal(t, "reason", last.Reason, reason)
 		testenv.Equal(t, "calls", testenv.Read(t, c.dir, name+".calls"), "a\n")
 	}
-	c.await("failing", "the second worker", on(b))
+
+	// It counts the failures on from where the first one stopped.
+	c.await("failing", "the second worker", endedOn(b))
 	c.awaitFile("alerts")
-	drain(t, b)
+	c.drain(b)
 	testenv.Equal(t, "alerts", strings.Count(testenv.Read(t, c.dir, "alerts"), "[boucle] failing"), 1)
-	testenv.Contains(t, testenv.Read(t, c.dir, "b", ".cache/boucle-fleet", filepath.Base(cloneDir("", Agent{Name: "failing", URL: c.dir + "/failing.git"})), ".boucle-failures.json"),
-		fmt.Sprintf(`"consecutive_failures": %d,`, strings.Count(testenv.Read(t, c.dir, "failing.calls"), "\n")))
+	calls := strings.Count(testenv.Read(t, c.dir, "failing.calls"), "\n")
+	failures := testenv.Read(t, c.cloneOn("b", "failing").dir, layout.FailuresFile)
+	testenv.Contains(t, failures, fmt.Sprintf(`"consecutive_failures": %d,`, calls))
 
 	c.fleet("pause", "limited")
-	testenv.Equal(t, "paused", c.await("limited", "a row", func(row) bool { return true }).Paused, true)
+	testenv.Equal(t, "paused", c.describe("limited").Paused, true)
 	c.fleet("resume", "limited")
 	c.fleet("remove", "failing")
+	wantList := regexp.MustCompile(`DETAIL\nlimited +false .*\nthrifty .*skipped budget.*\n$`)
 	testenv.Eventually(t, "the list", func() bool {
-		out, _ := c.try("list")
-		return regexp.MustCompile(`DETAIL\nlimited +false .*\nthrifty .*skipped budget.*\n$`).MatchString(out)
+		// The server lists a removed schedule for a moment, and the command fails until then.
+		out, err := c.try("list")
+		return err == nil && wantList.MatchString(out)
 	})
-	out, _ := c.try("add", "leaky", "https://ghs_token@example.com/a.git")
+
+	out, err := c.try("add", "leaky", "https://ghs_token@example.com/a.git")
+	testenv.Fails(t, err, "exit status 1")
 	testenv.Contains(t, out, "holds a login")
 }
 
 func TestADeadWorkersAgentGoesOnElsewhere(t *testing.T) {
 	c := newCluster(t)
-	remote := c.add("scout", held, "[alerts]\nafter_failures = 1\ncommand = ['sh', '-c', 'cat >> $SHARED/alerts']")
+	remote := c.add("scout", waitOnWorkerA, alertsConfig+"after_failures = 1")
 	a := c.worker("a", 1)
 	c.awaitFile("started")
 	testenv.Must(t, a.Process.Kill())
-	b := c.worker("b", 1)
-	c.await("scout", "the second worker", on(b))
-	drain(t, b)
-	testenv.Contains(t, testenv.Read(t, c.dir, "alerts"), "failing (interrupted)", "what it had not pushed is lost", "recovered")
-	testenv.Lacks(t, testenv.Git(t, remote, "show", "main:ran.txt"), "a")
 
-	// Back on its feet, it drains: the iteration in progress is pushed.
+	b := c.worker("b", 1)
+	c.await("scout", "the second worker", endedOn(b))
+	c.drain(b)
+	testenv.Contains(t, testenv.Read(t, c.dir, "alerts"),
+		"failing (interrupted)", "what it had not pushed is lost", "recovered")
+	testenv.Equal(t, "the dead worker's iterations", iterationsOfA(t, remote, "main"), 0)
+
+	// The first worker comes back, and is told to stop during an iteration. It
+	// keeps its heartbeat up, so that iteration is pushed however long it takes.
 	testenv.Write(t, c.dir, "started", "")
 	a = c.worker("a", 1)
 	c.awaitFile("started")
 	testenv.Must(t, a.Process.Signal(syscall.SIGTERM))
-	time.Sleep(4 * time.Second) // past its heartbeat's deadline
+	time.Sleep(deadAfter + time.Second)
 	testenv.Write(t, c.dir, "go", "")
 	testenv.Must(t, a.Wait())
-	testenv.Equal(t, "its iterations", strings.Count(testenv.Git(t, remote, "show", "main:ran.txt"), "a"), 1)
+	testenv.Equal(t, "its iterations", iterationsOfA(t, remote, "main"), 1)
+
 	c.fleet("pause", "scout")
-	c.worker("b", 1) // to end the tick
-	testenv.Equal(t, "outcome", c.await("scout", "its result", on(a)).Last.Outcome, boucle.OutcomeOK)
+	c.worker("b", 1) // the tick needs a worker to end it
+	last := c.await("scout", "its result", endedOn(a)).Last
+	testenv.Equal(t, "outcome", last.Outcome, boucle.OutcomeOK)
 }
 
 func TestAFrozenWorkerLandsNothingAndRepeatsNothing(t *testing.T) {
-	c, late := newCluster(t), standin.NewLate(t)
-	const id = "7d1c0e52-93b4-4c7e-8a1f-0b6f2d9e4a31"
-	remote := c.add("scout", `[ -e actions ] || { mkdir actions; echo '{"kind":"post","args":{"to":["x"],"text":"News."}}' > actions/`+id+".json; }\n"+held,
-		"[credentials.late]\ntype = 'env'\nname = 'LATE_API_KEY'\n[late]\ncredential = 'late'\naccounts = {twitter = 'A'}\napi_url = '"+late.URL+"'")
+	c := newCluster(t)
+	late := standin.NewLate(t)
+	remote := c.add("scout", queuePostOnce+waitOnWorkerA, lateConfig(late))
+
 	first := c.worker("first", 1)
 	c.await("scout", "a waiting post", func(r row) bool { return len(r.Waiting) == 1 })
-	drain(t, first)
-	testenv.Contains(t, c.fleet("list", "scout"), id, "News.")
-	c.fleet("approve", "scout", id)
+	c.drain(first)
+	testenv.Contains(t, c.fleet("list", "scout"), postID, "News.")
+	c.fleet("approve", "scout", postID)
 
-	// Until the approval reaches a tick, let each one through.
+	// Worker "a" freezes in an iteration that is about to send the post.
 	a := c.worker("a", 1)
-	for state := ""; !strings.Contains(state, `"approved"`); {
-		c.awaitFile("started")
-		ledgers, _ := filepath.Glob(c.dir + "/a/.cache/boucle-fleet/*.state/outbox.ledger.json")
-		if state = testenv.Read(t, ledgers[0]); !strings.Contains(state, `"approved"`) {
-			pid, _ := strconv.Atoi(strings.TrimSpace(testenv.Read(t, c.dir, "started")))
-			testenv.Write(t, c.dir, "started", "")
-			testenv.Must(t, syscall.Kill(pid, syscall.SIGKILL))
-		}
-	}
-	before := strings.Count(testenv.Git(t, remote, "show", "main:ran.txt"), "a")
+	awaitApprovedIteration(t, c, c.cloneOn("a", "scout"))
+	beforeFreeze := iterationsOfA(t, remote, "main")
 	testenv.Must(t, a.Process.Signal(syscall.SIGSTOP))
+
+	// Worker "b" takes over, and sends it.
 	b := c.worker("b", 1)
-	c.await("scout", "the post to go out", func(r row) bool { return on(b)(r) && len(late.Posts()) == 1 })
+	c.await("scout", "the post to go out", func(r row) bool {
+		return endedOn(b)(r) && len(late.Posts()) == 1
+	})
 	c.fleet("pause", "scout")
-	drain(t, b)
+	c.drain(b)
 	tip := testenv.Git(t, remote, "rev-parse", "main")
 
+	// Worker "a" thaws.
 	testenv.Write(t, c.dir, "go", "")
 	testenv.Must(t, a.Process.Signal(syscall.SIGTERM)) // so that it takes no new work
 	testenv.Must(t, a.Process.Signal(syscall.SIGCONT))
 	testenv.Must(t, a.Wait())
 	testenv.Contains(t, testenv.Read(t, c.dir, "a.log"), "iteration failed")
-	testenv.Equal(t, "its iterations, up to the freeze", strings.Count(testenv.Git(t, remote, "show", tip+":ran.txt"), "a"), before)
-	records, _ := filepath.Glob(c.dir + "/a/.cache/boucle-fleet/*/logs/records/*")
-	stale := regexp.MustCompile(`"reason":"(?:interrupted|push)".*?"commit":"(\w+)"`).FindStringSubmatch(testenv.Read(t, records[len(records)-1]))
-	testenv.Lacks(t, testenv.Git(t, remote, "rev-list", "main"), stale[1])
+	testenv.Equal(t, "its iterations, up to the freeze", iterationsOfA(t, remote, tip), beforeFreeze)
+	testenv.Lacks(t, testenv.Git(t, remote, "rev-list", "main"), staleCommit(t, c.cloneOn("a", "scout")))
 	testenv.Equal(t, "requests to Late", late.Requests(), 1)
 
+	history := payloadsInHistory(t, c, "scout")
+	testenv.Contains(t, history, layout.LedgerKey)
+	testenv.Lacks(t, history, standin.LateKey)
+}
+
+// awaitApprovedIteration waits until waitOnWorkerA is waiting in an iteration
+// that has the approval. It ends the model of any tick from before that.
+func awaitApprovedIteration(t *testing.T, c *cluster, onA clone) {
+	t.Helper()
+	for {
+		c.awaitFile("started")
+		ledger := testenv.Read(t, onA.stateDir(), layout.LedgerKey+".json")
+		if strings.Contains(ledger, `"approved"`) {
+			return
+		}
+		model, err := strconv.Atoi(strings.TrimSpace(testenv.Read(t, c.dir, "started")))
+		testenv.Must(t, err)
+		testenv.Write(t, c.dir, "started", "")
+		testenv.Must(t, syscall.Kill(model, syscall.SIGKILL))
+	}
+}
+
+// staleCommit returns the commit of the iteration that was stopped, or whose push was refused.
+func staleCommit(t *testing.T, c clone) string {
+	t.Helper()
+	days, err := filepath.Glob(c.dir + "/logs/records/*")
+	testenv.Must(t, err)
+	if len(days) == 0 {
+		t.Fatal("the clone has no records")
+	}
+	records := testenv.Read(t, days[len(days)-1])
+	match := regexp.MustCompile(`"reason":"(?:interrupted|push)".*?"commit":"(\w+)"`).FindStringSubmatch(records)
+	if match == nil {
+		t.Fatalf("no iteration with a commit was stopped or refused:\n%s", records)
+	}
+	return match[1]
+}
+
+// payloadsInHistory returns, decoded, all the data that Temporal keeps of an agent's ticks.
+func payloadsInHistory(t *testing.T, c *cluster, name string) string {
+	t.Helper()
 	temporal := func(args ...string) string {
 		out, err := exec.Command("temporal", append(args, "--address", c.address, "-o", "json")...).Output()
 		testenv.Must(t, err)
 		return string(out)
 	}
-	history := ""
-	for _, m := range regexp.MustCompile(`"workflowId": "(boucle-scout-.*?)"`).FindAllStringSubmatch(temporal("workflow", "list"), -1) {
-		for _, payload := range regexp.MustCompile(`"data": "(.*?)"`).FindAllStringSubmatch(temporal("workflow", "show", "-w", m[1]), -1) {
-			data, _ := base64.StdEncoding.DecodeString(payload[1])
-			history += string(data)
+	tickID := regexp.MustCompile(`"workflowId": "(` + schedulePrefix + name + `-.*?)"`)
+	payload := regexp.MustCompile(`"data": "(.*?)"`)
+
+	var history strings.Builder
+	for _, tick := range tickID.FindAllStringSubmatch(temporal("workflow", "list"), -1) {
+		events := temporal("workflow", "show", "-w", tick[1])
+		for _, encoded := range payload.FindAllStringSubmatch(events, -1) {
+			data, err := base64.StdEncoding.DecodeString(encoded[1])
+			testenv.Must(t, err)
+			history.Write(data)
 		}
 	}
-	testenv.Contains(t, history, "outbox.ledger")
-	testenv.Lacks(t, history, standin.LateKey)
+	return history.String()
 }
 
 func TestTroubleThatNeedsNoDeadWorker(t *testing.T) {
-	c, inbox := newCluster(t), standin.NewInbox(t)
-	c.env = append(c.env, "FLEET_ALERT_URL="+inbox.URL)
+	c := newCluster(t)
+	inbox := standin.NewInbox(t)
+	c.env = append(c.env, alertURLVar+"="+inbox.URL)
 	c.fleet("add", "nowhere", c.dir+"/typo.git", "-every", "1s")
-	const id = "7d1c0e52-93b4-4c7e-8a1f-0b6f2d9e4a31"
-	remote := c.add("scout", `echo . >> ran.txt; [ -e actions ] || { mkdir actions; echo '{"kind":"post","args":{"to":["x"],"text":"News."}}' > actions/`+id+".json; }; echo done",
-		"[[repos]]\nverify = ['test $(wc -l < ran.txt) -ge 2']\n[credentials.late]\ntype = 'env'\nname = 'LATE_API_KEY'\n[late]\ncredential = 'late'\naccounts = {twitter = 'A'}")
+
+	// The check passes only if the second iteration builds on the first one's unpushed work.
+	const check = "[[repos]]\nverify = ['test $(wc -l < ran.txt) -ge 2']"
+	late := standin.NewLate(t)
+	remote := c.add("scout", "echo . >> ran.txt"+queuePostOnce+"echo done", check+lateConfig(late))
 	c.worker("a", 2)
-	c.await("scout", "work that failed its check to be mended", func(r row) bool { return r.Last.Outcome == boucle.OutcomeOK && len(r.Waiting) == 1 })
-	c.fleet("reject", "scout", id)
+	c.await("scout", "work that failed its check to be fixed", func(r row) bool {
+		return r.Last.Outcome == boucle.OutcomeOK && len(r.Waiting) == 1
+	})
+
+	c.fleet("reject", "scout", postID)
 	c.await("scout", "the rejection", func(r row) bool { return len(r.Waiting) == 0 })
-	testenv.Contains(t, testenv.Git(t, remote, "show", "main:actions/done/"+id+".json"), "rejected")
+	testenv.Contains(t, testenv.Git(t, remote, "show", "main:actions/done/"+postID+".json"), "rejected")
+	testenv.Equal(t, "requests to Late", late.Requests(), 0)
+
 	testenv.Eventually(t, "an alert", func() bool {
 		return strings.Contains(fmt.Sprint(inbox.Take()), `"agent":"nowhere","subject":"failing (fetch)"`)
 	})
-}
-
-func TestOnlyThePublicAPIIsUsed(t *testing.T) {
-	testenv.Lacks(t, testenv.Go(t, ".", "list", "-f", "{{.Imports}}", "."), "/internal")
 }

@@ -29,60 +29,90 @@ The server is $TEMPORAL_ADDRESS, or else localhost:7233. Flags:
 `
 
 var (
-	every     = flag.Duration("every", 15*time.Minute, "add: how often the agent runs")
-	deadAfter = flag.Duration("dead-after", time.Minute, "add: for how long a worker may be silent")
-	asJSON    = flag.Bool("json", false, "list: print JSON")
-	models    = flag.Int("models", 4, "worker: how many agents may call their model at once")
-	cache     = flag.String("cache", "", "worker: the folder for clones (default: in the user's cache)")
+	everyFlag     = flag.Duration("every", 15*time.Minute, "add: how often the agent runs")
+	deadAfterFlag = flag.Duration("dead-after", time.Minute, "add: for how long a worker may be silent")
+	jsonFlag      = flag.Bool("json", false, "list: print JSON")
+	modelsFlag    = flag.Int("models", 4, "worker: how many agents may call their model at once")
+	cacheFlag     = flag.String("cache", "", "worker: the folder for clones (default: in the user's cache)")
 )
+
+// A command is what one line of the usage does.
+type command struct {
+	// minArgs and maxArgs bound how many arguments may follow its name.
+	minArgs int
+	maxArgs int
+	run     func(f fleet, ctx context.Context, args []string) error
+}
+
+var commands = map[string]command{
+	"add":     {minArgs: 2, maxArgs: 2, run: fleet.add},
+	"list":    {minArgs: 0, maxArgs: 1, run: fleet.list},
+	"approve": {minArgs: 2, maxArgs: 2, run: fleet.approve},
+	"reject":  {minArgs: 2, maxArgs: 2, run: fleet.reject},
+	"pause":   {minArgs: 1, maxArgs: 1, run: fleet.pause},
+	"resume":  {minArgs: 1, maxArgs: 1, run: fleet.resume},
+	"remove":  {minArgs: 1, maxArgs: 1, run: fleet.remove},
+	"worker":  {minArgs: 0, maxArgs: 0, run: fleet.work},
+}
 
 func main() {
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, usage)
 		flag.PrintDefaults()
 	}
-	var args []string
-	for flag.Parse(); flag.NArg() > 0; _ = flag.CommandLine.Parse(flag.Args()[1:]) { // flags may come anywhere
-		args = append(args, flag.Arg(0))
-	}
-	command := choose(context.Background(), args)
-	if command == nil || *models < 1 || *every < time.Second || *deadAfter < time.Second {
+	args := parseFlags(os.Args[1:])
+	cmd, ok := findCommand(args)
+	if !ok || !flagsInRange() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	c, err := client.Dial(client.Options{
-		HostPort: cmp.Or(os.Getenv("TEMPORAL_ADDRESS"), client.DefaultHostPort), Namespace: os.Getenv("TEMPORAL_NAMESPACE"),
-		Logger: log.NewStructuredLogger(slog.Default()),
-	})
-	if err == nil {
-		err = command(fleet{c})
-		c.Close()
-	}
-	if err != nil {
+	if err := run(context.Background(), cmd, args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "fleet:", err)
 		os.Exit(1)
 	}
 }
 
-// choose returns nil if args are no command.
-func choose(ctx context.Context, args []string) func(fleet) error {
-	n, args := len(args)-1, append(args, "", "", "")
-	name := args[1]
-	switch command := args[0]; {
-	case command == "worker" && n == 0:
-		return func(f fleet) error { return serve(f, *cache, *models) }
-	case command == "add" && n == 2:
-		return func(f fleet) error { return f.add(ctx, Agent{Name: name, URL: args[2], DeadAfter: *deadAfter}, *every) }
-	case command == "list" && n <= 1:
-		return func(f fleet) error { return f.list(ctx, name, *asJSON) }
-	case (command == "approve" || command == "reject") && n == 2:
-		return func(f fleet) error { return f.decide(ctx, name, args[2], command == "approve") }
-	case command == "pause" && n == 1:
-		return func(f fleet) error { return f.schedule(ctx, name).Pause(ctx, client.SchedulePauseOptions{}) }
-	case command == "resume" && n == 1:
-		return func(f fleet) error { return f.schedule(ctx, name).Unpause(ctx, client.ScheduleUnpauseOptions{}) }
-	case command == "remove" && n == 1:
-		return func(f fleet) error { return f.schedule(ctx, name).Delete(ctx) }
+// run connects to Temporal, and runs cmd.
+func run(ctx context.Context, cmd command, args []string) error {
+	temporal, err := client.Dial(client.Options{
+		HostPort:  cmp.Or(os.Getenv("TEMPORAL_ADDRESS"), client.DefaultHostPort),
+		Namespace: os.Getenv("TEMPORAL_NAMESPACE"),
+		Logger:    log.NewStructuredLogger(slog.Default()),
+	})
+	if err != nil {
+		return err
 	}
-	return nil
+	defer temporal.Close()
+	return cmd.run(fleet{temporal: temporal}, ctx, args)
+}
+
+// parseFlags sets the flags, which may come anywhere, and returns the other arguments.
+func parseFlags(args []string) []string {
+	var others []string
+	for {
+		// Parse stops at the first argument that is no flag. At a bad flag it exits.
+		_ = flag.CommandLine.Parse(args)
+		if flag.NArg() == 0 {
+			return others
+		}
+		others = append(others, flag.Arg(0))
+		args = flag.Args()[1:]
+	}
+}
+
+func flagsInRange() bool {
+	return *modelsFlag >= 1 && *everyFlag >= time.Second && *deadAfterFlag >= time.Second
+}
+
+// findCommand returns the command that args name, if it takes that many arguments.
+func findCommand(args []string) (command, bool) {
+	if len(args) == 0 {
+		return command{}, false
+	}
+	cmd, ok := commands[args[0]]
+	if !ok {
+		return command{}, false
+	}
+	count := len(args) - 1
+	return cmd, cmd.minArgs <= count && count <= cmd.maxArgs
 }
