@@ -15,7 +15,8 @@ import (
 	"github.com/boucle-go/boucle/internal/proc"
 )
 
-const maxReply = 32 << 20
+// maxReplyBytes is how much of a reply's body is read.
+const maxReplyBytes = 32 << 20
 
 // A Reply is an answer with any status.
 type Reply struct {
@@ -25,7 +26,14 @@ type Reply struct {
 }
 
 // Do sends a request. Its errors never hold the address, which may be a secret.
-func Do(ctx context.Context, method, address string, header http.Header, body []byte, timeout time.Duration) (Reply, error) {
+// If the body of the reply breaks off, Do returns what came beside the error.
+func Do(
+	ctx context.Context,
+	method, address string,
+	header http.Header,
+	body []byte,
+	timeout time.Duration,
+) (Reply, error) {
 	ctx, cancel := proc.WithTimeout(ctx, timeout)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
@@ -33,22 +41,31 @@ func Do(ctx context.Context, method, address string, header http.Header, body []
 		return Reply{}, errors.New("the address is not a URL: give one that starts with https://")
 	}
 	req.Header = header
-	// A redirect would turn a POST into a GET, whose success would be a lie.
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+	client := http.Client{CheckRedirect: neverRedirect}
 	resp, err := client.Do(req)
-	if e, ok := errors.AsType[*url.Error](err); ok {
-		err = fmt.Errorf("no answer from %s: %w", req.URL.Host, e.Err)
-	}
 	if err != nil {
-		return Reply{}, err
+		return Reply{}, withoutAddress(err, req.URL.Host)
 	}
 	defer resp.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(resp.Body, maxReply))
-	return Reply{resp.StatusCode, resp.Header, data}, err
+	data, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes))
+	return Reply{Status: resp.StatusCode, Header: resp.Header, Body: data}, err
+}
+
+// neverRedirect hands a redirect back as the reply. Following it would turn a
+// POST into a GET, whose success would be a lie.
+func neverRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// withoutAddress replaces the address in an HTTP client's error with its host.
+func withoutAddress(err error, host string) error {
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		return fmt.Errorf("no answer from %s: %w", host, urlErr.Err)
+	}
+	return err
 }
 
 // Unsent reports whether err shows that a request never left this machine.
 func Unsent(err error) bool {
-	op, ok := errors.AsType[*net.OpError](err)
-	return ok && op.Op == "dial"
+	opErr, ok := errors.AsType[*net.OpError](err)
+	return ok && opErr.Op == "dial"
 }
