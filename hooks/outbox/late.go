@@ -1,7 +1,6 @@
 package outbox
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,10 +11,25 @@ import (
 	"unicode/utf8"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/xtext"
 )
 
-// Late makes the kind that posts through the Late API, which is now Zernio.
+// The platforms that have rules of their own, as Late names them.
+const (
+	twitter = "twitter"
+	reddit  = "reddit"
+)
+
+const (
+	// lateWindow stays clear of the 24 hours after which Late forgets a key.
+	lateWindow = 23 * time.Hour
+	// maxRedditTitle is in characters.
+	maxRedditTitle = 300
+)
+
+// Late makes the kind that posts to social networks through the service Late,
+// which is also called Zernio.
 type Late struct {
 	// Credential gives the API key. It is required.
 	Credential boucle.CredentialProvider
@@ -35,105 +49,156 @@ type Post struct {
 	Text string `json:"text"`
 	// Thread holds further posts, which follow Text on X. Elsewhere they are
 	// joined to it.
-	Thread []string `json:"thread,omitempty"`
+	Thread []string `json:"thread,omitempty" jsonschema:"further posts that follow the text"`
 	// Subreddit and Title are for Reddit. The defaults are the account's
 	// subreddit and the first line.
 	Subreddit string `json:"subreddit,omitempty"`
-	Title     string `json:"title,omitempty"`
+	Title     string `json:"title,omitempty" jsonschema:"for Reddit"`
 	// ReplyTo is the id of a post to answer. X takes that for the account's own
 	// posts and those that mention it. Any other reply is left for a person.
-	ReplyTo string `json:"reply_to,omitempty"`
+	ReplyTo string `json:"reply_to,omitempty" jsonschema:"the id of a post to answer"`
 }
 
-type latePost struct {
-	Content    string         `json:"content"`
-	PublishNow bool           `json:"publishNow"`
-	Platforms  []latePlatform `json:"platforms"`
+// parts returns the text and the posts that follow it.
+func (p Post) parts() []string { return append([]string{p.Text}, p.Thread...) }
+
+// A lateRequest is the body of a request that makes a post.
+type lateRequest struct {
+	Content    string       `json:"content"`
+	PublishNow bool         `json:"publishNow"`
+	Targets    []lateTarget `json:"platforms"`
 }
 
-type latePlatform struct {
-	Platform string `json:"platform"`
-	Account  string `json:"accountId"`
-	Custom   string `json:"customContent,omitempty"`
-	Data     struct {
-		Thread    []lateItem `json:"threadItems,omitempty"`
-		ReplyTo   string     `json:"replyToTweetId,omitempty"`
-		Subreddit string     `json:"subreddit,omitempty"`
-		Title     string     `json:"title,omitempty"`
-	} `json:"platformSpecificData,omitzero"`
+// A lateTarget is one platform to which a post goes.
+type lateTarget struct {
+	Platform  string `json:"platform"`
+	AccountID string `json:"accountId"`
+	// Content takes the place of the request's on this platform.
+	Content string      `json:"customContent,omitempty"`
+	Options lateOptions `json:"platformSpecificData,omitzero"`
 }
 
-type lateItem struct {
+type lateOptions struct {
+	Thread    []lateThreadItem `json:"threadItems,omitempty"`
+	ReplyTo   string           `json:"replyToTweetId,omitempty"`
+	Subreddit string           `json:"subreddit,omitempty"`
+	Title     string           `json:"title,omitempty"`
+}
+
+type lateThreadItem struct {
 	Content string `json:"content"`
 }
 
 // Kind returns the kind "post", which needs approval.
 func (l Late) Kind() Kind {
-	k := NewKind("post", "Post in public, on: "+strings.Join(slices.Sorted(maps.Keys(l.Accounts)), ", ")+".",
-		`{"type":"object","required":["to","text"],"properties":{"to":{"type":"array","items":{"type":"string"}},"text":{"type":"string"},`+
-			`"thread":{"type":"array","items":{"type":"string"},"description":"further posts that follow the text"},"subreddit":{"type":"string"},`+
-			`"title":{"type":"string","description":"for Reddit"},"reply_to":{"type":"string","description":"the id of a post to answer"}}}`,
-		func(p Post) (string, error) {
-			_, err := l.Body(p)
-			return "", err
-		}, l.send)
-	k.NeedsApproval, k.Window = true, 23*time.Hour // Late forgets a key after 24
+	platforms := strings.Join(slices.Sorted(maps.Keys(l.Accounts)), ", ")
+	check := func(p Post) (string, error) { return "", l.check(p) }
+	k := KindFor("post", "Post in public, on: "+platforms+".", check, l.send)
+	k.NeedsApproval = true
+	k.Window = lateWindow
 	return k
-}
-
-func platformName(s string) string {
-	if s = strings.ToLower(strings.TrimSpace(s)); s == "x" {
-		return "twitter"
-	}
-	return s
 }
 
 // Body checks p, and returns the request that would post it.
 func (l Late) Body(p Post) (json.RawMessage, error) {
-	errs := required("text", p.Text)
-	if len(p.To) == 0 || p.ReplyTo != "" && len(p.To) > 1 {
-		errs = errors.Join(errs, errors.New("name a platform to post to, and for a reply only one"))
+	if err := l.check(p); err != nil {
+		return nil, err
 	}
-	accounts := map[string]string{}
-	for name, id := range l.Accounts {
-		accounts[platformName(name)] = id
-	}
-	body := latePost{Content: p.Text, PublishNow: true}
-	parts := append([]string{p.Text}, p.Thread...)
+	request := lateRequest{Content: p.Text, PublishNow: true}
+	added := map[string]bool{}
 	for _, name := range p.To {
-		to := latePlatform{Platform: platformName(name), Account: accounts[platformName(name)]}
-		if to.Account == "" {
-			errs = errors.Join(errs, fmt.Errorf("there is no account for %.40q: add it to [late] accounts", name))
+		platform := platformName(name)
+		if !added[platform] {
+			added[platform] = true
+			request.Targets = append(request.Targets, l.target(platform, p))
 		}
-		if slices.ContainsFunc(body.Platforms, func(other latePlatform) bool { return other.Platform == to.Platform }) {
-			continue
-		}
-		if to.Platform == "twitter" {
-			for i, part := range parts {
-				if _, err := xtext.Check(part); err != nil {
-					errs = errors.Join(errs, fmt.Errorf("post %d: %w", i+1, err))
-				}
-				if len(parts) > 1 {
-					to.Data.Thread = append(to.Data.Thread, lateItem{part})
-				}
+	}
+	return json.Marshal(request)
+}
+
+// target returns p as one platform takes it.
+func (l Late) target(platform string, p Post) lateTarget {
+	target := lateTarget{Platform: platform, AccountID: l.accountID(platform)}
+	isThread := len(p.Thread) > 0
+	if platform == twitter {
+		target.Options.ReplyTo = p.ReplyTo
+		if isThread {
+			for _, part := range p.parts() {
+				target.Options.Thread = append(target.Options.Thread, lateThreadItem{Content: part})
 			}
-			to.Data.ReplyTo = p.ReplyTo
-		} else if len(parts) > 1 {
-			to.Custom = strings.Join(parts, "\n\n")
 		}
-		if to.Platform == "reddit" {
-			to.Data.Subreddit, to.Data.Title = strings.TrimPrefix(strings.Trim(p.Subreddit, " /"), "r/"), p.Title
+		return target
+	}
+
+	if isThread {
+		target.Content = strings.Join(p.parts(), "\n\n")
+	}
+	if platform == reddit {
+		target.Options.Subreddit = strings.TrimPrefix(strings.Trim(p.Subreddit, " /"), "r/")
+		target.Options.Title = p.Title
+	}
+	return target
+}
+
+// check returns all that is wrong with p, so that one more try can fix it all.
+func (l Late) check(p Post) error {
+	var errs []error
+	if err := requireText("text", p.Text); err != nil {
+		errs = append(errs, err)
+	}
+	isReply := p.ReplyTo != ""
+	if len(p.To) == 0 || (isReply && len(p.To) > 1) {
+		errs = append(errs, errors.New("name a platform to post to, and for a reply only one"))
+	}
+
+	goesTo := map[string]bool{}
+	for _, name := range p.To {
+		platform := platformName(name)
+		if l.accountID(platform) == "" {
+			accounts := l.Wording.Setting(setting.LateAccounts)
+			errs = append(errs, fmt.Errorf("there is no account for %.40q: add it to %s", name, accounts))
 		}
-		body.Platforms = append(body.Platforms, to)
+		if platform == twitter && !goesTo[twitter] {
+			errs = append(errs, checkForX(p)...)
+		}
+		goesTo[platform] = true
 	}
-	if cmp.Or(p.Subreddit, p.Title) != "" && !slices.ContainsFunc(body.Platforms, func(to latePlatform) bool { return to.Platform == "reddit" }) {
-		errs = errors.Join(errs, errors.New("a subreddit or a title is only for reddit: post there too, or leave it out"))
+
+	if (p.Subreddit != "" || p.Title != "") && !goesTo[reddit] {
+		errs = append(errs, errors.New("a subreddit or a title is only for reddit: post there too, or leave it out"))
 	}
-	if utf8.RuneCountInString(p.Title) > 300 {
-		errs = errors.Join(errs, errors.New("the title is over Reddit's 300 characters: shorten it"))
+	if utf8.RuneCountInString(p.Title) > maxRedditTitle {
+		errs = append(errs, fmt.Errorf("the title is over Reddit's %d characters: shorten it", maxRedditTitle))
 	}
-	if errs != nil {
-		return nil, errs
+	return errors.Join(errs...)
+}
+
+// checkForX returns an error for each part of p that X would not take.
+func checkForX(p Post) []error {
+	var errs []error
+	for i, part := range p.parts() {
+		if _, err := xtext.Check(part); err != nil {
+			errs = append(errs, fmt.Errorf("post %d: %w", i+1, err))
+		}
 	}
-	return json.Marshal(body)
+	return errs
+}
+
+// accountID returns the account for a platform, however Accounts spells that, or "".
+func (l Late) accountID(platform string) string {
+	for name, id := range l.Accounts {
+		if platformName(name) == platform {
+			return id
+		}
+	}
+	return ""
+}
+
+// platformName returns Late's name for a platform.
+func platformName(name string) string {
+	name = strings.ToLower(strings.TrimSpace(name))
+	if name == "x" {
+		return twitter
+	}
+	return name
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/auth"
+	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/text"
 	"github.com/boucle-go/boucle/internal/web"
 )
@@ -26,37 +27,50 @@ var (
 	ErrExists = errors.New("already exists")
 )
 
-// maxPages ends a listing that would never end.
-const maxPages = 200
+const (
+	defaultURL     = "https://api.linear.app/graphql"
+	requestTimeout = 30 * time.Second
+	// maxPages ends a listing that would never end.
+	maxPages = 200
+	// maxMessageBytes is how much of Linear's error messages is passed on.
+	maxMessageBytes = 300
+)
 
 // A Client calls the API.
 type Client struct {
 	// URL defaults to Linear's.
-	URL        string
+	URL string
+	// Credential gives an OAuth token or a personal API key.
 	Credential boucle.CredentialProvider
+	// CredentialField is the public field that Credential came from, for
+	// messages. It defaults to [setting.LinearCredential].
+	CredentialField string
 }
 
-type object = map[string]any
+func (c Client) credentialField() string { return cmp.Or(c.CredentialField, setting.LinearCredential) }
+
+// variables holds an operation's variables by name. Their types are declared
+// in the operation's text.
+type variables map[string]any
+
+type request struct {
+	Query     string    `json:"query"`
+	Variables variables `json:"variables"`
+}
 
 // call runs one operation, and decodes its data into a Data.
-func call[Data any](ctx context.Context, c Client, query string, variables object) (data Data, err error) {
+func call[Data any](ctx context.Context, c Client, query string, vars variables) (Data, error) {
+	var data Data
 	if c.Credential == nil {
-		return data, errors.New("there is no credential for Linear: set [linear] credential")
+		name := setting.Wording(ctx).Setting(c.credentialField())
+		return data, errors.New("there is no credential for Linear: set " + name)
 	}
-	body, err := json.Marshal(object{"query": query, "variables": variables})
+	body, err := json.Marshal(request{Query: query, Variables: vars})
 	if err != nil {
 		return data, err
 	}
 	err = auth.Use(ctx, c.Credential, func(cred boucle.Credential) error {
-		token := cred.Secret()
-		if !strings.HasPrefix(token, "lin_api_") && !strings.HasPrefix(token, "Bearer ") { // a personal key goes bare
-			token = "Bearer " + token
-		}
-		reply, err := web.Do(ctx, http.MethodPost, cmp.Or(c.URL, "https://api.linear.app/graphql"), http.Header{"Authorization": {token}, "Content-Type": {"application/json"}}, body, 30*time.Second)
-		if err != nil {
-			return err
-		}
-		raw, err := read(reply)
+		raw, err := c.post(ctx, cred, body)
 		if err != nil {
 			return err
 		}
@@ -65,55 +79,122 @@ func call[Data any](ctx context.Context, c Client, query string, variables objec
 	return data, err
 }
 
-// read looks for errors at every status, 200 included.
-func read(reply web.Reply) (json.RawMessage, error) {
-	var body struct {
-		Data   json.RawMessage
-		Errors []struct {
-			Message    string
-			Extensions struct{ Code, Type, UserPresentableMessage string }
-		}
+// post sends one request, and returns the data in the reply.
+func (c Client) post(ctx context.Context, cred boucle.Credential, body []byte) (json.RawMessage, error) {
+	header := http.Header{
+		"Authorization": {authorization(cred.Secret())},
+		"Content-Type":  {"application/json"},
 	}
-	_ = json.Unmarshal(reply.Body, &body) // a gateway's page has neither data nor errors
-	said, kind := "", ""
-	for _, e := range body.Errors {
-		said, kind = said+" "+e.Message+" "+e.Extensions.UserPresentableMessage, kind+e.Extensions.Code+strings.ToUpper(e.Extensions.Type)
+	reply, err := web.Do(ctx, http.MethodPost, cmp.Or(c.URL, defaultURL), header, body, requestTimeout)
+	if err != nil {
+		return nil, err
 	}
-	said = text.Line(said, 300)
-	switch {
-	case reply.Status == http.StatusTooManyRequests || strings.Contains(kind, "RATELIMITED"):
-		return nil, errors.New("the rate limit at Linear is reached: the next run tries again")
-	case reply.Status == http.StatusUnauthorized || strings.Contains(kind, "AUTHENTICATION"):
-		return nil, fmt.Errorf(`%w: Linear refused the token: see "boucle auth status"`, boucle.ErrAuth)
-	case strings.Contains(said, "conflict on insert") || strings.Contains(said, "already exists"):
-		return nil, ErrExists
-	case reply.Status < 500 && (strings.Contains(kind, "INPUT") || strings.Contains(kind, "FORBIDDEN") || strings.Contains(kind, "VALIDATION") || strings.Contains(said, "Entity not found")):
-		return nil, fmt.Errorf("%w: %s", ErrRefused, said)
-	case len(body.Errors) > 0 || reply.Status != http.StatusOK || len(body.Data) == 0 || string(body.Data) == "null":
-		return nil, errors.New(strings.TrimSpace(fmt.Sprintf("no data from Linear (HTTP %d) %s", reply.Status, said)))
+	var resp response
+	_ = json.Unmarshal(reply.Body, &resp) // a gateway's page has neither data nor errors
+	if err := c.errorIn(ctx, reply.Status, resp); err != nil {
+		return nil, err
 	}
-	return body.Data, nil
+	return resp.Data, nil
 }
 
-type nodes[T any] struct {
-	Nodes    []T
+// authorization returns the header's value for a token. Linear wants a
+// personal key bare, and anything else as a bearer token.
+func authorization(token string) string {
+	if strings.HasPrefix(token, "lin_api_") || strings.HasPrefix(token, "Bearer ") {
+		return token
+	}
+	return "Bearer " + token
+}
+
+// A response is the body of a reply.
+type response struct {
+	Data   json.RawMessage
+	Errors []responseError
+}
+
+type responseError struct {
+	Message    string
+	Extensions struct{ Code, Type, UserPresentableMessage string }
+}
+
+// message returns what all the errors say, in one line.
+func (r response) message() string {
+	var parts []string
+	for _, e := range r.Errors {
+		parts = append(parts, e.Message, e.Extensions.UserPresentableMessage)
+	}
+	return text.Line(strings.Join(parts, " "), maxMessageBytes)
+}
+
+// hasCode reports whether an error's code or type holds one of the words.
+func (r response) hasCode(words ...string) bool {
+	for _, e := range r.Errors {
+		if containsAny(e.Extensions.Code+strings.ToUpper(e.Extensions.Type), words...) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r response) hasData() bool { return len(r.Data) > 0 && string(r.Data) != "null" }
+
+func containsAny(s string, parts ...string) bool {
+	for _, part := range parts {
+		if strings.Contains(s, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// errorIn returns what went wrong in a reply, or nil. Linear reports errors
+// with every status, 200 included.
+func (c Client) errorIn(ctx context.Context, status int, r response) error {
+	message := r.message()
+	badRequest := r.hasCode("INPUT", "FORBIDDEN", "VALIDATION") || strings.Contains(message, "Entity not found")
+	switch {
+	case status == http.StatusTooManyRequests || r.hasCode("RATELIMITED"):
+		return errors.New("the rate limit at Linear is reached: the next run tries again")
+	case status == http.StatusUnauthorized || r.hasCode("AUTHENTICATION"):
+		where := setting.Wording(ctx).Command("auth status", c.credentialField())
+		return fmt.Errorf("%w: Linear refused the token: see %s", boucle.ErrAuth, where)
+	case containsAny(message, "conflict on insert", "already exists"):
+		return ErrExists
+	case badRequest && status < http.StatusInternalServerError:
+		return fmt.Errorf("%w: %s", ErrRefused, message)
+	case len(r.Errors) > 0 || status != http.StatusOK || !r.hasData():
+		return errors.New(strings.TrimSpace(fmt.Sprintf("no data from Linear (HTTP %d) %s", status, message)))
+	}
+	return nil
+}
+
+// A page is a part of a list, which GraphQL calls a connection.
+type page[Node any] struct {
+	Nodes    []Node
 	PageInfo struct {
 		HasNextPage bool
 		EndCursor   string
 	}
 }
 
-// all reads every page of the one connection that query asks for.
-func all[T any](ctx context.Context, c Client, query string, variables object) (list []T, err error) {
+// pageInfoFields asks for the PageInfo of a [page].
+const pageInfoFields = `pageInfo { hasNextPage endCursor }`
+
+// listAll reads every page of the one list that query asks for. The query takes
+// its cursor in the variable "after", which listAll sets in vars.
+func listAll[Node any](ctx context.Context, c Client, query string, vars variables) ([]Node, error) {
+	var nodes []Node
 	for range maxPages {
-		data, err := call[map[string]nodes[T]](ctx, c, query, variables)
+		pageByField, err := call[map[string]page[Node]](ctx, c, query, vars)
 		if err != nil {
 			return nil, err
 		}
-		for _, page := range data {
-			if list, variables["after"] = append(list, page.Nodes...), page.PageInfo.EndCursor; !page.PageInfo.HasNextPage {
-				return list, nil
+		for _, p := range pageByField { // there is one field, whose name depends on the query
+			nodes = append(nodes, p.Nodes...)
+			if !p.PageInfo.HasNextPage {
+				return nodes, nil
 			}
+			vars["after"] = p.PageInfo.EndCursor
 		}
 	}
 	return nil, fmt.Errorf("the list at Linear is over %d pages long: ask for less", maxPages)

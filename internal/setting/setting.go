@@ -53,6 +53,9 @@ const (
 	GitHubPermissions = "githubapp.Config.Permissions"
 	OAuthClientID     = "linearoauth.Provider.ClientID"
 	OAuthRedirectURL  = "linearoauth.Provider.RedirectURL"
+
+	LinearActionsCredential = "outbox.Linear.Credential"
+	OAuthAuthorizationCode  = "linearoauth.Provider.AuthorizationCode"
 )
 
 // Wording returns the wording of the iteration in ctx. Outside an iteration it

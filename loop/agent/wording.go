@@ -40,6 +40,9 @@ func wording(program string) boucle.Wording {
 		setting.GitHubPermissions: "the credential's permissions",
 		setting.OAuthClientID:     "client_id",
 		setting.OAuthRedirectURL:  "redirect_url",
+
+		setting.LinearActionsCredential: "[linear] credential",
+		setting.OAuthAuthorizationCode:  `grant = "authorization-code"`,
 	}}
 }
 
