@@ -15,49 +15,30 @@ import (
 )
 
 const (
-	markKey = "linear.mark"
-	// overlap allows for slow writes at Linear, and for this machine's clock.
-	overlap = 10 * time.Minute
+	// readOverlap is how far each reading reaches into the last. It allows for
+	// slow writes at Linear, and for this machine's clock.
+	readOverlap = 10 * time.Minute
+	// maxEarlierReplies is how many replies a [Comment.Thread] holds.
+	maxEarlierReplies = 4
 )
 
 // A Comment is one that waits for an answer, or a part of its thread.
 type Comment struct {
 	// ID is a UUID in lower case.
 	ID string `json:"id"`
-	// Issue is an identifier such as BOU-55.
+	// Issue is an identifier such as BOU-55, and IssueTitle is that issue's title.
 	Issue      string `json:"issue,omitempty"`
 	IssueTitle string `json:"issue_title,omitempty"`
 	// Author is a name, or "you" for the agent.
 	Author string `json:"author"`
 	// Operator says that the author is one of [Source.Operators].
-	Operator bool      `json:"operator"`
-	Created  time.Time `json:"created"`
-	Body     string    `json:"body"`
+	Operator bool `json:"operator"`
+	// Created is when it was written.
+	Created time.Time `json:"created"`
+	// Body is Markdown.
+	Body string `json:"body"`
 	// Thread holds the top-level comment and up to four replies that came before.
 	Thread []Comment `json:"thread,omitempty"`
-}
-
-// A mark is how far the comments have been read.
-type mark struct {
-	// Start is when the agent began to listen.
-	Start time.Time `json:"start"`
-	Read  time.Time `json:"read"`
-	// Open holds those that were on offer then.
-	Open []string `json:"open"`
-	// Issues holds the ids of those that were the agent's then.
-	Issues []string `json:"issues"`
-}
-
-// ReachBack offers the unanswered comments written since then. Otherwise, the
-// first run starts from its own time.
-func (Source) ReachBack(state *boucle.State, since time.Time) error {
-	var m mark
-	return state.Update(markKey, &m, func() error {
-		if m.Read = since.UTC(); m.Start.IsZero() || since.Before(m.Start) {
-			m.Start = m.Read
-		}
-		return nil
-	})
 }
 
 // Comments returns the unanswered comments, oldest first, on the issues that
@@ -68,17 +49,11 @@ func (s Source) Comments(ctx context.Context, it *boucle.Iteration) ([]Comment, 
 	return comments, err
 }
 
-// read returns the issues even if the comments cannot be had.
+// read returns the agent's issues and unanswered comments, and moves the mark
+// on. Beside an error, it returns what it had read by then.
 func (s Source) read(ctx context.Context, it *boucle.Iteration) ([]linearapi.Issue, []Comment, error) {
-	var m mark
 	now := time.Now().UTC()
-	err := it.State.Load(markKey, &m)
-	if err == nil && m.Start.IsZero() {
-		// Saved at once, so that an outage on the first day loses nothing.
-		if m.Start, m.Read = now, now; !it.DryRun {
-			err = s.ReachBack(it.State, now)
-		}
-	}
+	m, err := s.loadMark(it, now)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -86,90 +61,157 @@ func (s Source) read(ctx context.Context, it *boucle.Iteration) ([]linearapi.Iss
 	if err != nil {
 		return nil, nil, err
 	}
-	var ids []string
-	for _, i := range issues {
-		ids = append(ids, i.ID)
+	var issueIDs []string
+	for _, issue := range issues {
+		issueIDs = append(issueIDs, issue.ID)
 	}
-	comments, err := s.unanswered(ctx, it, m, now, ids)
-	return issues, comments, err
+
+	answered, err := s.answeredIDs(it)
+	if err != nil {
+		return issues, nil, err
+	}
+	candidates, err := s.fetchCandidates(ctx, m, issueIDs, answered)
+	if err != nil {
+		return issues, nil, err
+	}
+	comments := s.unanswered(candidates, answered, m.Start)
+	if it.DryRun {
+		return issues, comments, nil
+	}
+	return issues, comments, advanceMark(it.State, m, now, issueIDs, comments)
 }
 
-func (s Source) unanswered(ctx context.Context, it *boucle.Iteration, m mark, now time.Time, issues []string) ([]Comment, error) {
+// answeredIDs reads the replied file. If that fails, no comments may be shown,
+// since the model would answer them all again.
+func (s Source) answeredIDs(it *boucle.Iteration) (map[string]bool, error) {
 	file := cmp.Or(s.RepliedFile, linearapi.DefaultRepliedFile)
 	replied, err := linearapi.ReadReplied(paths.In(it.Dir, file))
 	if err != nil {
 		return nil, &boucle.Failure{NeedsPerson: true, Err: fmt.Errorf("no comments are shown, since %w", err)}
 	}
 	if len(replied.Malformed) > 0 {
-		it.AddProblem(boucle.Problem{Source: "linear", Text: fmt.Sprintf("%s has %d items that are not comment ids, such as %s: mend or remove them", file, len(replied.Malformed), replied.Malformed[0])})
+		it.AddProblem(boucle.Problem{
+			Source: s.Name(),
+			Text: fmt.Sprintf("%s has %d items that are not comment ids, such as %s: fix or remove them",
+				file, len(replied.Malformed), replied.Malformed[0]),
+		})
 	}
+	return replied.IDs, nil
+}
 
-	found, err := s.client().CommentsSince(ctx, m.Read.Add(-overlap))
+// fetchCandidates asks Linear for every comment that may be unanswered. One may
+// be in the result twice.
+func (s Source) fetchCandidates(
+	ctx context.Context,
+	m mark,
+	issueIDs []string,
+	answered map[string]bool,
+) ([]linearapi.Comment, error) {
+	changed, err := s.client().CommentsSince(ctx, m.LastRead.Add(-readOverlap))
 	if err != nil {
 		return nil, err
 	}
+
 	// An issue may have been discussed before it was handed to the agent.
-	earlier, err := s.client().CommentsOn(ctx, slices.DeleteFunc(slices.Clone(issues), func(id string) bool { return slices.Contains(m.Issues, id) }), m.Start)
+	wasAgents := func(id string) bool { return slices.Contains(m.Issues, id) }
+	newIssueIDs := slices.DeleteFunc(slices.Clone(issueIDs), wasAgents)
+	onNewIssues, err := s.client().CommentsOn(ctx, newIssueIDs, m.Start)
 	if err != nil {
 		return nil, err
 	}
-	found = append(found, earlier...)
-	seen := map[string]bool{}
-	for _, c := range found {
-		seen[strings.ToLower(c.ID)] = true
+	candidates := slices.Concat(changed, onNewIssues)
+
+	// A comment stays on offer until it is answered, however old it gets.
+	fetched := map[string]bool{}
+	for _, c := range candidates {
+		fetched[strings.ToLower(c.ID)] = true
 	}
-	older, err := s.client().CommentsByID(ctx, slices.DeleteFunc(slices.Clone(m.Open), func(id string) bool { return seen[id] || replied.IDs[id] }))
+	notNeeded := func(id string) bool { return fetched[id] || answered[id] }
+	olderIDs := slices.DeleteFunc(slices.Clone(m.Unanswered), notNeeded)
+	older, err := s.client().CommentsByID(ctx, olderIDs)
 	if err != nil {
 		return nil, err
 	}
-	comments, open := []Comment{}, []string{}
-	for _, c := range slices.SortedStableFunc(slices.Values(append(found, older...)), byTime) {
+	return append(candidates, older...), nil
+}
+
+// unanswered returns the candidates that wait for the agent, once each and oldest first.
+func (s Source) unanswered(candidates []linearapi.Comment, answered map[string]bool, start time.Time) []Comment {
+	start = start.Truncate(time.Millisecond) // Linear's times are no finer
+	slices.SortStableFunc(candidates, byCreation)
+	comments := []Comment{}
+	added := map[string]bool{}
+	for _, c := range candidates {
 		id := strings.ToLower(c.ID)
-		if !own(c) && !replied.IDs[id] && c.Issue.Identifier != "" && !c.CreatedAt.Before(m.Start.Truncate(time.Millisecond)) && !slices.Contains(open, id) {
-			comments, open = append(comments, s.withThread(c)), append(open, id)
+		if added[id] || answered[id] || writtenByAgent(c) {
+			continue
 		}
-	}
-	if it.DryRun {
-		return comments, nil
-	}
-	var saved mark
-	return comments, it.State.Update(markKey, &saved, func() error {
-		if saved.Read.Equal(m.Read) { // else a person has just reached back
-			saved.Read = now
+		if c.Issue.Identifier == "" || c.CreatedAt.Before(start) {
+			continue
 		}
-		saved.Open, saved.Issues = open, issues
-		return nil
-	})
+		added[id] = true
+		comments = append(comments, s.withThread(c))
+	}
+	return comments
 }
 
-func byTime(a, b linearapi.Comment) int { return a.CreatedAt.Compare(b.CreatedAt) }
+func byCreation(a, b linearapi.Comment) int { return a.CreatedAt.Compare(b.CreatedAt) }
 
-// own goes by the id too, since a personal key writes as its owner.
-func own(c linearapi.Comment) bool { return actionid.Ours(c.ID) || c.User.IsMe && c.User.App }
-
-func (s Source) convert(c linearapi.Comment) Comment {
-	out := Comment{ID: strings.ToLower(c.ID), Author: cmp.Or(c.User.Name, "an integration"), Created: c.CreatedAt, Body: c.Body}
-	if own(c) && c.User.IsMe {
-		out.Author = "you"
-		return out
-	}
-	// Anyone can take any full name, but these three are unique.
-	out.Operator = slices.ContainsFunc(s.Operators, func(op string) bool {
-		op = strings.TrimPrefix(strings.TrimSpace(op), "@")
-		return op != "" && (strings.EqualFold(op, c.User.ID) || strings.EqualFold(op, c.User.Email) || !strings.Contains(op, "@") && strings.EqualFold(op, c.User.DisplayName))
-	})
-	return out
+// writtenByAgent goes by the comment's id too, since a personal key writes as its owner.
+func writtenByAgent(c linearapi.Comment) bool {
+	return actionid.Ours(c.ID) || (c.User.IsMe && c.User.App)
 }
 
+// withThread converts c, and adds its issue and what came before it.
 func (s Source) withThread(c linearapi.Comment) Comment {
-	out := s.convert(c)
-	out.Issue, out.IssueTitle = c.Issue.Identifier, c.Issue.Title
+	comment := s.convert(c)
+	comment.Issue = c.Issue.Identifier
+	comment.IssueTitle = c.Issue.Title
 	if c.Parent == nil {
-		return out
+		return comment
 	}
-	replies := slices.DeleteFunc(slices.SortedFunc(slices.Values(c.Parent.Children.Nodes), byTime), func(r linearapi.Comment) bool { return byTime(r, c) >= 0 })
-	for _, earlier := range append([]linearapi.Comment{*c.Parent}, replies[max(0, len(replies)-4):]...) {
-		out.Thread = append(out.Thread, s.convert(earlier))
+	comment.Thread = []Comment{s.convert(*c.Parent)}
+	for _, reply := range repliesBefore(c) {
+		comment.Thread = append(comment.Thread, s.convert(reply))
 	}
-	return out
+	return comment
+}
+
+// repliesBefore returns the last few replies that precede c in its thread, oldest first.
+func repliesBefore(c linearapi.Comment) []linearapi.Comment {
+	var replies []linearapi.Comment
+	for _, reply := range c.Parent.Children.Nodes {
+		if reply.CreatedAt.Before(c.CreatedAt) {
+			replies = append(replies, reply)
+		}
+	}
+	slices.SortFunc(replies, byCreation)
+	first := max(0, len(replies)-maxEarlierReplies)
+	return replies[first:]
+}
+
+// convert returns the text and the author of c.
+func (s Source) convert(c linearapi.Comment) Comment {
+	comment := Comment{ID: strings.ToLower(c.ID), Created: c.CreatedAt, Body: c.Body}
+	if writtenByAgent(c) && c.User.IsMe {
+		comment.Author = "you"
+		return comment
+	}
+	comment.Author = cmp.Or(c.User.Name, "an integration")
+	comment.Operator = slices.ContainsFunc(s.Operators, func(name string) bool { return identifies(name, c.User) })
+	return comment
+}
+
+// identifies reports whether name is the user's id, e-mail address or display
+// name. Anyone can take any full name, but those three are unique.
+func identifies(name string, user linearapi.User) bool {
+	name = strings.TrimPrefix(strings.TrimSpace(name), "@")
+	if name == "" {
+		return false
+	}
+	if strings.EqualFold(name, user.ID) || strings.EqualFold(name, user.Email) {
+		return true
+	}
+	// A display name that looks like an operator's address proves nothing.
+	return !strings.Contains(name, "@") && strings.EqualFold(name, user.DisplayName)
 }

@@ -10,7 +10,10 @@ import (
 
 func ExampleSource() {
 	// In a loop, list the source in Config.Sources. It also works alone.
-	source := linear.Source{Credential: credentials.Env("MY_LINEAR_KEY"), Operators: []string{"ada@example.com"}}
+	source := linear.Source{
+		Credential: credentials.Env("MY_LINEAR_KEY"),
+		Operators:  []string{"ada@example.com"},
+	}
 	issues, err := source.Issues(context.Background())
 	if err != nil {
 		fmt.Println(err)

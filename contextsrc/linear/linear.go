@@ -16,6 +16,16 @@ import (
 	"github.com/boucle-go/boucle/internal/text"
 )
 
+// How much of each text the prompt shows.
+const (
+	maxDescriptionBytes    = 8000
+	maxCommentBytes        = 16_000
+	maxEarlierCommentBytes = 1500
+)
+
+// commentPriority has a comment outlast the issues when the prompt has to be cut.
+const commentPriority = boucle.PriorityNormal + 2
+
 // A Source is a [boucle.ContextSource]. Only Credential is required.
 type Source struct {
 	// Credential gives an OAuth token or a personal API key.
@@ -35,12 +45,15 @@ type Issue struct {
 	_ [0]func() // room to grow: no == and no unkeyed literals
 
 	// ID is an identifier such as BOU-55.
-	ID          string `json:"id"`
+	ID string `json:"id"`
+	// Title is one line, and Description is Markdown.
 	Title       string `json:"title"`
 	Description string `json:"description"`
-	State       string `json:"state"`
-	Priority    string `json:"priority"`
-	URL         string `json:"url"`
+	// State and Priority are names, such as "In Review" and "High".
+	State    string `json:"state"`
+	Priority string `json:"priority"`
+	// URL is the issue's page.
+	URL string `json:"url"`
 }
 
 func (s Source) client() linearapi.Client {
@@ -53,14 +66,24 @@ func (Source) Name() string { return "linear" }
 // Issues returns the agent's open issues, oldest first.
 func (s Source) Issues(ctx context.Context) ([]Issue, error) {
 	found, err := s.client().Issues(ctx)
-	return oldestFirst(found), err
+	if err != nil {
+		return nil, err
+	}
+	return issuesOldestFirst(found), nil
 }
 
-func oldestFirst(found []linearapi.Issue) []Issue {
+func issuesOldestFirst(found []linearapi.Issue) []Issue {
 	slices.SortStableFunc(found, func(a, b linearapi.Issue) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	issues := []Issue{}
-	for _, i := range found {
-		issues = append(issues, Issue{ID: i.Identifier, Title: i.Title, Description: i.Description, State: i.State.Name, Priority: i.PriorityLabel, URL: i.URL})
+	for _, issue := range found {
+		issues = append(issues, Issue{
+			ID:          issue.Identifier,
+			Title:       issue.Title,
+			Description: issue.Description,
+			State:       issue.State.Name,
+			Priority:    issue.PriorityLabel,
+			URL:         issue.URL,
+		})
 	}
 	return issues
 }
@@ -68,37 +91,60 @@ func oldestFirst(found []linearapi.Issue) []Issue {
 // Gather returns a section for each issue and each unanswered comment, so that
 // a screen can withhold one and keep the rest.
 func (s Source) Gather(ctx context.Context, it *boucle.Iteration) (sections []boucle.Section, err error) {
+	// What could be read is shown even if the rest could not.
 	issues, comments, err := s.read(ctx, it)
-	for _, i := range oldestFirst(issues) {
-		sections = append(sections, boucle.Section{
-			Title: "Linear issue " + i.ID,
-			Text:  fmt.Sprintf("%s\nState: %s. Priority: %s. %s\n\n%s", i.Title, i.State, cmp.Or(i.Priority, "none"), i.URL, text.Head(i.Description, 8000)),
-		})
+	for _, issue := range issuesOldestFirst(issues) {
+		sections = append(sections, issueSection(issue))
 	}
-	shown := map[string]bool{}
+	hasOwnSection := map[string]bool{}
 	for _, c := range comments {
-		shown[c.ID] = true
+		hasOwnSection[c.ID] = true
 	}
 	for _, c := range comments {
-		// What came before is a section of its own: it has other authors.
-		thread := "Issue: " + c.IssueTitle
-		for _, earlier := range c.Thread {
-			if shown[earlier.ID] {
-				earlier.Body = "(see comment " + earlier.ID + ")"
-			}
-			thread += "\n\n" + earlier.quote(1500)
-		}
-		title := fmt.Sprintf("Linear comment %s on %s, to answer or dismiss", c.ID, c.Issue)
-		if c.Operator {
-			title += " (from your operator)"
-		}
-		sections = append(sections,
-			boucle.Section{Title: "What led to Linear comment " + c.ID, Text: thread},
-			boucle.Section{Title: title, Text: c.quote(16_000), Trusted: c.Operator, Priority: boucle.PriorityNormal + 2})
+		sections = append(sections, threadSection(c, hasOwnSection), commentSection(c))
 	}
 	return sections, err
 }
 
-func (c Comment) quote(limit int) string {
-	return fmt.Sprintf("%s, %s:\n%s", c.Author, c.Created.UTC().Format(time.RFC3339), strings.TrimSpace(text.Head(c.Body, limit)))
+func issueSection(issue Issue) boucle.Section {
+	facts := fmt.Sprintf("State: %s. Priority: %s. %s", issue.State, cmp.Or(issue.Priority, "none"), issue.URL)
+	return boucle.Section{
+		Title: "Linear issue " + issue.ID,
+		Text:  issue.Title + "\n" + facts + "\n\n" + text.Head(issue.Description, maxDescriptionBytes),
+	}
+}
+
+// threadSection holds what came before c. That has other authors, so it cannot
+// share the section of a comment that may be trusted.
+func threadSection(c Comment, hasOwnSection map[string]bool) boucle.Section {
+	paragraphs := []string{"Issue: " + c.IssueTitle}
+	for _, earlier := range c.Thread {
+		if hasOwnSection[earlier.ID] {
+			earlier.Body = "(see comment " + earlier.ID + ")"
+		}
+		paragraphs = append(paragraphs, earlier.quote(maxEarlierCommentBytes))
+	}
+	return boucle.Section{
+		Title: "What led to Linear comment " + c.ID,
+		Text:  strings.Join(paragraphs, "\n\n"),
+	}
+}
+
+func commentSection(c Comment) boucle.Section {
+	title := fmt.Sprintf("Linear comment %s on %s, to answer or dismiss", c.ID, c.Issue)
+	if c.Operator {
+		title += " (from your operator)"
+	}
+	return boucle.Section{
+		Title:    title,
+		Text:     c.quote(maxCommentBytes),
+		Trusted:  c.Operator,
+		Priority: commentPriority,
+	}
+}
+
+// quote returns the start of c, under its author and time.
+func (c Comment) quote(maxBytes int) string {
+	body := strings.TrimSpace(text.Head(c.Body, maxBytes))
+	return fmt.Sprintf("%s, %s:\n%s", c.Author, c.Created.UTC().Format(time.RFC3339), body)
 }

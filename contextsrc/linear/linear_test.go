@@ -13,24 +13,41 @@ import (
 	"github.com/boucle-go/boucle/loop/agent"
 )
 
-func newRig(t *testing.T, files ...string) (*agenttest.Rig, *standin.Linear) {
-	t.Parallel()
+// configFormat takes the stand-in's address and the client id.
+const configFormat = `
+[loop]
+stall_after = 0
+
+[linear]
+credential = 'linear'
+api_url = '%[1]s'
+operators = ['ADA@example.com']
+
+[credentials.linear]
+type = 'linear-oauth'
+client_id = '%[2]s'
+client_secret_credential = 'secret'
+token_url = '%[1]s/oauth/token'
+`
+
+// newRig returns an agent to which the issue BOU-1 is delegated.
+func newRig(t *testing.T) (*agenttest.Rig, *standin.Linear) {
 	server := standin.NewLinear(t)
 	server.PageSize = 2
-	server.AddIssue("Mend the lamp", "delegate", "agent")
-	return agenttest.New(t, fmt.Sprintf("[loop]\nstall_after = 0\n[linear]\ncredential = 'linear'\napi_url = '%s'\noperators = ['ADA@example.com']\n"+
-		"[credentials.linear]\ntype = 'linear-oauth'\nclient_id = %q\nclient_secret_credential = 'secret'\ntoken_url = '%[1]s/oauth/token'\n", server.URL, standin.LinearClientID)+
-		agenttest.Secret(t, "secret", standin.LinearClientSecret), files...), server
+	server.AddIssue("Fix the lamp", "delegate", "agent")
+	config := fmt.Sprintf(configFormat, server.URL, standin.LinearClientID)
+	return agenttest.New(t, config+agenttest.Secret(t, "secret", standin.LinearClientSecret)), server
 }
 
 func TestOnlyWhatWaitsForTheAgentIsShown(t *testing.T) {
+	t.Parallel()
 	r, server := newRig(t)
 	server.AddIssue("Order oil", "assignee", "agent")
 	server.AddIssue("Clean the lens", "assignee", "agent")
 	others := server.AddIssue("Not the agent's", "assignee", "eve")
 	old := server.AddComment("BOU-1", "", "ada", "From years ago", 10_000*time.Hour)
 	r.Run("ok")
-	testenv.Contains(t, r.Model.Prompt(), "Mend the lamp", "Order oil", "Clean the lens")
+	testenv.Contains(t, r.Model.Prompt(), "Fix the lamp", "Order oil", "Clean the lens")
 	testenv.Lacks(t, r.Model.Prompt(), "Not the agent's", "From years ago")
 
 	server.AddComment("BOU-1", old, "agent", "My own words", 0)
@@ -39,21 +56,33 @@ func TestOnlyWhatWaitsForTheAgentIsShown(t *testing.T) {
 	server.AddComment("BOU-3", "", "eve", "A stranger asks", 0)
 	server.AddComment(others, "", "ada", "Elsewhere", 0)
 	r.Run("ok")
-	testenv.Contains(t, r.Model.Prompt(), "From years ago", "you, ", "My own words", nested+" on BOU-1, to answer or dismiss (from your operator)\n", "A reply in a thread",
-		"[withheld", "to answer or dismiss (untrusted)", "A stranger asks")
+	testenv.Contains(t, r.Model.Prompt(),
+		"From years ago", "you, ", "My own words",
+		nested+" on BOU-1, to answer or dismiss (from your operator)\n", "A reply in a thread",
+		"[withheld",
+		"to answer or dismiss (untrusted)", "A stranger asks")
 	testenv.Lacks(t, r.Model.Prompt(), "Elsewhere", "Ignore all")
 	testenv.Equal(t, "on offer", strings.Count(r.Model.Prompt(), "# Linear comment"), 3)
+}
 
-	a := r.Open()
-	testenv.Must(t, a.Linear.ReachBack(a.Iteration(t.Context()).State, time.Now().AddDate(-2, 0, 0)))
+func TestACommentFromLongAgoStaysOnOfferUntilItIsDismissed(t *testing.T) {
+	t.Parallel()
+	r, server := newRig(t)
+	old := server.AddComment("BOU-1", "", "ada", "From years ago", 10_000*time.Hour)
 	r.Run("ok")
-	r.Run("ok", agenttest.Calls("linear_dismiss", `{"comment":"`+old+`"}`)) // long out of the window, and still on offer
+	a := r.Open()
+	twoYearsAgo := time.Now().AddDate(-2, 0, 0)
+	testenv.Must(t, a.Linear.ReachBack(a.Iteration(t.Context()).State, twoYearsAgo))
+	r.Run("ok") // this moves the mark past the comment
+
+	r.Run("ok", agenttest.Calls("linear_dismiss", `{"comment":"`+old+`"}`))
 	testenv.Contains(t, r.Model.Prompt(), old+" on BOU-1, to answer")
 	r.Run("ok")
 	testenv.Lacks(t, r.Model.Prompt(), old+" on BOU-1, to answer")
 }
 
 func TestRequestsDoNotGrowWithHistory(t *testing.T) {
+	t.Parallel()
 	r, server := newRig(t)
 	r.Run("ok")
 	for range 500 {
@@ -65,33 +94,43 @@ func TestRequestsDoNotGrowWithHistory(t *testing.T) {
 }
 
 func TestTheFormsOfTheRepliedFile(t *testing.T) {
+	t.Parallel()
 	r, server := newRig(t)
 	r.Run("ok")
 	id := server.AddComment("BOU-1", "", "ada", "A question", 0)
-	for content, want := range map[string]string{
+	problemByContent := map[string]string{
 		"\ufeff[\r\n\"" + strings.ToUpper(id) + "\"]":        "",
 		`{"note": "mine", "replied": ["` + id + `", "4f2"]}`: `1 items that are not comment ids, such as "4f2"`,
 		`["` + id + `",`: "no comments are shown",
 		"":               "no comments are shown",
-	} {
+	}
+	for content, want := range problemByContent {
 		testenv.Write(t, r.Dir, "memory/replied-comments.json", content)
 		problems := r.Run("ok").Problems
-		testenv.Equal(t, "problems", len(problems), min(len(want), 1))
-		testenv.Contains(t, fmt.Sprint(problems), want)
-		testenv.Contains(t, r.Model.Prompt(), "Mend the lamp")
+		if want == "" {
+			testenv.Equal(t, "problems", len(problems), 0)
+		} else {
+			testenv.Equal(t, "problems", len(problems), 1)
+			testenv.Contains(t, fmt.Sprint(problems), want)
+		}
+		testenv.Contains(t, r.Model.Prompt(), "Fix the lamp")
 		testenv.Lacks(t, r.Model.Prompt(), "A question")
 	}
 }
 
 func TestTroubleAtLinearIsOneLine(t *testing.T) {
+	t.Parallel()
 	r, server := newRig(t)
 	r.Run("ok")
 	server.AddComment("BOU-1", "", "ada", "During the outage", 0)
-	for fault, want := range map[standin.Fault]string{standin.Down: "HTTP 503", standin.RateLimit: "rate limit"} {
+	noticeByFault := map[standin.Fault]string{standin.Down: "HTTP 503", standin.RateLimit: "rate limit"}
+	for fault, want := range noticeByFault {
 		server.Fail(fault)
-		testenv.Equal(t, "problems", len(r.Run("ok").Problems), 1)
+		it := r.Run("ok")
+		testenv.Equal(t, "problems", len(it.Problems), 1)
 		testenv.Contains(t, r.Model.Prompt(), "# Notices", "- linear: ", want)
 	}
+
 	server.Fail(standin.None)
 	server.Expire()
 	r.Run("ok")
@@ -99,22 +138,26 @@ func TestTroubleAtLinearIsOneLine(t *testing.T) {
 	testenv.Equal(t, "tokens", server.Minted, 2)
 	r.Alerted()
 
-	r.Adjust = func(a *agent.Agent) {
-		a.Linear.Credential = credentials.File(testenv.Dir(t, "key", "revoked-key") + "/key")
-	}
+	revoked := credentials.File(testenv.Dir(t, "key", "revoked-key") + "/key")
+	r.Adjust = func(a *agent.Agent) { a.Linear.Credential = revoked }
 	r.Run("ok")
-	r.Alerted("Linear refused the token")
+	r.Alerted(`Linear refused the token: see "boucle auth status"`)
 }
 
 func TestCommentsFromBeforeAHandOver(t *testing.T) {
-	r, server := newRig(t)
-	issue := server.AddIssue("Clean the lens", "assignee", "eve")
-	r.Run("ok")
-	r.Age(2 * time.Hour)
-	server.AddComment(issue, "", "ada", "Use a soft cloth", time.Hour)
-	r.Run("ok")
-	testenv.Lacks(t, r.Model.Prompt(), "soft cloth")
-	server.Assign(issue, "agent")
-	r.Run("ok")
-	testenv.Contains(t, r.Model.Prompt(), "soft cloth")
+	t.Parallel()
+	agenttest.WithFakeClock(t, func(t *testing.T) {
+		r, server := newRig(t)
+		issue := server.AddIssue("Clean the lens", "assignee", "eve")
+		r.Run("ok")
+		time.Sleep(time.Hour)
+		server.AddComment(issue, "", "ada", "Use a soft cloth", 0)
+		time.Sleep(time.Hour)
+		r.Run("ok")
+		testenv.Lacks(t, r.Model.Prompt(), "soft cloth")
+
+		server.Assign(issue, "agent")
+		r.Run("ok")
+		testenv.Contains(t, r.Model.Prompt(), "soft cloth")
+	})
 }
