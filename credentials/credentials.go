@@ -22,12 +22,19 @@ import (
 	"github.com/boucle-go/boucle/internal/textfile"
 )
 
+// The limits on a [Command].
+const (
+	commandTimeout = time.Minute
+	maxOutputBytes = 64 << 10
+)
+
 // Env is the name of an environment variable that holds a secret.
 type Env string
 
 // Credential implements [boucle.CredentialProvider].
 func (e Env) Credential(ctx context.Context) (boucle.Credential, error) {
-	return found(ctx, os.Getenv(string(e)), "the environment variable "+string(e), "set it where the agent runs")
+	name := string(e)
+	return newCredential(ctx, os.Getenv(name), "the environment variable "+name, "set it where the agent runs")
 }
 
 // File is the path of a file that holds a secret. It is read at every use.
@@ -39,7 +46,7 @@ func (f File) Credential(ctx context.Context) (boucle.Credential, error) {
 	if err != nil {
 		return boucle.Credential{}, fmt.Errorf("%w: %w; put the secret in that file", boucle.ErrAuth, err)
 	}
-	return found(ctx, value, string(f), "put the secret in it")
+	return newCredential(ctx, value, string(f), "put the secret in it")
 }
 
 // Command is a program that prints a secret, such as "op read …". The last
@@ -57,27 +64,48 @@ func (c Command) Credential(ctx context.Context) (boucle.Credential, error) {
 		return boucle.Credential{}, errors.New("credentials: the command is empty")
 	}
 	args, cleanup, err := script.Resolve(c.Dir, c.Args)
-	defer cleanup()
+	defer cleanup() // there is one even beside an error
 	if err != nil {
 		return boucle.Credential{}, err
 	}
-	out, err := proc.Output(ctx, proc.Cmd{Args: args, Dir: c.Dir, Timeout: time.Minute}, 64<<10)
-	out = strings.TrimSpace(out)
-	last := out[strings.LastIndexByte(out, '\n')+1:]
+	cmd := proc.Cmd{Args: args, Dir: c.Dir, Timeout: commandTimeout}
+	output, err := proc.Output(ctx, cmd, maxOutputBytes)
+	value := lastLine(output)
 	if err != nil {
-		_, refused := errors.AsType[*proc.ExitError](err)
-		return boucle.Credential{}, &boucle.Failure{NeedsPerson: refused, Err: fmt.Errorf("%s: %s; run it by hand to see why", c.Args[0], secret.Redact(err.Error(), []string{last}))}
+		return boucle.Credential{}, c.failure(err, value)
 	}
-	return found(ctx, last, "the output of "+c.Args[0], "have it print the secret")
+	return newCredential(ctx, value, "the output of "+c.Args[0], "have it print the secret")
 }
 
-func found(ctx context.Context, value, where, advice string) (boucle.Credential, error) {
+// failure explains why the command failed. What it printed may be a secret all
+// the same, and err may repeat that, so err is redacted and not wrapped.
+func (c Command) failure(err error, printed string) error {
+	// A command that timed out may work next time, unlike one that said no.
+	_, exited := errors.AsType[*proc.ExitError](err)
+	cause := secret.Redact(err.Error(), []string{printed})
+	return &boucle.Failure{
+		NeedsPerson: exited,
+		Err:         fmt.Errorf("%s: %s; run it by hand to see why", c.Args[0], cause),
+	}
+}
+
+// lastLine returns the last line of output that is not blank.
+func lastLine(output string) string {
+	output = strings.TrimSpace(output)
+	start := strings.LastIndexByte(output, '\n') + 1
+	return output[start:]
+}
+
+// newCredential checks a value, and tells the iteration in ctx of it. For the
+// errors, origin says where it came from, and advice what to do if it is empty.
+func newCredential(ctx context.Context, value, origin, advice string) (boucle.Credential, error) {
 	value = strings.TrimSpace(value)
 	if value == "" {
-		return boucle.Credential{}, fmt.Errorf("%w: %s is empty: %s", boucle.ErrAuth, where, advice)
+		return boucle.Credential{}, fmt.Errorf("%w: %s is empty: %s", boucle.ErrAuth, origin, advice)
 	}
 	if strings.ContainsAny(value, "\r\n") {
-		return boucle.Credential{}, fmt.Errorf("%w: %s has several lines: it should hold the secret alone", boucle.ErrAuth, where)
+		return boucle.Credential{}, fmt.Errorf("%w: %s has several lines: it should hold the secret alone",
+			boucle.ErrAuth, origin)
 	}
 	return auth.Announce(ctx, boucle.NewCredential(value, time.Time{})), nil
 }

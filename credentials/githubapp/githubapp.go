@@ -2,6 +2,7 @@
 package githubapp
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/boucle-go/boucle/credentials"
 	"github.com/boucle-go/boucle/internal/github"
 	"github.com/boucle-go/boucle/internal/paths"
+	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/textfile"
 )
 
@@ -39,73 +41,100 @@ func New(cfg Config) boucle.CredentialProvider {
 	return credentials.Cache(boucle.CredentialFunc(cfg.mint))
 }
 
+// mint asks GitHub for a new token.
 func (cfg Config) mint(ctx context.Context) (boucle.Credential, error) {
-	var none boucle.Credential
+	wording := setting.Wording(ctx)
 	repo, err := github.Parse(cfg.Repository, cfg.APIURL)
 	if err != nil {
-		return none, err
+		return boucle.Credential{}, err
 	}
 	permissions, err := cfg.permissions()
 	if err != nil {
-		return none, err
+		return boucle.Credential{}, err
 	}
-	key, err := textfile.Read(paths.Expand(cfg.PrivateKeyFile))
+	client, err := cfg.appClient(repo)
 	if err != nil {
-		return none, fmt.Errorf("%w: %w; download a private key from the app's settings to that path", boucle.ErrAuth, err)
+		return boucle.Credential{}, err
 	}
-	transport, err := ghinstallation.NewAppsTransport(http.DefaultTransport, cfg.AppID, []byte(key))
-	if err != nil {
-		return none, fmt.Errorf("%w: %s is not an RSA key in PEM form: download one from the app's settings", boucle.ErrAuth, cfg.PrivateKeyFile)
-	}
-	client, err := repo.Client(transport)
-	if err != nil {
-		return none, err
-	}
+
 	installation, _, err := client.Apps.FindRepositoryInstallation(ctx, repo.Owner, repo.Name)
 	if err != nil {
-		return none, cfg.explain(err, repo)
+		return boucle.Credential{}, cfg.explain(wording, repo, err)
 	}
-	token, _, err := client.Apps.CreateInstallationToken(ctx, installation.GetID(), &gh.InstallationTokenOptions{Repositories: []string{repo.Name}, Permissions: permissions})
+	scope := &gh.InstallationTokenOptions{Repositories: []string{repo.Name}, Permissions: permissions}
+	token, _, err := client.Apps.CreateInstallationToken(ctx, installation.GetID(), scope)
 	if err != nil {
-		return none, cfg.explain(err, repo)
+		return boucle.Credential{}, cfg.explain(wording, repo, err)
 	}
 	return boucle.NewCredential(token.GetToken(), token.GetExpiresAt().Time), nil
 }
 
+// appClient returns a client that signs its requests with the app's key.
+func (cfg Config) appClient(repo github.Repo) (*gh.Client, error) {
+	key, err := textfile.Read(paths.Expand(cfg.PrivateKeyFile))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w; download a private key from the app's settings to that path",
+			boucle.ErrAuth, err)
+	}
+	transport, err := ghinstallation.NewAppsTransport(http.DefaultTransport, cfg.AppID, []byte(key))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %s is not an RSA key in PEM form: download one from the app's settings",
+			boucle.ErrAuth, cfg.PrivateKeyFile)
+	}
+	return repo.Client(transport)
+}
+
+// permissions returns cfg.Permissions as the client takes them: a struct with a
+// field for each. It goes by way of JSON, whose keys are the permissions' names.
 func (cfg Config) permissions() (*gh.InstallationPermissions, error) {
-	levels := map[string]string{}
-	for _, p := range cfg.Permissions {
-		name, level, ok := strings.Cut(p, ":")
-		if levels[name] = level; !ok {
-			levels[name] = "write"
+	levelByName := map[string]string{}
+	for _, permission := range cfg.Permissions {
+		name, level, hasLevel := strings.Cut(permission, ":")
+		if !hasLevel {
+			level = "write"
 		}
+		levelByName[name] = level
 	}
-	if len(levels) == 0 {
-		levels["contents"] = "write"
+	if len(levelByName) == 0 {
+		levelByName["contents"] = "write"
 	}
-	data, _ := json.Marshal(levels) // strings always marshal
-	dec := json.NewDecoder(strings.NewReader(string(data)))
-	dec.DisallowUnknownFields() // or a misspelling would ask for every permission
+	data, err := json.Marshal(levelByName)
+	if err != nil {
+		return nil, err
+	}
+
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	// A misspelt name would leave the struct empty, which asks for every permission.
+	decoder.DisallowUnknownFields()
 	var permissions gh.InstallationPermissions
-	if err := dec.Decode(&permissions); err != nil {
+	if err := decoder.Decode(&permissions); err != nil {
 		return nil, fmt.Errorf(`permissions: %w; use names such as "contents" and "pull_requests"`, err)
 	}
 	return &permissions, nil
 }
 
-func (cfg Config) explain(err error, repo github.Repo) error {
-	advice := ""
-	switch status := github.Status(err); {
-	case status == http.StatusUnauthorized && (strings.Contains(err.Error(), "'exp'") || strings.Contains(err.Error(), "'iat'")):
-		advice = "this machine's clock is wrong: set it"
-	case status == http.StatusUnauthorized:
-		advice = fmt.Sprintf("check that app_id is %d and that %s is a current key of that app", cfg.AppID, cfg.PrivateKeyFile)
-	case status == http.StatusNotFound:
+// explain adds what to do to an error from GitHub.
+func (cfg Config) explain(wording boucle.Wording, repo github.Repo, err error) error {
+	var advice string
+	switch github.Status(err) {
+	case http.StatusUnauthorized:
+		advice = fmt.Sprintf("check that %s is %d and that %s is a current key of that app",
+			wording.Setting(setting.GitHubAppID), cfg.AppID, cfg.PrivateKeyFile)
+		if blamesClock(err) {
+			advice = "this machine's clock is wrong: set it"
+		}
+	case http.StatusNotFound:
 		advice = fmt.Sprintf("install the app on %s/%s", repo.Owner, repo.Name)
-	case status == http.StatusUnprocessableEntity:
+	case http.StatusUnprocessableEntity:
 		advice = fmt.Sprintf("grant the app the permissions %q, and accept them on its installation", cfg.Permissions)
 	default:
 		return github.Explain(err)
 	}
 	return fmt.Errorf("%w: %w; %s", boucle.ErrAuth, err, advice)
+}
+
+// blamesClock reports whether GitHub objects to when a signed request says that
+// it expires or was issued.
+func blamesClock(err error) bool {
+	return strings.Contains(err.Error(), "'exp'") || strings.Contains(err.Error(), "'iat'")
 }

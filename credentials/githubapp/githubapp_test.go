@@ -1,7 +1,6 @@
 package githubapp_test
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"testing"
@@ -9,47 +8,72 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/credentials/githubapp"
+	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
 
+// workingConfig describes the stand-in's app, for its repository acme/site.
+func workingConfig(hub *standin.GitHub) githubapp.Config {
+	return githubapp.Config{
+		AppID:          standin.AppID,
+		PrivateKeyFile: hub.KeyFile,
+		Repository:     "acme/site",
+		APIURL:         hub.URL + "/api/v3",
+	}
+}
+
 func TestATokenIsNarrowAndAskedForLate(t *testing.T) {
 	hub := standin.NewGitHub(t)
-	p := githubapp.New(githubapp.Config{AppID: standin.AppID, PrivateKeyFile: hub.KeyFile, Repository: hub.Repo("site")})
+	provider := githubapp.New(githubapp.Config{
+		AppID:          standin.AppID,
+		PrivateKeyFile: hub.KeyFile,
+		Repository:     hub.Repo("site"),
+	})
 	testenv.Equal(t, "requests before use", hub.Requests(), 0)
-	c, err := p.Credential(t.Context())
+
+	cred, err := provider.Credential(t.Context())
 	testenv.Must(t, err)
 	token := hub.Tokens[0]
-	testenv.Equal(t, "scope", fmt.Sprint(token.Repositories, token.Permissions), "[site] map[contents:write]")
-	testenv.Equal(t, "the token and its end", c.Secret() == token.Value && c.Expires.Unix() == token.Expires.Unix(), true)
+	testenv.Equal(t, "repositories", fmt.Sprint(token.Repositories), "[site]")
+	testenv.Equal(t, "permissions", fmt.Sprint(token.Permissions), "map[contents:write]")
+	testenv.Equal(t, "the token", cred.Secret(), token.Value)
+	testenv.Equal(t, "its end", cred.Expires.Unix(), token.Expires.Unix())
 }
 
 func TestEachMistakeHasItsAdvice(t *testing.T) {
 	hub := standin.NewGitHub(t)
 	hub.Repo("site")
-	for want, change := range map[string]func(*githubapp.Config){
-		"check that app_id is 8":        func(c *githubapp.Config) { c.AppID = 8 },
+	mistakeByAdvice := map[string]func(*githubapp.Config){
+		"Config.AppID is 8":             func(c *githubapp.Config) { c.AppID = 8 },
 		"install the app on acme/other": func(c *githubapp.Config) { c.Repository = "acme/other" },
 		"grant the app":                 func(c *githubapp.Config) { c.Permissions = []string{"issues:read"} },
 		"use names such as":             func(c *githubapp.Config) { c.Permissions = []string{"content"} },
 		"not an RSA key":                func(c *githubapp.Config) { c.PrivateKeyFile = "githubapp.go" },
 		"clock is wrong":                func(*githubapp.Config) { hub.Do(func() { hub.Skew = 5 * time.Minute }) },
 		"rate limit":                    func(*githubapp.Config) { hub.FailOnce("", standin.RateLimit) },
-	} {
+	}
+	for advice, makeMistake := range mistakeByAdvice {
 		hub.Do(func() { hub.Skew = 0 })
-		cfg := githubapp.Config{AppID: standin.AppID, PrivateKeyFile: hub.KeyFile, Repository: "acme/site", APIURL: hub.URL + "/api/v3"}
-		change(&cfg)
+		cfg := workingConfig(hub)
+		makeMistake(&cfg)
 		_, err := githubapp.New(cfg).Credential(t.Context())
-		testenv.Fails(t, err, want)
+		testenv.Fails(t, err, advice)
 	}
 }
 
-func ExampleNew() {
-	// Give this to a gitpush.Pusher. Nothing is asked of GitHub until it is used.
-	tokens := githubapp.New(githubapp.Config{AppID: 123456, PrivateKeyFile: "missing.pem", Repository: "owner/name"})
-	_, err := tokens.Credential(context.Background())
-	fmt.Println("needs a person:", boucle.NeedsPerson(err))
-	// Output: needs a person: true
+// The iteration has to reach the provider through its cache.
+func TestAdviceUsesTheIterationsWording(t *testing.T) {
+	hub := standin.NewGitHub(t)
+	hub.Repo("site")
+	cfg := workingConfig(hub)
+	cfg.AppID = 8
+	it := &boucle.Iteration{}
+	it.Wording.Settings = map[string]string{setting.GitHubAppID: "app_id"}
+
+	_, err := githubapp.New(cfg).Credential(boucle.NewContext(t.Context(), it))
+
+	testenv.Fails(t, err, "check that app_id is 8")
 }

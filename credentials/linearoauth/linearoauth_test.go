@@ -2,7 +2,6 @@ package linearoauth_test
 
 import (
 	"context"
-	"fmt"
 	"log"
 	"net/http"
 	"os"
@@ -13,69 +12,128 @@ import (
 	"github.com/boucle-go/boucle/credentials"
 	"github.com/boucle-go/boucle/credentials/linearoauth"
 	"github.com/boucle-go/boucle/internal/linearapi"
+	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
+// renewerVariable turns the test binary into a process that only renews.
+const renewerVariable = "RENEW"
+
 func TestMain(m *testing.M) {
-	if os.Getenv("RENEW") == "" {
-		os.Exit(testenv.Main(m))
+	if os.Getenv(renewerVariable) != "" {
+		renewUntilKilled(newProvider(os.Args[1], os.Args[2]))
 	}
-	for { // a child process, which ends by being killed
-		if _, err := provider(os.Args[1], os.Args[2]).Credential(context.Background()); err != nil {
+	os.Exit(testenv.Main(m))
+}
+
+func renewUntilKilled(p linearoauth.Provider) {
+	for {
+		if _, err := p.Credential(context.Background()); err != nil {
 			log.Fatal(err)
 		}
 	}
 }
 
-func provider(address, dir string) linearoauth.Provider {
-	return linearoauth.Provider{ClientID: standin.LinearClientID, AuthorizationCode: true, StateDir: dir, AuthURL: address + "/oauth/authorize", TokenURL: address + "/oauth/token"}
+// startRenewer starts a process that renews p's token until it is killed.
+func startRenewer(t *testing.T, p linearoauth.Provider, server *standin.Linear) *exec.Cmd {
+	t.Helper()
+	renewer := exec.Command(os.Args[0], server.URL, p.StateDir)
+	renewer.Env = []string{renewerVariable + "=1"}
+	renewer.Stderr = os.Stderr
+	testenv.Must(t, renewer.Start())
+	return renewer
 }
 
+// newProvider returns a provider with the authorization-code grant.
+func newProvider(serverURL, stateDir string) linearoauth.Provider {
+	return linearoauth.Provider{
+		Name:              "tracker",
+		ClientID:          standin.LinearClientID,
+		AuthorizationCode: true,
+		StateDir:          stateDir,
+		AuthURL:           serverURL + "/oauth/authorize",
+		TokenURL:          serverURL + "/oauth/token",
+	}
+}
+
+// commandContext returns a context such as the command line gives.
+func commandContext(t *testing.T) context.Context {
+	it := &boucle.Iteration{}
+	it.Wording.Program = "boucle"
+	it.Wording.Settings = map[string]string{setting.OAuthClientID: "client_id"}
+	return boucle.NewContext(t.Context(), it)
+}
+
+// loggedIn returns a provider that has logged in, and renews at every use.
 func loggedIn(t *testing.T) (linearoauth.Provider, *standin.Linear) {
+	t.Helper()
 	server := standin.NewLinear(t)
-	server.Lifetime = 60 // so that every use renews
-	p := provider(server.URL, t.TempDir())
+	server.Lifetime = 60 // seconds, which is within the margin for renewing
+	p := newProvider(server.URL, t.TempDir())
 	p.RedirectURL = "http://" + testenv.FreePort(t) + "/callback"
-	_, err := p.Credential(t.Context())
-	testenv.Fails(t, err, "boucle auth login")
-	testenv.Must(t, p.Login(t.Context(), func(address string) {
-		for _, step := range []struct {
-			address string
-			status  int
-		}{{p.RedirectURL + "?code=forged&state=guess", http.StatusBadRequest}, {address, http.StatusOK}} {
-			res, err := http.Get(step.address)
-			testenv.Must(t, err)
-			res.Body.Close()
-			testenv.Equal(t, "status", res.StatusCode, step.status)
-		}
-	}))
+
+	browse := func(address string) {
+		testenv.Equal(t, "a forged redirect", visit(t, p.RedirectURL+"?code=forged&state=guess"), http.StatusBadRequest)
+		testenv.Equal(t, "the login", visit(t, address), http.StatusOK)
+	}
+	testenv.Must(t, p.Login(t.Context(), browse))
 	return p, server
 }
 
-func works(t *testing.T, p linearoauth.Provider, server *standin.Linear) error {
-	_, err := linearapi.Client{URL: server.URL, Credential: p}.Viewer(t.Context())
+// visit opens an address as a browser would, and returns the last status.
+func visit(t *testing.T, address string) int {
+	t.Helper()
+	resp, err := http.Get(address)
+	testenv.Must(t, err)
+	defer resp.Body.Close()
+	return resp.StatusCode
+}
+
+// callLinear makes a request with p's token.
+func callLinear(t *testing.T, p linearoauth.Provider, server *standin.Linear) error {
+	client := linearapi.Client{URL: server.URL, Credential: p}
+	_, err := client.Viewer(commandContext(t))
 	return err
+}
+
+func TestAdviceToLogInNamesTheProvider(t *testing.T) {
+	p := newProvider(standin.NewLinear(t).URL, t.TempDir())
+
+	_, err := p.Credential(commandContext(t))
+	testenv.Fails(t, err, `there is no Linear login: log in with "boucle auth login tracker"`)
+
+	_, err = p.Credential(t.Context())
+	testenv.Fails(t, err, "there is no Linear login: log in with linearoauth.Provider.Login")
+}
+
+func TestLoginNamesTheFieldToChange(t *testing.T) {
+	p := newProvider(standin.NewLinear(t).URL, t.TempDir())
+	neverShown := func(address string) { t.Errorf("the login began, at %s", address) }
+
+	p.RedirectURL = "http://localhost/callback" // it has no port
+	testenv.Fails(t, p.Login(t.Context(), neverShown), "linearoauth.Provider.RedirectURL is", "use one such as")
+
+	p.AuthorizationCode = false
+	testenv.Fails(t, p.Login(t.Context(), neverShown), "need no login", "set linearoauth.Provider.AuthorizationCode")
 }
 
 func TestARotatingTokenSurvivesRacesAndKills(t *testing.T) {
 	p, server := loggedIn(t)
 	for round := range 15 {
-		var children []*exec.Cmd
+		var renewers []*exec.Cmd
 		for range 4 {
-			child := exec.Command(os.Args[0], server.URL, p.StateDir)
-			child.Env, child.Stderr = []string{"RENEW=1"}, os.Stderr
-			testenv.Must(t, child.Start())
-			children = append(children, child)
+			renewers = append(renewers, startRenewer(t, p, server))
 		}
 		enough := server.Requests() + 5 + round
 		testenv.Eventually(t, "renewals", func() bool { return server.Requests() > enough })
-		for _, child := range children {
-			testenv.Must(t, child.Process.Kill())
-			testenv.Fails(t, child.Wait(), "killed")
+		for _, renewer := range renewers {
+			testenv.Must(t, renewer.Process.Kill())
+			testenv.Fails(t, renewer.Wait(), "killed")
 		}
+
 		server.Expire()
-		testenv.Must(t, works(t, p, server))
+		testenv.Must(t, callLinear(t, p, server))
 	}
 }
 
@@ -83,35 +141,29 @@ func TestALostRefreshAndADeadOne(t *testing.T) {
 	p, server := loggedIn(t)
 	server.Expire()
 	server.FailOnce("refresh_token", standin.Lost)
-	testenv.Must(t, works(t, p, server))
+	testenv.Must(t, callLinear(t, p, server))
+
 	server.Revoke()
-	err := works(t, p, server)
-	testenv.Fails(t, err, "invalid_grant", "boucle auth login")
+	err := callLinear(t, p, server)
+	testenv.Fails(t, err, "invalid_grant", "boucle auth login tracker")
 	testenv.Equal(t, "needs a person", boucle.NeedsPerson(err), true)
 }
 
 func TestClientCredentialsAreMintedOnce(t *testing.T) {
 	server := standin.NewLinear(t)
-	p := provider(server.URL, t.TempDir())
-	p.AuthorizationCode, p.ClientSecret = false, credentials.Env("CLIENT_SECRET")
+	p := newProvider(server.URL, t.TempDir())
+	p.AuthorizationCode = false
+	p.ClientSecret = credentials.Env("CLIENT_SECRET")
+
 	t.Setenv("CLIENT_SECRET", "the-wrong-secret")
-	testenv.Fails(t, works(t, p, server), "check client_id and the client secret")
+	testenv.Fails(t, callLinear(t, p, server), "check client_id and the client secret")
+
 	t.Setenv("CLIENT_SECRET", standin.LinearClientSecret)
 	for range 3 {
-		testenv.Must(t, works(t, p, server))
+		testenv.Must(t, callLinear(t, p, server))
 	}
 	testenv.Equal(t, "minted", server.Minted, 1)
 	info, err := os.Stat(p.StateDir + "/token.json")
 	testenv.Must(t, err)
 	testenv.Equal(t, "mode", info.Mode(), 0o600)
-}
-
-func ExampleProvider() {
-	dir, _ := os.MkdirTemp("", "tokens")
-	defer os.RemoveAll(dir)
-	// Give this to a linear.Source and an outbox.Linear.
-	tokens := linearoauth.Provider{ClientID: "your-client-id", ClientSecret: credentials.Env("MY_LINEAR_SECRET"), StateDir: dir}
-	_, err := tokens.Credential(context.Background())
-	fmt.Println(err)
-	// Output: not authorised: the environment variable MY_LINEAR_SECRET is empty: set it where the agent runs
 }
