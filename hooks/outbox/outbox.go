@@ -153,5 +153,6 @@ func (o Outbox) Send(ctx context.Context, it *boucle.Iteration, r Request) (resu
 	if _, err := q.check(r); err != nil {
 		return "", err
 	}
+	r.Args = withoutRepeatedKeys(r.Args)
 	return q.kinds[r.Kind].Send(ctx, newAction(r))
 }

@@ -139,6 +139,22 @@ func TestATypedKindEnforcesItsSchemaWithoutAnOutbox(t *testing.T) {
 	testenv.Equal(t, "payments", b.payments, 0)
 }
 
+func TestARepeatedKeyCarriesNoValuePastTheSchema(t *testing.T) {
+	repeated := request("pay", `{"n":9999,"n":null,"to":"ada"}`)
+
+	echoAmount := func(_ context.Context, _ string, p payment) (string, error) { return fmt.Sprint(p.N), nil }
+	typed := outbox.KindFor("pay", "Pays.", nil, echoAmount)
+	amount, err := typed.Send(t.Context(), outbox.Action{Request: repeated})
+	testenv.Must(t, err)
+	testenv.Equal(t, "the amount", amount, "0")
+
+	echoArgs := func(_ context.Context, a outbox.Action) (string, error) { return string(a.Args), nil }
+	handMade := outbox.Kind{Name: "pay", Schema: typed.Schema, Send: echoArgs}
+	args, err := outbox.Outbox{Kinds: []outbox.Kind{handMade}}.Send(t.Context(), newIteration(t), repeated)
+	testenv.Must(t, err)
+	testenv.Equal(t, "the arguments", args, `{"n":null,"to":"ada"}`)
+}
+
 func TestASchemaThatCannotBeCompiledIsReportedAndStopsNothing(t *testing.T) {
 	const lookahead = `{"properties":{"to":{"pattern":"(?!x)"}}}` // Go's regexp has none
 	for name, ask := range waysIn {
