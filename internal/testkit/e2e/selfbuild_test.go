@@ -2,62 +2,131 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
+	"github.com/boucle-go/boucle/loop"
+	"github.com/boucle-go/boucle/loop/looptest"
 )
 
-func TestSelfbuildSaysWhatIsOff(t *testing.T) {
-	t.Parallel()
+// tinySelfbuild returns the selfbuild program in a tiny Go repository, with a
+// model that does nothing, and the folder that is to be its home.
+func tinySelfbuild(t *testing.T) (selfbuild *agent, home string) {
 	a := newAgent(t, "", "go.mod", "module tiny\n", "tiny.go", "package tiny\n")
 	a.program("claude", `echo '{"type":"result","result":"Nothing to do."}'`)
 	a.env = append(a.env, testenv.GoEnv(t)...)
-	_, stderr, code := example(t, a, "selfbuild").try("-home", a.home+"/selfbuild")
-	testenv.Contains(t, stderr, "Linear: off", "Pull requests: off", "Alerts: off", "iteration ok")
-	testenv.Equal(t, "exit code", code, 0)
+	return example(t, a, "selfbuild"), filepath.Join(a.home, "selfbuild")
 }
+
+func TestSelfbuildSchedulesItself(t *testing.T) {
+	t.Parallel()
+	selfbuild, home := tinySelfbuild(t)
+	selfbuild.program("crontab", crontab)
+	testenv.Write(t, selfbuild.home, "crontab", "")
+	selfbuild.boucle("setup", home)
+	selfbuild.dir = filepath.Join(home, "agent")
+	testenv.Contains(t, selfbuild.boucle("status"), "Alerts: off", "Linear: off", "Pull requests: off")
+
+	selfbuild.boucle("schedule", "--method", "cron")
+	lines := strings.Split(testenv.Read(t, selfbuild.home, "crontab"), "\n")
+	testenv.Contains(t, lines[0], "0-59/30", selfbuild.binary)
+	testenv.Must(t, runAsCron(cronCommand(t, lines[0])))
+	testenv.Must(t, runAsCron(cronCommand(t, lines[1])))
+
+	record := selfbuild.lastRecord()
+	testenv.Equal(t, "outcome", outcome(record), "ok")
+	testenv.Equal(t, "the clone was checked and pushed", record.Pushes[0].Sent, true)
+}
+
+func TestSelfbuildKeepsTheFirstReleasesCommandLineAndState(t *testing.T) {
+	t.Parallel()
+	selfbuild, home := tinySelfbuild(t)
+	dir := filepath.Join(home, "agent")
+	testenv.Write(t, dir, "system-prompt.md", "You maintain Boucle.")
+	older, err := loop.New(loop.Config{Dir: dir, StateDir: filepath.Join(home, "state"), Runner: looptest.Script()})
+	testenv.Must(t, err)
+	testenv.Must(t, older.Pause(time.Time{}))
+
+	testenv.Contains(t, selfbuild.boucle("-home", home, "-tests", "."), "skipped (paused)")
+
+	testenv.Absent(t, home, "state")
+	testenv.Equal(t, "identity", testenv.Read(t, dir, "system-prompt.md"), "You maintain Boucle.")
+}
+
+const faultyGreeting = `package lock
+
+import "fmt"
+
+// Greet greets.
+func Greet(name string) string { return fmt.Sprintf("Hello, %d", name) }
+`
 
 func TestSelfbuildWithRealClaude(t *testing.T) {
 	a, model := withCLI(t, "claude", "")
-	hub, tracker, inbox := standin.NewGitHub(t), standin.NewLinear(t), standin.NewInbox(t)
+	hub := standin.NewGitHub(t)
+	tracker := standin.NewLinear(t)
+	inbox := standin.NewInbox(t)
 	issue := tracker.AddIssue("Add a greeting to the lock package", "delegate", "agent")
-	a.env = append(append(a.env, testenv.GoEnv(t)...), "GITHUB_APP_ID=7", "GITHUB_APP_KEY_FILE="+hub.KeyFile, "GITHUB_URL="+hub.Repo("boucle"), "NTFY_URL="+inbox.URL+"/topic",
-		"LINEAR_URL="+tracker.URL, "LINEAR_CLIENT_ID="+standin.LinearClientID, "LINEAR_CLIENT_SECRET="+standin.LinearClientSecret)
+	repoURL := hub.Repo("boucle")
 	testenv.Git(t, hub.Dir("boucle"), "fetch", "--update-shallow", testenv.Root(), "HEAD:refs/heads/main")
 	hub.Protect("boucle", "GH006")
-	home, selfbuild := a.home+"/selfbuild", example(t, a, "selfbuild")
-	run := func(want int, turns ...turn) (prompt string) {
+	a.env = append(a.env, testenv.GoEnv(t)...)
+	a.env = append(a.env,
+		"SELFBUILD_TESTS=./lock",
+		"GITHUB_APP_ID=7",
+		"GITHUB_APP_KEY_FILE="+hub.KeyFile,
+		"GITHUB_URL="+repoURL,
+		"NTFY_URL="+inbox.URL+"/topic",
+		"LINEAR_URL="+tracker.URL,
+		"LINEAR_CLIENT_ID="+standin.LinearClientID,
+		"LINEAR_CLIENT_SECRET="+standin.LinearClientSecret,
+	)
+	home := filepath.Join(a.home, "selfbuild")
+	selfbuild := example(t, a, "selfbuild")
+	selfbuild.boucle("setup", home, "--from", hub.Dir("boucle"))
+	selfbuild.dir = filepath.Join(home, "agent")
+
+	// run returns the prompt of an iteration that must end as want.
+	run := func(want string, turns ...turn) string {
+		t.Helper()
 		model.Then(turns...)
-		if _, stderr, code := selfbuild.try("-home", home, "-from", hub.Dir("boucle"), "-tests", "./lock"); code != want {
-			t.Fatalf("exit code %d\n%s", code, stderr)
-		}
+		selfbuild.run(want)
 		return model.Take()[0]
 	}
 	const lesson = "go vet checks printf verbs, so a greeting in the lock package needs %s."
-	file := home + "/boucle/lock/greet.go"
+	file := filepath.Join(home, "boucle/lock/greet.go")
 
-	testenv.Contains(t, run(1,
-		write("Write", file, "package lock\n\nimport \"fmt\"\n\n// Greet greets.\nfunc Greet(name string) string { return fmt.Sprintf(\"Hello, %d\", name) }\n"),
-		turn{Tool: "mcp__boucle__linear_comment", Input: `{"issue":"` + issue + `","text":"The greeting is in a pull request."}`},
-	), "Linear issue "+issue, "Add a greeting")
+	prompt := run("failed verify",
+		write("Write", file, faultyGreeting),
+		turn{
+			Tool:  "mcp__boucle__linear_comment",
+			Input: `{"issue":"` + issue + `","text":"The greeting is in a pull request."}`,
+		},
+	)
+	testenv.Contains(t, prompt, "Linear issue "+issue, "Add a greeting")
 	testenv.Equal(t, "what went out before the checks passed", len(hub.Pulls)+len(tracker.Comments()), 0)
 
-	testenv.Contains(t, run(0,
+	prompt = run("ok",
 		turn{Tool: "Read", Input: fmt.Sprintf(`{"file_path":%q}`, file)},
 		turn{Tool: "Edit", Input: fmt.Sprintf(`{"file_path":%q,"old_string":"%%d","new_string":"%%s"}`, file)},
 		turn{Tool: "mcp__boucle__broca_remember", Input: `{"content":"` + lesson + `"}`},
-	), "failed (verify)", "go vet", "lock/greet.go", "wrong type string")
+	)
+	testenv.Contains(t, prompt, "failed (verify)", "go vet", "lock/greet.go", "wrong type string")
 
-	testenv.Contains(t, run(0), lesson)
+	testenv.Contains(t, run("ok"), lesson)
 	testenv.Equal(t, "pull requests", len(hub.Pulls), 1)
 	testenv.Contains(t, testenv.Git(t, hub.Dir("boucle"), "diff", "main", hub.Pulls[0].Head), `"Hello, %s"`)
-	testenv.Equal(t, "replies", fmt.Sprint(tracker.Comments()), "["+issue+" - agent: The greeting is in a pull request.]")
+	testenv.Equal(t, "replies", fmt.Sprint(tracker.Comments()),
+		"["+issue+" - agent: The greeting is in a pull request.]")
 	testenv.Equal(t, "alerts", len(inbox.Take()), 0)
 
 	hub.Fail(standin.Down)
 	for range 3 {
-		run(1)
+		run("failed push")
 	}
 	testenv.Contains(t, inbox.Take()[0].Body, "boucle was not pushed")
 }
