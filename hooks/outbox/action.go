@@ -1,13 +1,13 @@
 package outbox
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"strings"
 	"time"
+
+	"github.com/boucle-go/boucle/internal/schema"
 )
 
 // A Request asks for an action.
@@ -62,24 +62,8 @@ const digestBytes = 16
 
 // Digest identifies the exact content of a, to which an approval is bound.
 func (a Action) Digest() string {
-	sum := sha256.Sum256(fmt.Appendln(nil, a.ID, a.Kind, a.AfterPush, canonical(a.Args)))
+	sum := sha256.Sum256(fmt.Appendln(nil, a.ID, a.Kind, a.AfterPush, schema.Canonical(a.Args)))
 	return hex.EncodeToString(sum[:digestBytes])
-}
-
-// canonical spells JSON without regard to white space, escapes or key order.
-// What is not JSON becomes null.
-func canonical(raw json.RawMessage) string {
-	var value any // the arguments are JSON of any shape
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber() // a float64 would round a long number
-	if err := decoder.Decode(&value); err != nil {
-		return "null"
-	}
-	var spelled strings.Builder
-	encoder := json.NewEncoder(&spelled)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it has just been decoded
-	return strings.TrimSpace(spelled.String())
 }
 
 func findByID(actions []Action, id string) (Action, bool) {

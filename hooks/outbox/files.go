@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/boucle-go/boucle/internal/atomicfile"
+	"github.com/boucle-go/boucle/internal/schema"
 	"github.com/boucle-go/boucle/internal/textfile"
 )
 
@@ -64,7 +65,7 @@ func readAction(agentDir, dir, id string) (Action, error) {
 	// With the id from the file's name and one spelling of the arguments, what
 	// is shown, approved and sent is one and the same.
 	a.ID = id
-	a.Args = json.RawMessage(canonical(a.Args))
+	a.Args = json.RawMessage(schema.Canonical(a.Args))
 	if err != nil {
 		return a, fmt.Errorf("%s cannot be read: %w", name, err)
 	}
@@ -97,7 +98,7 @@ func moveToDone(agentDir string, a Action) error {
 }
 
 func writeAction(agentDir, dir string, a Action) error {
-	a.Args = json.RawMessage(canonical(a.Args))
+	a.Args = json.RawMessage(schema.Canonical(a.Args))
 	var content bytes.Buffer
 	encoder := json.NewEncoder(&content)
 	encoder.SetEscapeHTML(false)

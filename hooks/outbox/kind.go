@@ -110,22 +110,12 @@ func decodeArgs[Args any](it *boucle.Iteration, v validator, raw json.RawMessage
 	if err := v.validate(it, raw); err != nil {
 		return args, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(withoutRepeatedKeys(raw)))
+	decoder := json.NewDecoder(bytes.NewReader(schema.WithoutRepeatedKeys(raw)))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&args); err != nil {
 		return args, fmt.Errorf("arguments of %s: %w", v.kindName, err)
 	}
 	return args, nil
-}
-
-// withoutRepeatedKeys returns args as a validator sees them, with only the last
-// value of each key. Decoding into a struct would keep the earlier value too
-// where the later is null or an object, and that value was never validated.
-func withoutRepeatedKeys(args json.RawMessage) json.RawMessage {
-	if !json.Valid(args) {
-		return args // whoever decodes them says what is wrong
-	}
-	return json.RawMessage(canonical(args))
 }
 
 // A validator holds arguments to a kind's schema. It compiles the schema once,

@@ -22,6 +22,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/actionid"
+	"github.com/boucle-go/boucle/internal/schema"
 )
 
 // DefaultMaxPerIteration bounds what one iteration queues, and what it sends.
@@ -109,9 +110,9 @@ func newAction(r Request) Action {
 
 // findEqual returns an action that asks for the same as r, and has not ended.
 func findEqual(queued []Action, r Request) (Action, bool) {
-	args := canonical(r.Args)
+	args := schema.Canonical(r.Args)
 	for _, a := range queued {
-		if a.Kind == r.Kind && !a.State.ended() && canonical(a.Args) == args {
+		if a.Kind == r.Kind && !a.State.ended() && schema.Canonical(a.Args) == args {
 			return a, true
 		}
 	}
@@ -153,6 +154,6 @@ func (o Outbox) Send(ctx context.Context, it *boucle.Iteration, r Request) (resu
 	if _, err := q.check(r); err != nil {
 		return "", err
 	}
-	r.Args = withoutRepeatedKeys(r.Args)
+	r.Args = schema.WithoutRepeatedKeys(r.Args)
 	return q.kinds[r.Kind].Send(ctx, newAction(r))
 }

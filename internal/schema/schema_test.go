@@ -76,7 +76,7 @@ func TestCheck(t *testing.T) {
 		`null`:                               `missing properties: ["to"]`,
 		`[]`:                                 "type",
 		`{"to":null}`:                        "to: type",
-		`{"to":"ada","sum":11}`:              "sum: maximum",
+		`{"to":"ada","sum":10.1}`:            "sum: maximum: 10.1 is greater than 10",
 		`{"to":"ada","units":["BTC"]}`:       "BTC does not equal",
 		`{"to":"ada","lines":[{"COUNT":3}]}`: "count: enum",
 		`{"to":"ada","sum":1,"Sum":99}`:      "are one argument",
@@ -91,6 +91,18 @@ func TestAKeyInAnotherCaseDoesNotPassALimit(t *testing.T) {
 		`{"$schema":"http://json-schema.org/draft-04/schema#","type":"object","properties":{"n":{"maximum":10}}}`))
 	testenv.Must(t, err)
 	testenv.Fails(t, validator.Check(json.RawMessage(`{"N":9999}`)), "n: maximum")
+}
+
+func TestARepeatedKeyDoesNotPassALimit(t *testing.T) {
+	type bounded struct {
+		N int `json:"n,omitempty" maximum:"10"`
+	}
+	tool := schema.NewTool("count", "Counts.", func(_ context.Context, b bounded) (boucle.ToolResult, error) {
+		return boucle.ToolResult{Text: fmt.Sprint(b.N)}, nil
+	})
+	result, err := tool.Call(t.Context(), json.RawMessage(`{"n":9999,"n":null}`))
+	testenv.Must(t, err)
+	testenv.Equal(t, "the number that the tool got", result.Text, "0")
 }
 
 func TestAToolWithAnUnusableSchemaIsCalledAndReported(t *testing.T) {

@@ -34,7 +34,7 @@ func Enforce(t boucle.Tool) boucle.Tool {
 		if err := validator.Check(args); err != nil {
 			return boucle.ToolResult{}, fmt.Errorf("arguments of %s: %w", t.Name, err)
 		}
-		return t.Call(ctx, args)
+		return t.Call(ctx, WithoutRepeatedKeys(args))
 	}
 	return enforced
 }

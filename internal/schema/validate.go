@@ -8,8 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/big"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -56,10 +60,36 @@ func (v *Validator) Check(args json.RawMessage) error {
 		return err
 	}
 	if err := v.resolved.Validate(value); err != nil {
-		shorten := strings.NewReplacer("validating root: ", "", "validating /properties/", "")
-		return errors.New(text.Line(shorten.Replace(err.Error()), 500))
+		return errors.New(text.Line(plainer(err.Error()), 500))
 	}
 	return nil
+}
+
+// boundMessage matches how the library words a number that is out of bounds,
+// which is like "3/2 is greater than 1.000000".
+var boundMessage = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(-?\d+/\d+) (is (?:greater|less) than(?: or equal to)?) (-?\d+\.\d+)$`)
+})
+
+// plainer takes the library's own jargon out of its message.
+func plainer(message string) string {
+	message = strings.NewReplacer("validating root: ", "", "validating /properties/", "").Replace(message)
+	match := boundMessage().FindStringSubmatch(message)
+	if match == nil {
+		return message
+	}
+	given, comparison, bound := match[1], match[2], match[3]
+	return fmt.Sprintf("%s%s %s %s", strings.TrimSuffix(message, match[0]), decimal(given), comparison, decimal(bound))
+}
+
+// decimal spells a fraction or a padded number as a person would.
+func decimal(number string) string {
+	exact, ok := new(big.Rat).SetString(number)
+	if !ok {
+		return number
+	}
+	nearest, _ := exact.Float64()
+	return strconv.FormatFloat(nearest, 'f', -1, 64)
 }
 
 // readAsGoDoes changes value into what a tool will make of it, so that this is
