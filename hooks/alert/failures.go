@@ -123,6 +123,7 @@ func readFailuresFile(dir string) Failures {
 func writeFailuresFile(dir string, failures Failures) error {
 	path := filepath.Join(dir, layout.FailuresFile)
 	if failures.Count == 0 {
+		_ = os.Remove(filepath.Join(dir, layout.FailuresTempFile)) // a killed run may have left it
 		return os.RemoveAll(path)
 	}
 	data, err := json.MarshalIndent(failures, "", "  ")

@@ -21,7 +21,7 @@ var errUnsavableState = errors.New("the agent's state cannot be saved")
 //
 // Only the first is ever written. The second is the flag of the first release,
 // and may be there if the program was upgraded while the disk was full.
-var stateAlertFlags = []string{layout.StateAlertFile, layout.FailuresTempFile}
+var stateAlertFlags = []string{layout.StateAlertFile, layout.OlderStateAlertFile}
 
 // alertUnsavableState alerts at once, since failures cannot be counted, and
 // then at most once a day.
@@ -61,8 +61,6 @@ func setStateAlertFlag(dir string) {
 	_ = flag.Close()
 }
 
-// clearStateAlertFlag thereby also removes the temporary file that a killed
-// writeFailuresFile may have left.
 func clearStateAlertFlag(dir string) {
 	for _, name := range stateAlertFlags {
 		_ = os.Remove(filepath.Join(dir, name)) // usually there is none

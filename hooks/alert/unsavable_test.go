@@ -75,10 +75,12 @@ func TestUnsavableStateIsAlertedAgainAfterADay(t *testing.T) {
 func TestAHalfWrittenFailuresFileIsNoFlag(t *testing.T) {
 	t.Parallel()
 	r := agenttest.New(t, "")
-	testenv.Write(t, r.Dir, layout.FailuresTempFile, `{"consecutive_fail`)
-	r.Run("ok")
-	r.Alerted()
-	testenv.Absent(t, r.Dir, layout.FailuresTempFile)
+	for file, content := range map[string]string{layout.FailuresTempFile: "", firstReleaseFlag: `{"consecutive_fail`} {
+		testenv.Write(t, r.Dir, file, content)
+		r.Run("ok")
+		r.Alerted()
+		testenv.Absent(t, r.Dir, file)
+	}
 }
 
 func TestTheAlertersFilesAreNotWrittenThroughLinks(t *testing.T) {

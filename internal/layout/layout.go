@@ -83,13 +83,15 @@ const (
 	// FailuresFile repeats the value of FailuresKey for people and their scripts.
 	FailuresFile = ".boucle-failures.json"
 	// FailuresTempFile is where FailuresFile is written before it is moved into place.
-	FailuresTempFile = FailuresFile + ".tmp"
+	FailuresTempFile = FailuresFile + ".new"
 	// StateAlertFile says that a person was told that the state cannot be saved.
 	// It is empty, since even a full disk has room for that.
 	StateAlertFile = ".boucle-state-alerted"
+	// OlderStateAlertFile is the first release's name for StateAlertFile.
+	OlderStateAlertFile = FailuresFile + ".tmp"
 )
 
 // AgentFolderFiles returns the files that Boucle keeps in the agent folder.
 func AgentFolderFiles() []string {
-	return []string{PIDFile, FailuresFile, FailuresTempFile, StateAlertFile}
+	return []string{PIDFile, FailuresFile, FailuresTempFile, StateAlertFile, OlderStateAlertFile}
 }
