@@ -1,8 +1,11 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, misspell, nilnesserr, revive, unconvert, usestdlibvars]
+  enable: [bodyclose, copyloopvar, errorlint, lll, misspell, nilnesserr, revive, unconvert, usestdlibvars]
   settings:
+    lll:
+      line-length: 120
+      tab-width: 4
     misspell:
       ignore-rules: [suport, grup, modle]
     revive:
