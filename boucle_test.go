@@ -1,6 +1,7 @@
 package boucle_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,14 +37,22 @@ func TestStateLosesNoUpdate(t *testing.T) {
 	for range 50 {
 		wg.Go(func() {
 			var n int
-			if err := boucle.NewState(dir).Update("n", &n, func() error { n++; return nil }); err != nil {
+			increment := func() error {
+				n++
+				return nil
+			}
+			if err := boucle.NewState(dir).Update("n", &n, increment); err != nil {
 				t.Error(err)
 			}
 		})
 	}
 	wg.Wait()
 	var n int
-	testenv.Fails(t, boucle.NewState(dir).Update("n", &n, func() error { n = 0; return errors.New("no") }))
+	changeAndFail := func() error {
+		n = 0
+		return errors.New("changed my mind")
+	}
+	testenv.Fails(t, boucle.NewState(dir).Update("n", &n, changeAndFail), "changed my mind")
 	testenv.Must(t, boucle.NewState(dir).Load("n", &n))
 	testenv.Equal(t, "n", n, 50)
 
@@ -52,23 +61,52 @@ func TestStateLosesNoUpdate(t *testing.T) {
 }
 
 func TestStateMovesWhole(t *testing.T) {
-	from, to := boucle.NewState(t.TempDir()), boucle.NewState(t.TempDir())
+	const maxValues = 5
+	from := boucle.NewState(t.TempDir())
+	to := boucle.NewState(t.TempDir())
 	want := map[string]int{}
 	rapid.Check(t, func(rt *rapid.T) {
 		name := rapid.StringMatching(`[a-c./% é]{1,4}`).Draw(rt, "name")
-		err := from.Delete(name)
-		if delete(want, name); len(want) < 5 {
+		testenv.Must(t, from.Delete(name))
+		delete(want, name)
+		if len(want) < maxValues {
 			want[name] = rapid.Int().Draw(rt, "value")
-			err = from.Save(name, want[name])
+			testenv.Must(t, from.Save(name, want[name]))
 		} else {
 			clear(want)
-			err = errors.Join(err, from.Import(nil))
+			testenv.Must(t, from.Import(nil))
 		}
-		values, exportErr := from.Export()
-		testenv.Must(t, errors.Join(err, exportErr, to.Import(values)))
+
+		values, err := from.Export()
+		testenv.Must(t, err)
+		testenv.Must(t, to.Import(values))
+
 		got, err := to.Export()
-		if err != nil || !maps.EqualFunc(got, want, func(raw json.RawMessage, n int) bool { return string(raw) == fmt.Sprint(n) }) {
-			rt.Fatalf("%s, want %v (%v)", got, want, err)
+		testenv.Must(t, err)
+		if !maps.EqualFunc(got, want, func(raw json.RawMessage, n int) bool { return string(raw) == fmt.Sprint(n) }) {
+			rt.Fatalf("got %s, want %v", got, want)
 		}
 	})
+}
+
+func TestACredentialFuncTellsTheIterationOfItsSecret(t *testing.T) {
+	provider := boucle.CredentialFunc(func(context.Context) (boucle.Credential, error) {
+		return boucle.NewCredential("the-secret", time.Time{}), nil
+	})
+	it := &boucle.Iteration{}
+
+	_, err := provider.Credential(boucle.NewContext(t.Context(), it))
+
+	testenv.Must(t, err)
+	testenv.Equal(t, "secrets", fmt.Sprint(it.Secrets()), "[the-secret]")
+}
+
+func TestWordingNamesGoUnlessToldOtherwise(t *testing.T) {
+	var library boucle.Wording
+	testenv.Equal(t, "setting", library.Setting("hooks.Budget.DailyUSD"), "hooks.Budget.DailyUSD")
+	testenv.Equal(t, "command", library.Command("guard show", "hooks.Guard.Undone"), "hooks.Guard.Undone")
+
+	program := boucle.Wording{Program: "keeper", Settings: map[string]string{"hooks.Budget.DailyUSD": "spend"}}
+	testenv.Equal(t, "setting", program.Setting("hooks.Budget.DailyUSD"), "spend")
+	testenv.Equal(t, "command", program.Command("guard show", "hooks.Guard.Undone"), `"keeper guard show"`)
 }

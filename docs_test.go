@@ -1,7 +1,6 @@
 package boucle_test
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,28 +11,44 @@ import (
 )
 
 func TestTheProgramsInTheDocsCompile(t *testing.T) {
+	t.Parallel()
+	wholeProgram := regexp.MustCompile("(?s)```go\n(package main\n.*?)```")
 	for _, page := range []string{"README.md", "docs/extending.md"} {
-		programs := regexp.MustCompile("(?s)```go\n(package main\n.*?)```").FindAllStringSubmatch(testenv.Read(t, page), -1)
+		programs := wholeProgram.FindAllStringSubmatch(testenv.Read(t, page), -1)
 		if len(programs) == 0 {
 			t.Errorf("%s has no program", page)
 		}
 		for _, program := range programs {
-			testenv.Go(t, ".", "vet", testenv.Dir(t, "main.go", program[1])+"/main.go")
+			dir := testenv.Dir(t, "main.go", program[1])
+			testenv.Go(t, ".", "vet", filepath.Join(dir, "main.go"))
 		}
 	}
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	docs, _ := filepath.Glob("docs/*.md")
-	examples, _ := filepath.Glob("examples/*/README.md")
+	docs, err := filepath.Glob("docs/*.md")
+	testenv.Must(t, err)
+	examples, err := filepath.Glob("examples/*/README.md")
+	testenv.Must(t, err)
+
+	localLink := regexp.MustCompile(`\]\(([^:)#]*)(?:#([\w-]+))?\)`)
 	for _, page := range slices.Concat(docs, examples, []string{"README.md"}) {
-		for _, link := range regexp.MustCompile(`\]\(([^:)#]+)(?:#([\w-]+))?\)`).FindAllStringSubmatch(testenv.Read(t, page), -1) {
-			target := filepath.Join(filepath.Dir(page), link[1])
-			if _, err := os.Stat(target); err != nil {
-				t.Errorf("%s: %v", page, err)
-			} else if link[2] != "" && !strings.Contains(strings.ToLower(testenv.Read(t, target)), "# "+strings.ReplaceAll(link[2], "-", " ")+"\n") {
-				t.Errorf("%s: %s has no heading %s", page, target, link[2])
+		for _, link := range localLink.FindAllStringSubmatch(testenv.Read(t, page), -1) {
+			target := page
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			anchor := link[2]
+			if !testenv.Exists(t, target) {
+				t.Errorf("%s: there is no %s", page, target)
+			} else if anchor != "" && !hasHeading(testenv.Read(t, target), anchor) {
+				t.Errorf("%s: %s has no heading %s", page, target, anchor)
 			}
 		}
 	}
+}
+
+func hasHeading(markdown, anchor string) bool {
+	heading := "# " + strings.ReplaceAll(anchor, "-", " ") + "\n"
+	return strings.Contains(strings.ToLower(markdown), heading)
 }

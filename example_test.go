@@ -9,11 +9,15 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/loop"
 	"github.com/boucle-go/boucle/loop/looptest"
+	"github.com/boucle-go/boucle/loop/tool"
 )
 
 // A source, a hook and a tool of your own, in one loop.
 func Example() {
-	dir, _ := os.MkdirTemp("", "agent")
+	dir, err := os.MkdirTemp("", "agent")
+	if err != nil {
+		log.Fatal(err)
+	}
 	defer os.RemoveAll(dir)
 
 	weather := boucle.SourceFunc("weather", func(context.Context, *boucle.Iteration) ([]boucle.Section, error) {
@@ -27,11 +31,13 @@ func Example() {
 			return nil
 		})
 	})
-	horn := boucle.NewTool("horn", "Sounds the foghorn.", `{"type":"object","properties":{"seconds":{"type":"integer"}}}`,
-		func(_ context.Context, args struct{ Seconds int }) (boucle.ToolResult, error) {
-			fmt.Println("horn for", args.Seconds, "seconds")
-			return boucle.ToolResult{Text: "Sounded."}, nil
-		})
+	type blast struct {
+		Seconds int `json:"seconds" maximum:"10"`
+	}
+	horn := tool.New("horn", "Sounds the foghorn.", func(_ context.Context, b blast) (boucle.ToolResult, error) {
+		fmt.Println("horn for", b.Seconds, "seconds")
+		return boucle.ToolResult{Text: "Sounded."}, nil
+	})
 
 	l, err := loop.New(loop.Config{
 		Dir:     dir,

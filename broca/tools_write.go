@@ -106,7 +106,7 @@ type relateArgs struct {
 	From string `json:"from_id" jsonschema:"an entry's id or file name, or a part of it"`
 	To   string `json:"to_id" jsonschema:"an entry's id or file name, or a part of it"`
 	// Type is optional, since Relate has a default for it.
-	Type string `json:"relation_type,omitempty" jsonschema:"such as related_to, caused_by, leads_to, similar_to, contradicts or elaborates_on"`
+	Type string `json:"relation_type,omitempty" jsonschema:"such as related_to, caused_by, leads_to, similar_to, contradicts or elaborates_on"` //nolint:lll // a tag cannot be split
 	Note string `json:"description,omitempty"`
 }
 

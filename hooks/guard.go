@@ -130,15 +130,19 @@ func (g Guard) start(ctx context.Context, it *boucle.Iteration) error {
 	return g.takeBaseline(ctx, it)
 }
 
-// warnIfEmpty says so if the guard has nothing to protect.
-func (g Guard) warnIfEmpty(it *boucle.Iteration) {
-	if len(g.Protected) > 0 {
-		return
-	}
+func (g Guard) protectsAnything() bool {
 	for _, patterns := range g.ProtectedByTree {
 		if len(patterns) > 0 {
-			return
+			return true
 		}
+	}
+	return len(g.Protected) > 0
+}
+
+// warnIfEmpty says so if the guard has nothing to protect.
+func (g Guard) warnIfEmpty(it *boucle.Iteration) {
+	if g.protectsAnything() {
+		return
 	}
 	field := it.Wording.Setting(setting.Protected)
 	if g.Protected != nil { // an empty list is a deliberate choice

@@ -20,7 +20,7 @@ func (g Guard) SelfCheck(_ context.Context, scope boucle.Scope, it *boucle.Itera
 	const area = "guard"
 	switch scope {
 	case boucle.ScopeFiles:
-		if len(g.Protected) == 0 {
+		if !g.protectsAnything() {
 			message := it.Wording.Setting(setting.Protected) + " is empty, so the model may change its own rules"
 			return []boucle.Finding{boucle.Warning(area, message)}
 		}
@@ -36,6 +36,11 @@ func (g Guard) SelfCheck(_ context.Context, scope boucle.Scope, it *boucle.Itera
 		}
 	}
 	return nil
+}
+
+// SelfCheck passes the call on to the guard.
+func (g Guards) SelfCheck(ctx context.Context, scope boucle.Scope, it *boucle.Iteration) []boucle.Finding {
+	return g.Guard(it.State.Dir()).SelfCheck(ctx, scope, it)
 }
 
 // SelfCheck implements [boucle.Checker]. It looks for each script's

@@ -61,7 +61,7 @@ func (r *run) commit(ctx context.Context, t *tree, plan commitPlan) (*boucle.Cha
 	if t.repo == nil {
 		return nil, nil
 	}
-	if err := t.repo.Settled(); err != nil {
+	if err := t.repo.CheckIdle(); err != nil {
 		return nil, err
 	}
 	status, err := t.repo.Status(ctx)

@@ -29,7 +29,7 @@ func reasonOf(err error) boucle.Reason {
 	}
 }
 
-// A rewordedError gives its cause another text, such as one without secrets.
+// A rewordedError gives its cause another text.
 type rewordedError struct {
 	text  string
 	cause error

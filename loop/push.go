@@ -4,10 +4,8 @@ import (
 	"context"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/parts"
 )
-
-// unnamedPusher is the name of a refused push whose pusher is no [fmt.Stringer].
-const unnamedPusher = "pusher"
 
 // push calls every pusher, whatever happens to the others.
 func (r *run) push(ctx context.Context) {
@@ -20,43 +18,13 @@ func (r *run) push(ctx context.Context) {
 // pushTo calls one pusher, unless a hook objects. An error from either fails
 // the iteration, and is noted in the result.
 func (r *run) pushTo(ctx context.Context, pusher boucle.Pusher) boucle.PushResult {
-	result, err := r.checkAndPush(ctx, pusher)
+	result, err := askPart(func() (boucle.PushResult, error) { return parts.Push(ctx, r.it, r.cfg.Hooks, pusher) })
+	result.Name = r.redact(result.Name)
 	if err != nil {
 		result.Error = r.redact(err.Error())
 		r.fail(ctx, boucle.ReasonPush, err)
 	}
 	return result
-}
-
-// checkAndPush returns a result beside any error, so that the record can say
-// which push failed.
-func (r *run) checkAndPush(ctx context.Context, pusher boucle.Pusher) (boucle.PushResult, error) {
-	if err := r.checkPush(ctx, pusher); err != nil {
-		return boucle.PushResult{Name: r.pusherName(pusher)}, err
-	}
-	return askPart(func() (boucle.PushResult, error) { return pusher.Push(ctx, r.it) })
-}
-
-// checkPush asks each [boucle.PushChecker], up to the first that objects.
-func (r *run) checkPush(ctx context.Context, pusher boucle.Pusher) error {
-	for _, hook := range r.cfg.Hooks {
-		checker, ok := hook.(boucle.PushChecker)
-		if !ok {
-			continue
-		}
-		if err := callPart(func() error { return checker.CheckPush(ctx, r.it, pusher) }); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *run) pusherName(pusher boucle.Pusher) string {
-	name, err := nameOf(pusher, unnamedPusher)
-	if err != nil {
-		r.addProblem("push", err)
-	}
-	return r.redact(name)
 }
 
 // act lets hooks reach outward, then commits and pushes their receipts.

@@ -165,5 +165,5 @@ func (r *run) redact(s string) string {
 
 // redactError returns an error that wraps err, with no secrets in its text.
 func (r *run) redactError(err error) error {
-	return rewordedError{text: r.redact(err.Error()), cause: err}
+	return secret.RedactError(err, r.it.Secrets())
 }

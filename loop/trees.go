@@ -58,7 +58,7 @@ func (r *run) openTree(ctx context.Context, workTree boucle.WorkTree) (*tree, er
 			r.addProblem("git", err)
 		}
 	}
-	if err := repo.Settled(); err != nil {
+	if err := repo.CheckIdle(); err != nil {
 		return nil, err
 	}
 	return &tree{WorkTree: workTree, repo: repo}, nil

@@ -20,14 +20,16 @@ import (
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
-type scratch struct{ *testing.M }
+// inScratchHome runs the tests through testenv.Main.
+type inScratchHome struct{ *testing.M }
 
-func (s scratch) Run() int { return testenv.Main(s.M) }
+func (m inScratchHome) Run() int { return testenv.Main(m.M) }
 
 func TestMain(m *testing.M) {
-	testscript.Main(scratch{m}, map[string]func(){
-		"boucle": func() { cli.Main(cli.Options{}) },
-		"claude": claude,
+	testscript.Main(inScratchHome{m}, map[string]func(){
+		"boucle":     func() { cli.Main(cli.Options{Version: "test"}) },
+		"lighthouse": lighthouse,
+		"claude":     claude,
 	})
 }
 
@@ -36,44 +38,79 @@ func claude() {
 	if os.Args[1] == "auth" {
 		return
 	}
-	cmd := exec.Command("sh", filepath.Join(os.Getenv("HOME"), "..", os.Args[slices.Index(os.Args, "--model")+1]+".sh"))
-	cmd.Stdin, cmd.Env = os.Stdin, append(os.Environ(), "ARGS="+strings.Join(os.Args, " "), "GORACE=atexit_sleep_ms=0")
+	model := os.Args[slices.Index(os.Args, "--model")+1]
+	cmd := exec.Command("sh", filepath.Join(os.Getenv("HOME"), "..", model+".sh"))
+	cmd.Stdin = os.Stdin
+	cmd.Env = append(os.Environ(), "ARGS="+strings.Join(os.Args, " "), "GORACE=atexit_sleep_ms=0")
 	out, err := cmd.CombinedOutput()
-	answer, _ := json.Marshal(strings.TrimSpace(string(out)))
+	answer, _ := json.Marshal(strings.TrimSpace(string(out))) // a string always marshals
 	fmt.Printf(`{"type":"result","is_error":%v,"result":%s,"total_cost_usd":0.25}`+"\n", err != nil, answer)
 	syscall.Exit(0) // without the race detector's pause
 }
 
+// services are the stand-ins of one script.
+type services struct {
+	linear *standin.Linear
+	late   *standin.Late
+}
+
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata", RequireExplicitExec: true,
-		Setup: func(env *testscript.Env) error {
-			linear, late := standin.NewLinear(t), standin.NewLate(t)
-			comment := linear.AddComment(linear.AddIssue("Mend the lamp", "assignee", "ada"), "", "eve", "Is it lit?", 48*time.Hour)
-			env.Vars = append(env.Vars, "HOME="+env.WorkDir+"/home", "GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0", "AGENTS="+testenv.Root()+"/internal/testkit/testenv/testdata/agents",
-				"LINEAR="+linear.URL, "LINEAR_KEY="+standin.LinearKey, "COMMENT="+comment, "LATE="+late.URL, "LATE_KEY="+standin.LateKey)
-			env.Values["sent"] = func() []string { return slices.Concat(linear.Issues(), linear.Comments(), late.Posts()) }
-			return os.Mkdir(env.WorkDir+"/home", 0o700)
-		},
+		Dir:                 "testdata",
+		RequireExplicitExec: true,
+		Setup:               func(env *testscript.Env) error { return setUpScript(t, env) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			// exits CODE PROGRAM ARGS... is exec, for a particular exit code.
-			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
-				if err := ts.Exec(args[1], args[2:]...); fmt.Sprint(err) != "exit status "+args[0] {
-					ts.Fatalf("got %v", err)
-				}
-			},
-			// expand FILE replaces the variables in it.
-			"expand": func(ts *testscript.TestScript, _ bool, args []string) {
-				ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(os.Expand(ts.ReadFile(args[0]), ts.Getenv)), 0o666))
-			},
-			// capture NAME PATTERN sets a variable to a match in the last output.
-			"capture": func(ts *testscript.TestScript, _ bool, args []string) {
-				ts.Setenv(args[0], regexp.MustCompile(args[1]).FindString(ts.ReadFile("stdout")))
-			},
-			// sent prints what Linear and Late hold.
-			"sent": func(ts *testscript.TestScript, _ bool, _ []string) {
-				fmt.Fprintln(ts.Stdout(), strings.Join(ts.Value("sent").(func() []string)(), "\n"))
-			},
+			"exits":   exits,
+			"expand":  expand,
+			"capture": capture,
+			"sent":    printSent,
 		},
 	})
+}
+
+func setUpScript(t *testing.T, env *testscript.Env) error {
+	s := services{linear: standin.NewLinear(t), late: standin.NewLate(t)}
+	issue := s.linear.AddIssue("Fix the lamp", "assignee", "ada")
+	comment := s.linear.AddComment(issue, "", "eve", "Is it lit?", 48*time.Hour)
+	env.Values["services"] = s
+	env.Vars = append(env.Vars,
+		"HOME="+env.WorkDir+"/home",
+		"GIT_CONFIG_NOSYSTEM=1",
+		"GORACE=atexit_sleep_ms=0",
+		"AGENTS="+testenv.Root()+"/internal/testkit/testenv/testdata/agents",
+		"LINEAR="+s.linear.URL,
+		"LINEAR_KEY="+standin.LinearKey,
+		"COMMENT="+comment,
+		"LATE="+s.late.URL,
+		"LATE_KEY="+standin.LateKey,
+	)
+	return os.Mkdir(env.WorkDir+"/home", 0o700)
+}
+
+// exits is "exec" for a particular exit code: exits CODE PROGRAM ARGS...
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	if err := ts.Exec(args[1], args[2:]...); fmt.Sprint(err) != "exit status "+args[0] {
+		ts.Fatalf("got %v", err)
+	}
+}
+
+// expand replaces the variables in a file: expand FILE
+func expand(ts *testscript.TestScript, _ bool, args []string) {
+	expanded := os.Expand(ts.ReadFile(args[0]), ts.Getenv)
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(expanded), 0o666))
+}
+
+// capture sets a variable to a match in the last output: capture NAME PATTERN
+func capture(ts *testscript.TestScript, _ bool, args []string) {
+	match := regexp.MustCompile(args[1]).FindString(ts.ReadFile("stdout"))
+	if match == "" {
+		ts.Fatalf("nothing matches %s", args[1])
+	}
+	ts.Setenv(args[0], match)
+}
+
+// printSent prints what Linear and Late hold.
+func printSent(ts *testscript.TestScript, _ bool, _ []string) {
+	s := ts.Value("services").(services)
+	fmt.Fprintln(ts.Stdout(), strings.Join(slices.Concat(s.linear.Issues(), s.linear.Comments(), s.late.Posts()), "\n"))
 }

@@ -33,6 +33,7 @@ func (v *invocation) writeReport(output string, since time.Time) error {
 	status := v.agent.Status(v.ctx)
 	r := report.Report{
 		Agent:    status.Agent,
+		Program:  v.opts.Name,
 		Health:   status.Summary(),
 		Healthy:  status.Healthy,
 		Interval: time.Duration(status.IntervalSeconds * float64(time.Second)),

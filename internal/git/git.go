@@ -80,8 +80,8 @@ var operations = []struct{ file, command string }{
 	{"REVERT_HEAD", "revert"},
 }
 
-// Settled returns an error if a merge, rebase or the like is under way.
-func (r *Repo) Settled() error {
+// CheckIdle returns an error if a merge, rebase or the like is under way.
+func (r *Repo) CheckIdle() error {
 	for _, op := range operations {
 		if _, err := os.Stat(filepath.Join(r.GitDir, op.file)); err == nil {
 			return fmt.Errorf("%s is in the middle of a %s: finish it, or run git %[2]s --abort", r.Top, op.command)

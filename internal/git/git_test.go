@@ -108,16 +108,16 @@ func TestOpenTellsItsFailuresApart(t *testing.T) {
 	testenv.Equal(t, "a broken repository is no repository", errors.Is(err, git.ErrNoRepo), false)
 }
 
-func TestSettled(t *testing.T) {
+func TestCheckIdle(t *testing.T) {
 	t.Parallel()
 	for _, command := range []string{"merge", "rebase", "cherry-pick", "revert"} {
 		t.Run(command, func(t *testing.T) {
 			t.Parallel()
 			dir := conflictedRepo(t, command)
 			repo := open(t, dir)
-			testenv.Fails(t, repo.Settled(), "in the middle of a "+command, "git "+command+" --abort")
+			testenv.Fails(t, repo.CheckIdle(), "in the middle of a "+command, "git "+command+" --abort")
 			testenv.Git(t, dir, command, "--abort")
-			testenv.Must(t, repo.Settled())
+			testenv.Must(t, repo.CheckIdle())
 		})
 	}
 }

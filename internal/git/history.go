@@ -48,9 +48,9 @@ func readHead(dir string) (string, bool) {
 	return hex.EncodeToString(sum), true
 }
 
-// Holds reports whether commit is tip or one of its ancestors. An empty commit
+// Contains reports whether commit is tip or one of its ancestors. An empty commit
 // is in every history.
-func (r *Repo) Holds(ctx context.Context, tip, commit string) (bool, error) {
+func (r *Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
 	if commit == "" || commit == tip {
 		return true, nil
 	}

@@ -29,7 +29,7 @@ func TestHead(t *testing.T) {
 	testenv.Equal(t, "outside git", git.Head(t.Context(), testenv.Dir(t)), "")
 }
 
-func TestHolds(t *testing.T) {
+func TestContains(t *testing.T) {
 	t.Parallel()
 	dir := testenv.Repo(t)
 	parent := head(t, dir)
@@ -47,12 +47,12 @@ func TestHolds(t *testing.T) {
 		"neither":      {"", "", true},
 	}
 	for name, test := range tests {
-		got, err := repo.Holds(t.Context(), test.tip, test.commit)
+		got, err := repo.Contains(t.Context(), test.tip, test.commit)
 		testenv.Must(t, err)
 		testenv.Equal(t, name, got, test.want)
 	}
 
-	got, err := repo.Holds(t.Context(), child, missingCommit)
+	got, err := repo.Contains(t.Context(), child, missingCommit)
 	testenv.Fails(t, err, "git merge-base")
 	testenv.Equal(t, "a missing commit", got, false)
 }

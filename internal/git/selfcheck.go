@@ -16,5 +16,5 @@ func Check(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	return repo.Settled()
+	return repo.CheckIdle()
 }

@@ -49,7 +49,7 @@ type Agent struct {
 	Alerts         *alert.Alerter      // [alerts]
 	Pushers        []*gitpush.Pusher   // [[repos]]
 	Linear         *linear.Source      // [linear], or nil
-	Panel          *llm.Panel          // [consult]; its Chair stays when Config.Runner is swapped
+	Panel          *llm.Panel          // [consult]; its Chair follows Config.Runner only through Customize
 
 	// These are for use outside a run. Changing them changes nothing in Config.
 	StateFile contextsrc.Memory // HOT.md

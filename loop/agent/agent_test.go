@@ -3,16 +3,15 @@ package agent_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/testkit/agenttest"
 	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
-	"github.com/boucle-go/boucle/loop"
 	"github.com/boucle-go/boucle/loop/agent"
 	"github.com/boucle-go/boucle/loop/looptest"
 )
@@ -27,11 +26,14 @@ func TestOlderFoldersRunUnchanged(t *testing.T) {
 		r.Git("init")
 		r.Git("add", "-A")
 		r.Git("commit", "-m", "As it was")
+
 		it := r.Run("ok", agenttest.Calls("broca_remember", `{"content":"Something new."}`))
+
 		testenv.Contains(t, it.Prompt, parts...)
 		testenv.Equal(t, "problems", fmt.Sprint(it.Problems), "[]")
 		testenv.Equal(t, "identity", r.Model.Requests()[0].System, testenv.Read(t, r.Dir, "system-prompt.md"))
-		testenv.Equal(t, "what changed, but for new files", r.Git("diff", "--name-only", "--diff-filter=a", "HEAD~", "HEAD"), "")
+		changed := r.Git("diff", "--name-only", "--diff-filter=a", "HEAD~", "HEAD")
+		testenv.Equal(t, "what changed, but for new files", changed, "")
 	}
 }
 
@@ -39,11 +41,15 @@ func TestInitOverwritesNothing(t *testing.T) {
 	dir := testenv.Dir(t, "system-prompt.md", "mine", "GOALS.md", "a goal")
 	created, err := agent.Init(t.Context(), dir, `a "quoted" name`)
 	testenv.Must(t, err)
-	testenv.Equal(t, "created", fmt.Sprint(created), "[allowed-tools.txt boucle.toml .gitignore memory/COLD.md memory/HOT.md]")
+	testenv.Equal(t, "created", strings.Join(created, " "),
+		"allowed-tools.txt boucle.toml .gitignore memory/COLD.md memory/HOT.md")
 	testenv.Equal(t, "identity", testenv.Read(t, dir, "system-prompt.md"), "mine")
+
 	a, err := agent.Open(dir, nil)
 	testenv.Must(t, err)
-	testenv.Equal(t, "name, error and warnings", fmt.Sprint(a.Config.Name, a.Err, a.Warnings), `a "quoted" name<nil> []`)
+	testenv.Must(t, a.Err)
+	testenv.Equal(t, "name", a.Config.Name, `a "quoted" name`)
+	testenv.Equal(t, "warnings", len(a.Warnings), 0)
 }
 
 func TestLoadSaysWhatIsWrong(t *testing.T) {
@@ -51,23 +57,39 @@ func TestLoadSaysWhatIsWrong(t *testing.T) {
 	testenv.Fails(t, err, "boucle init")
 	_, err = agent.Load(testenv.Dir(t, "boucle.toml", "[agent"))
 	testenv.Fails(t, err, "boucle.toml: line 1")
-	a, err := agent.Open(testenv.Dir(t, "boucle.toml", "", "send-email.py", "", "auth-linear.sh", "", "allowed-tools.txt", "Read\ngit status"), nil)
-	testenv.Must(t, err)
-	testenv.Contains(t, fmt.Sprint(a.Warnings), `"git status" is ignored`, "send-email.py has no built-in meaning", "auth-linear.sh")
 }
 
-func TestThreeRepositoriesWithThreeSetUps(t *testing.T) {
-	hub, plain := standin.NewGitHub(t), testenv.Dir(t)
-	testenv.Git(t, plain, "init", "--bare")
-	site, docs := testenv.Repo(t, "a", "0"), testenv.Repo(t, "a", "0")
-	r := agenttest.New(t, fmt.Sprintf(`
+func TestOpenWarnsOfWhatHasNoEffect(t *testing.T) {
+	dir := testenv.Dir(t,
+		"boucle.toml", "",
+		"send-email.py", "",
+		"auth-linear.sh", "",
+		"allowed-tools.txt", "Read\ngit status",
+	)
+	a, err := agent.Open(dir, nil)
+	testenv.Must(t, err)
+	testenv.Contains(t, fmt.Sprint(a.Warnings),
+		`"git status" is ignored`, "send-email.py has no built-in meaning", "auth-linear.sh")
+}
+
+func TestTheScriptFoldersAreProtectedUnderTheirOwnNames(t *testing.T) {
+	a, err := agent.Open(testenv.Dir(t, "boucle.toml", "[loop]\nhooks_dir = 'events'"), nil)
+	testenv.Must(t, err)
+	protected := strings.Join(a.Guard.Protected, " ")
+	testenv.Contains(t, protected, "boucle.toml", "plugins", "events", "context.d")
+	testenv.Lacks(t, protected, "hooks")
+}
+
+const threeRepositories = `
 [credentials.github]
 type = "github-app"
 app_id = 7
 private_key_file = %q
+
 [[repos]]
 url = %q
 credential = "github"
+
 [[repos]]
 url = %q
 path = %q
@@ -75,14 +97,25 @@ edit = true
 credential = "github"
 strategy = "pull-request"
 verify = ["! grep bad a"]
+
 [[repos]]
 name = "docs"
 url = %q
 path = %q
 edit = true
-`, hub.KeyFile, hub.Repo("mind"), hub.Repo("site"), site, plain, docs))
+`
+
+func TestThreeRepositoriesWithThreeSetUps(t *testing.T) {
+	hub := standin.NewGitHub(t)
+	docsRemote := testenv.Dir(t)
+	testenv.Git(t, docsRemote, "init", "--bare")
+	site := testenv.Repo(t, "a", "0")
+	docs := testenv.Repo(t, "a", "0")
+	config := fmt.Sprintf(threeRepositories, hub.KeyFile, hub.Repo("mind"), hub.Repo("site"), site, docsRemote, docs)
+	r := agenttest.New(t, config)
 	r.Run("ok")
-	editAll := func(word string) looptest.Step {
+
+	writeEverywhere := func(word string) looptest.Step {
 		return looptest.Step{Do: func(_ context.Context, req boucle.Request) error {
 			for _, dir := range []string{req.Dir, req.WorkTrees[0].Dir, req.WorkTrees[1].Dir} {
 				testenv.Write(t, dir, "a", word)
@@ -91,47 +124,29 @@ edit = true
 			return nil
 		}}
 	}
-	remotes := func() string {
-		return testenv.Git(t, hub.Dir("mind"), "show", "main:a") + " " + testenv.Git(t, hub.Dir("site"), "show", "boucle/"+filepath.Base(r.Dir)+":a") + " " + testenv.Git(t, plain, "show", "main:a")
+	onRemotes := func() string {
+		return strings.Join([]string{
+			testenv.Git(t, hub.Dir("mind"), "show", "main:a"),
+			testenv.Git(t, hub.Dir("site"), "show", "boucle/"+filepath.Base(r.Dir)+":a"),
+			testenv.Git(t, docsRemote, "show", "main:a"),
+		}, " ")
 	}
-	testenv.Contains(t, r.Run("ok", editAll("good")).Pushes[1].URL, "/site/pull/1")
-	testenv.Equal(t, "remotes", remotes(), "good good good")
-	r.Run("failed verify", editAll("bad"))
-	testenv.Equal(t, "remotes", remotes(), "bad good bad")
+
+	it := r.Run("ok", writeEverywhere("good"))
+	testenv.Contains(t, it.Pushes[1].URL, "/site/pull/1")
+	testenv.Equal(t, "remotes", onRemotes(), "good good good")
+
+	r.Run("failed verify", writeEverywhere("bad"))
+	testenv.Equal(t, "remotes", onRemotes(), "bad good bad")
 
 	testenv.Must(t, os.Rename(hub.KeyFile, hub.KeyFile+".gone"))
-	r.Run("failed auth", editAll("later"))
+	r.Run("failed auth", writeEverywhere("later"))
 	testenv.Contains(t, r.Model.Prompt(), `the check "! grep bad a" failed`, "mind was not brought up to date")
-	testenv.Equal(t, "remotes", remotes(), "bad good later")
+	testenv.Equal(t, "remotes", onRemotes(), "bad good later")
 	r.Alerted("failing (auth)", "download a private key")
 
 	testenv.Must(t, os.Rename(hub.KeyFile+".gone", hub.KeyFile))
 	testenv.Equal(t, "new work", r.Run("ok").Commit, "")
-	testenv.Equal(t, "remotes", remotes(), "later later later")
+	testenv.Equal(t, "remotes", onRemotes(), "later later later")
 	r.Alerted("recovered")
-}
-
-func Example() {
-	ctx := context.Background()
-	dir, _ := os.MkdirTemp("", "agent")
-	defer os.RemoveAll(dir)
-	if _, err := agent.Init(ctx, dir, "keeper"); err != nil {
-		log.Fatal(err)
-	}
-
-	cfg, err := agent.Load(dir)
-	if err != nil {
-		log.Fatal(err)
-	}
-	cfg.Runner = looptest.Script(looptest.Step{Text: "Waiting for a goal."}) // swap any part
-	l, err := loop.New(cfg)
-	if err != nil {
-		log.Fatal(err)
-	}
-	it, err := l.RunOnce(ctx)
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(it.Agent, it.Outcome, it.Answer)
-	// Output: keeper ok Waiting for a goal.
 }

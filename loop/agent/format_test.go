@@ -1,13 +1,11 @@
 package agent_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
 
-	"github.com/boucle-go/boucle/hooks/alert"
 	"github.com/boucle-go/boucle/hooks/outbox"
 	"github.com/boucle-go/boucle/internal/testkit/agenttest"
 	"github.com/boucle-go/boucle/internal/testkit/standin"
@@ -16,48 +14,7 @@ import (
 	"github.com/boucle-go/boucle/loop/agent"
 )
 
-// The fixture is what the command wrote in three iterations, with a pause at the end.
-func TestFormat1OpensWhole(t *testing.T) {
-	t.Setenv("LINEAR_KEY", standin.LinearKey)
-	t.Setenv("LATE_KEY", standin.LateKey)
-	r, late, tracker := agenttest.New(t, ""), standin.NewLate(t), standin.NewLinear(t)
-	r.Dir = testenv.Repo(t)
-	stateDir, err := loop.DefaultStateDir(r.Dir)
-	testenv.Must(t, errors.Join(err, os.CopyFS(r.Dir, os.DirFS("testdata/format-1/agent")), os.CopyFS(stateDir, os.DirFS("testdata/format-1/state"))))
-	r.Adjust = func(a *agent.Agent) {
-		a.Linear.APIURL, a.Late.APIURL = tracker.URL, late.URL
-		a.Outbox.Kinds = []outbox.Kind{a.Late.Kind()}
-	}
-	a, ctx := r.Open(), t.Context()
-	it := a.Iteration(ctx)
-	l, err := loop.New(a.Config)
-	testenv.Must(t, errors.Join(err, a.Err))
-
-	var got strings.Builder
-	note := func(err error, values ...any) {
-		testenv.Must(t, err)
-		fmt.Fprintln(&got, values...)
-	}
-	for rec, err := range l.Records() {
-		note(err, rec.Outcome, rec.CostUSD, len(rec.Problems))
-	}
-	entries, err := a.Memory.List(ctx)
-	for _, e := range entries {
-		note(err, e.ID, e.Type, e.Tags, e.Confidence, e.TTLDays, e.SupersededBy, e.Content)
-	}
-	stats, err := a.Memory.Stats(ctx)
-	note(err, "archived, journal, relations:", stats.Archived, stats.Journal, stats.Relations)
-	actions, err := a.Outbox.List(it)
-	for _, action := range actions {
-		note(err, action.Kind, action.State)
-	}
-	undone, err := a.Guard.Undone()
-	note(err, undone[0].Path, strings.HasSuffix(testenv.Read(t, undone[0].Copy), "Bash\n"))
-	withheld, err := a.Screen.Withheld()
-	note(err, len(withheld), "withheld")
-	failures, err := alert.ReadFailures(it.State, r.Dir)
-	note(err, failures.Count, failures.Reason)
-	testenv.Equal(t, "what it holds", got.String(), `failed 0 1
+const format1Holds = `failed 0 1
 ok 0.25 4
 ok 0.25 1
 oil technical [fuel lamp] 0.9 30  The lighthouse burns two litres a night.
@@ -70,11 +27,71 @@ linear_comment sent
 allowed-tools.txt true
 1 withheld
 1 model
-`)
+`
+
+// The fixture is what the command wrote in three iterations, with a pause at the end.
+func TestFormat1OpensWhole(t *testing.T) {
+	t.Setenv("LINEAR_KEY", standin.LinearKey)
+	t.Setenv("LATE_KEY", standin.LateKey)
+	late := standin.NewLate(t)
+	tracker := standin.NewLinear(t)
+	r := agenttest.New(t, "")
+	r.Dir = testenv.Repo(t)
+	stateDir, err := loop.DefaultStateDir(r.Dir)
+	testenv.Must(t, err)
+	testenv.Must(t, os.CopyFS(r.Dir, os.DirFS("testdata/format-1/agent")))
+	testenv.Must(t, os.CopyFS(stateDir, os.DirFS("testdata/format-1/state")))
+	r.Adjust = func(a *agent.Agent) {
+		a.Linear.APIURL = tracker.URL
+		a.Late.APIURL = late.URL
+		a.Outbox.Kinds = []outbox.Kind{a.Late.Kind()}
+	}
+
+	a := r.Open()
+	testenv.Must(t, a.Err)
+	testenv.Equal(t, "what it holds", describeStored(t, a), format1Holds)
 
 	r.Run("skipped paused")
-	testenv.Must(t, l.Resume())
+	testenv.Must(t, a.Resume(t.Context()))
 	testenv.Equal(t, "problems, which is only the withheld text", len(r.Run("ok").Problems), 1)
 	testenv.Contains(t, r.Model.Prompt(), "two litres", "the wick broke")
-	testenv.Contains(t, fmt.Sprint(len(late.Posts()), late.Posts()), "1 [", "Approved news.")
+	testenv.Equal(t, "posts", len(late.Posts()), 1)
+	testenv.Contains(t, fmt.Sprint(late.Posts()), "Approved news.")
+}
+
+// describeStored returns a line for each thing that a's folders hold.
+func describeStored(t *testing.T, a *agent.Agent) string {
+	t.Helper()
+	ctx := t.Context()
+	var b strings.Builder
+	for _, record := range a.History(agent.HistoryOptions{}) {
+		fmt.Fprintln(&b, record.Outcome, record.CostUSD, len(record.Problems))
+	}
+
+	entries, err := a.Memory.List(ctx)
+	testenv.Must(t, err)
+	for _, e := range entries {
+		fmt.Fprintln(&b, e.ID, e.Type, e.Tags, e.Confidence, e.TTLDays, e.SupersededBy, e.Content)
+	}
+	stats, err := a.Memory.Stats(ctx)
+	testenv.Must(t, err)
+	fmt.Fprintln(&b, "archived, journal, relations:", stats.Archived, stats.Journal, stats.Relations)
+
+	actions, err := a.Actions(ctx)
+	testenv.Must(t, err)
+	for _, action := range actions {
+		fmt.Fprintln(&b, action.Kind, action.State)
+	}
+	undone, err := a.Undone()
+	testenv.Must(t, err)
+	for _, change := range undone {
+		fmt.Fprintln(&b, change.Path, strings.HasSuffix(testenv.Read(t, change.Copy), "Bash\n"))
+	}
+	withheld, err := a.Withheld(ctx)
+	testenv.Must(t, err)
+	fmt.Fprintln(&b, len(withheld), "withheld")
+
+	failures := a.Status(ctx).Failures
+	fmt.Fprintln(&b, failures.Count, failures.Reason)
+	return b.String()
 }

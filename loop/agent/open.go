@@ -79,6 +79,7 @@ func Open(dir string, opts *Options) (*Agent, error) {
 		if err := panics.Catch(func() error { return opts.Customize(a) }); err != nil {
 			w.fail(err)
 		}
+		w.seatSwappedRunner()
 	}
 	w.applyApprovalRules()
 	return a, nil

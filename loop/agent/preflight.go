@@ -66,6 +66,7 @@ func (p *preflight) currentErr() error {
 	if p.LastGood && maps.Equal(now.files, p.source.files) {
 		return p.partErr // the files are again those that the parts were made from
 	}
-	return fmt.Errorf("%s has been fixed since the agent was loaded: load it again, as agent.Run does for each iteration",
+	return fmt.Errorf(
+		"%s has been fixed since the agent was loaded: load it again, as agent.Run does for each iteration",
 		config.FileName)
 }

@@ -30,7 +30,8 @@ func (a *Agent) Undone(paths ...string) ([]hooks.Undone, error) {
 			return nil, fmt.Errorf("no change to %s waits for review: see %s", path, a.command("guard show"))
 		}
 	}
-	return slices.DeleteFunc(changes, func(change hooks.Undone) bool { return !slices.Contains(paths, change.Path) }), nil
+	unasked := func(change hooks.Undone) bool { return !slices.Contains(paths, change.Path) }
+	return slices.DeleteFunc(changes, unasked), nil
 }
 
 // UndoneDiff returns the hunks that would turn the file as it is now into the

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/secret"
 )
 
 // RunOnce runs one iteration, as [loop.Loop.RunOnce] does.
@@ -91,6 +90,6 @@ func (o *RunOptions) report(a *Agent, it *boucle.Iteration, err error) {
 		return
 	}
 	if it == nil { // the loop has logged any other error
-		a.logger().Warn("no iteration", "error", secret.RedactError(err, nil))
+		a.logger().Warn("no iteration", "error", err)
 	}
 }

@@ -39,6 +39,22 @@ func (w *wiring) wireModels() {
 	}
 }
 
+// seatSwappedRunner makes a user's own runner the chair of the panel, in place
+// of the configured model, which may not even be installed.
+func (w *wiring) seatSwappedRunner() {
+	if w.Panel == nil || len(w.Models) == 0 {
+		return
+	}
+	configured := boucle.LLMRunner(w.Models[0])
+	first := w.Config.Runner
+	if fallback, ok := first.(llm.Fallback); ok && len(fallback.Runners) > 0 {
+		first = fallback.Runners[0]
+	}
+	if w.Panel.Chair == configured {
+		w.Panel.Chair = first
+	}
+}
+
 func (w *wiring) mainModel(allowedTools []string) *llm.CLI {
 	if len(w.toml.LLM.Command) > 0 {
 		return llm.Command(w.toml.LLM.Command, w.modelOptions("", allowedTools))

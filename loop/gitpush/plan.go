@@ -77,14 +77,14 @@ func (s *session) mergeInto(ctx context.Context, p *plan, theirs string) error {
 
 // merge returns a commit that holds both, and touches no work tree of the user's.
 func (s *session) merge(ctx context.Context, ours, theirs string) (string, error) {
-	weAreAhead, err := s.repo.Holds(ctx, ours, theirs)
+	weAreAhead, err := s.repo.Contains(ctx, ours, theirs)
 	if err != nil {
 		return "", err
 	}
 	if weAreAhead {
 		return ours, nil
 	}
-	theyAreAhead, err := s.repo.Holds(ctx, theirs, ours)
+	theyAreAhead, err := s.repo.Contains(ctx, theirs, ours)
 	if err != nil {
 		return "", err
 	}

@@ -74,7 +74,7 @@ func (s *session) newlyMerged(ctx context.Context, tip string, recent []*gh.Pull
 			continue
 		}
 		// Git fails for a commit that has not been fetched, which tip cannot hold.
-		takenIn, _ := s.repo.Holds(ctx, tip, pr.GetMergeCommitSHA())
+		takenIn, _ := s.repo.Contains(ctx, tip, pr.GetMergeCommitSHA())
 		if takenIn {
 			break
 		}
@@ -91,14 +91,14 @@ func (s *session) takeInMerged(ctx context.Context, p *plan, pr *gh.PullRequest)
 	result := pr.GetMergeCommitSHA()
 	original := pr.GetHead().GetSHA()
 	// A result that is newer than the base, and perhaps not fetched, is taken in next time.
-	onBase, _ := s.repo.Holds(ctx, p.baseTip, result)
+	onBase, _ := s.repo.Contains(ctx, p.baseTip, result)
 	if !onBase {
 		return nil
 	}
 	if err := s.fetchCommit(ctx, original, fmt.Sprintf("refs/pull/%d/head", pr.GetNumber())); err != nil {
 		return err
 	}
-	wasPlainMerge, err := s.repo.Holds(ctx, result, original)
+	wasPlainMerge, err := s.repo.Contains(ctx, result, original)
 	if err != nil {
 		return err
 	}

@@ -74,7 +74,7 @@ func (s *session) fastForward(ctx context.Context, commit string) error {
 	if commit == s.repo.Head {
 		return nil
 	}
-	if err := s.repo.Settled(); err != nil {
+	if err := s.repo.CheckIdle(); err != nil {
 		return err
 	}
 	if err := s.it.AddPull(boucle.Pull{From: s.repo.Head, To: commit}); err != nil {

@@ -27,6 +27,8 @@ type Answer struct {
 
 // Advice is what a [Panel] came to.
 type Advice struct {
+	// Note warns whoever reads the JSON that advice may be wrong.
+	Note string `json:"note"`
 	// Answers are in the order of the panel's models.
 	Answers []Answer `json:"answers"`
 	// Synthesis is the chair's comparison, if it was asked for.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/parts"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
@@ -33,7 +34,17 @@ type Fallback struct {
 }
 
 // Reset ends the waits that are kept in state.
-func (Fallback) Reset(state *boucle.State) error { return state.Delete(layout.FallbackWaitsKey) }
+func (f Fallback) Reset(state *boucle.State) error {
+	if err := state.Delete(layout.FallbackWaitsKey); err != nil {
+		return err
+	}
+	for _, runner := range f.Runners {
+		if err := parts.Reset(runner, state); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // String names the runners.
 func (f Fallback) String() string {
@@ -46,10 +57,7 @@ func (f Fallback) String() string {
 
 // runnerName returns the runner's String, or else its place in a list.
 func runnerName(runner boucle.LLMRunner, index int) string {
-	if stringer, ok := runner.(fmt.Stringer); ok {
-		return stringer.String()
-	}
-	return fmt.Sprintf("model %d", index+1)
+	return parts.Name(runner, fmt.Sprintf("model %d", index+1))
 }
 
 // Run implements [boucle.LLMRunner]. If no runner answers and any is waiting

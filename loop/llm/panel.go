@@ -65,7 +65,7 @@ func (p Panel) Ask(ctx context.Context, q Question) (Advice, error) {
 	if err := p.checkQuestion(q, setting.Wording(ctx)); err != nil {
 		return Advice{}, err
 	}
-	advice := Advice{Answers: p.askModels(ctx, q.Text)}
+	advice := Advice{Note: caveat, Answers: p.askModels(ctx, q.Text)}
 	if err := requireAnAnswer(advice.Answers); err != nil {
 		return advice, err // the advice still says what each call used
 	}
@@ -170,12 +170,6 @@ type consultArgs struct {
 	Synthesize bool   `json:"synthesize,omitempty" jsonschema:"also compare the answers"`
 }
 
-// consultData is that tool's structured result.
-type consultData struct {
-	Note string `json:"note"`
-	Advice
-}
-
 // Tool returns the tool "consult", through which a model asks the panel.
 func (p *Panel) Tool() boucle.Tool {
 	const description = "Ask other models for a second opinion, before you ask a person. " +
@@ -186,6 +180,6 @@ func (p *Panel) Tool() boucle.Tool {
 // consult returns a result beside an error too, as Ask does.
 func (p *Panel) consult(ctx context.Context, args consultArgs) (boucle.ToolResult, error) {
 	advice, err := p.Ask(ctx, Question{Text: args.Question, Synthesize: args.Synthesize})
-	data, _ := json.Marshal(consultData{Note: caveat, Advice: advice}) // it holds only strings and numbers
+	data, _ := json.Marshal(advice) // it holds only strings and numbers
 	return boucle.ToolResult{Text: advice.String(), Data: data}, err
 }

@@ -34,7 +34,8 @@ func Check(ctx context.Context, a *agent.Agent) []boucle.Finding {
 		boucle.Checked(area, nil, plan.Method+" runs it every "+humantime.Duration(plan.Interval)),
 	}
 	if plan.Method == "systemd" && stopsAtLogout() {
-		findings = append(findings, boucle.Warning(area, `the jobs stop when you log out: run "loginctl enable-linger"`))
+		const message = `the jobs stop when you log out: run "loginctl enable-linger"`
+		findings = append(findings, boucle.Warning(area, message))
 	}
 	return append(findings, checkLoginsInJob(ctx, a, plan)...)
 }
@@ -82,7 +83,8 @@ func checkLoginsInJob(ctx context.Context, a *agent.Agent, plan agent.Plan) []bo
 		if f.Level == boucle.LevelOK {
 			continue
 		}
-		message := fmt.Sprintf("in the scheduled job, %s fails: %s. The job's variables are in %s; %s adds this shell's",
+		message := fmt.Sprintf(
+			"in the scheduled job, %s fails: %s. The job's variables are in %s; %s adds this shell's",
 			f.Area, f.Message, EnvFile(a), command(a, "schedule --copy-env"))
 		findings = append(findings, boucle.Finding{Level: f.Level, Area: area, Message: message})
 	}

@@ -107,7 +107,8 @@ func TestSystemdReadsTheUnits(t *testing.T) {
 	}
 	testenv.Lacks(t, verify(), "boucle-test")
 	// Its dump quotes for a shell, and "$$" becomes "$" only when the command starts.
-	testenv.Contains(t, verify("SYSTEMD_LOG_LEVEL=debug"), `"/my bin/boucle" --root "/a/100% \"it's\" \$\$HOME <&> \\n"`)
+	testenv.Contains(t, verify("SYSTEMD_LOG_LEVEL=debug"),
+		`"/my bin/boucle" --root "/a/100% \"it's\" \$\$HOME <&> \\n"`)
 }
 
 // standIn puts a script first on PATH, and returns the file in which it may log.

@@ -40,7 +40,7 @@ var mutations = []mutation{
 			},
 			{
 				file: "loop/recover.go",
-				old:  `proc.Sweep(dead.ID)`,
+				old:  `proc.Sweep(m.Record.ID)`,
 				new:  `proc.Sweep("nothing")`,
 			},
 		},
@@ -58,9 +58,9 @@ var mutations = []mutation{
 		breaks:  recovers,
 		removes: "A git command that meets a stale lock file clears it, and tries again.",
 		edits: []edit{{
-			file: "internal/git/git.go",
-			old:  `if err == nil || tries == 4 ||`,
-			new:  `if err == nil || tries == 1 ||`,
+			file: "internal/git/run.go",
+			old:  `tries == maxTries`,
+			new:  `tries == 1`,
 		}},
 	},
 	{
@@ -69,12 +69,12 @@ var mutations = []mutation{
 		edits: []edit{
 			{
 				file: "broca/remember.go",
-				old:  `e.ID == "" || d.has(knowledgeDir+"/"+e.ID+".md")`,
-				new:  `e.ID == ""`,
+				old:  `if !f.hasID(id) {`,
+				new:  `if true {`,
 			},
 			{
 				file: "broca/remember.go",
-				old:  `rand.Text()[:6]`,
+				old:  `rand.Text()[:length]`,
 				new:  `rand.Text()[:0]`,
 			},
 		},
@@ -107,11 +107,18 @@ var mutations = []mutation{
 	{
 		breaks:  nothingSentTwice,
 		removes: "Each attempt to send an action has the same idempotency key.",
-		edits: []edit{{
-			file: "hooks/outbox/outbox.go",
-			old:  `return send(ctx, a.ID, args)`,
-			new:  `return send(ctx, actionid.New(rand.Text()), args)`,
-		}},
+		edits: []edit{
+			{
+				file: "hooks/outbox/kind.go",
+				old:  `return send(ctx, a.ID, args)`,
+				new:  `return send(ctx, uuid.NewString(), args)`,
+			},
+			{
+				file: "hooks/outbox/kind.go",
+				old:  `import (`,
+				new:  `import ("github.com/google/uuid"`,
+			},
+		},
 	},
 	{
 		breaks:  noSecretPushed,
@@ -135,9 +142,9 @@ var mutations = []mutation{
 		breaks:  alertsOnFailure,
 		removes: "Failures in a row raise an alert, even if none of them needs a person.",
 		edits: []edit{{
-			file: "hooks/alert/failures.go",
-			old:  `&& (alarming || rec.NeedsPerson)`,
-			new:  `&& rec.NeedsPerson`,
+			file: "hooks/alert/hook.go",
+			old:  `&& e.alarming:`,
+			new:  `&& e.record.NeedsPerson:`,
 		}},
 	},
 	{
@@ -146,15 +153,15 @@ var mutations = []mutation{
 		edits: []edit{{
 			file: "hooks/alert/alert.go",
 			old:  `delivered = true`,
-			new:  `return true, errs`,
+			new:  `return true, errors.Join(errs...)`,
 		}},
 	},
 	{
 		breaks:  pingsEachRun,
 		removes: "The ping goes to /fail while the agent is failing.",
 		edits: []edit{{
-			file: "hooks/alert/failures.go",
-			old:  `a.ping(ctx, alarming || rec.NeedsPerson)`,
+			file: "hooks/alert/hook.go",
+			old:  `a.ping(ctx, end.alarming)`,
 			new:  `a.ping(ctx, false)`,
 		}},
 	},
@@ -162,9 +169,9 @@ var mutations = []mutation{
 		breaks:  noFalseAlarm,
 		removes: "A run in progress counts as hung only once it is past its deadline.",
 		edits: []edit{{
-			file: "cmd/cli/health.go",
-			old:  `> a.deadline():`,
-			new:  `> 0:`,
+			file: "loop/agent/health.go",
+			old:  `> a.deadline(ctx) {`,
+			new:  `> 0 {`,
 		}},
 	},
 }
