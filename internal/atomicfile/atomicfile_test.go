@@ -51,7 +51,7 @@ func TestNoLinkLeadsAWriteElsewhere(t *testing.T) {
 }
 
 func TestPermissions(t *testing.T) {
-	for keep, want := range map[bool]fs.FileMode{false: 0o600, true: 0o754} {
+	for want, keep := range map[fs.FileMode]bool{0o600: false, 0o754: true} {
 		path := filepath.Join(testenv.Dir(t, "note", "old"), "note")
 		testenv.Must(t, os.Chmod(path, 0o754))
 

@@ -23,17 +23,40 @@ func parseAssignment(line string) (name, value string, ok bool) {
 	if !ok || name == "" || strings.ContainsAny(name, "# \t") {
 		return "", "", false
 	}
-	return name, unquote(strings.TrimSpace(value)), true
+	return name, parseValue(value), true
 }
 
-// unquote takes off one pair of single or double quotes.
-func unquote(s string) string {
-	for _, quote := range []string{`"`, `'`} {
-		if len(s) >= 2 && strings.HasPrefix(s, quote) && strings.HasSuffix(s, quote) {
-			return s[1 : len(s)-1]
+// parseValue takes off a pair of quotes, and a comment after the value. As in a
+// shell, a "#" starts one only after a space, and not inside quotes.
+func parseValue(s string) string {
+	if inner, ok := unquote(s); ok {
+		return inner
+	}
+	trimmed := strings.TrimSpace(s)
+	quoted := strings.HasPrefix(trimmed, `"`) || strings.HasPrefix(trimmed, `'`)
+	for i := 1; i < len(s); i++ {
+		if s[i] != '#' || s[i-1] != ' ' && s[i-1] != '\t' {
+			continue
+		}
+		if !quoted {
+			return strings.TrimSpace(s[:i])
+		}
+		if inner, ok := unquote(s[:i]); ok {
+			return inner
 		}
 	}
-	return s
+	return trimmed
+}
+
+// unquote returns what is between a pair of single or double quotes, and whether s is such a pair.
+func unquote(s string) (string, bool) {
+	s = strings.TrimSpace(s)
+	for _, quote := range []string{`"`, `'`} {
+		if len(s) >= 2 && strings.HasPrefix(s, quote) && strings.HasSuffix(s, quote) {
+			return s[1 : len(s)-1], true
+		}
+	}
+	return "", false
 }
 
 // ReadEnv reads a file of variables. Beside an error about some of its lines,

@@ -152,6 +152,19 @@ func TestACrontabThatCannotBeReadIsNotWrittenOver(t *testing.T) {
 	testenv.Absent(t, written)
 }
 
+func TestACommentIsNoPartOfAValue(t *testing.T) {
+	for line, want := range map[string]string{
+		`A=one  # checked`:        "one",
+		`A="one # two" # checked`: "one # two",
+		`A=one#two`:               "one#two",
+		`A= # to do`:              "",
+	} {
+		vars, err := schedule.ReadEnv(testenv.Dir(t, "env", line) + "/env")
+		testenv.Must(t, err)
+		testenv.Equal(t, line, vars["A"], want)
+	}
+}
+
 func TestTheFileOfVariables(t *testing.T) {
 	path := testenv.Dir(t, "env", "\ufeff# mine\r\nexport A=\"one two\"\r\n\r\nthe-secret\r\n") + "/env"
 	rapid.Check(t, func(rt *rapid.T) {
