@@ -66,7 +66,8 @@ func withZeroConfidence(ctx context.Context, e boucle.Entry) (context.Context, b
 }
 
 // hasZeroConfidence reports whether e is the entry that withZeroConfidence was
-// given. Any other entry that an override stores is to get the default.
+// given, which it knows by its date or its text. An entry that an override
+// stores with neither is another one, and is to get the default.
 func hasZeroConfidence(ctx context.Context, e boucle.Entry) bool {
 	original, ok := ctx.Value(zeroConfidenceKey{}).(boucle.Entry)
 	if !ok {

@@ -91,7 +91,7 @@ func (b Budget) Handle(_ context.Context, stage boucle.Stage, it *boucle.Iterati
 
 // admit skips the model if a limit is reached.
 func (b Budget) admit(it *boucle.Iteration) error {
-	if limited := b.DailyUSD > 0 || b.DailyTokens > 0; !limited {
+	if b.DailyUSD <= 0 && b.DailyTokens <= 0 {
 		return nil
 	}
 	spend, err := loadSpend(it.State)

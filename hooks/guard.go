@@ -1,10 +1,12 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"path/filepath"
 	"slices"
 
@@ -146,7 +148,7 @@ func (g Guard) warnIfEmpty(it *boucle.Iteration) {
 	}
 	field := it.Wording.Setting(setting.Protected)
 	if g.Protected != nil { // an empty list is a deliberate choice
-		it.Logger.Warn(field + " is empty, so the model may change its own rules")
+		cmp.Or(it.Logger, slog.Default()).Warn(field + " is empty, so the model may change its own rules")
 		return
 	}
 	it.AddProblem(boucle.Problem{

@@ -72,7 +72,7 @@ type secretGuard struct {
 
 func (g secretGuard) handle(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {
 	switch {
-	case stage == boucle.StageStart && !it.DryRun:
+	case stage == boucle.StageStart && !it.DryRun && it.State != nil: // a hand-made iteration may have none
 		return markNewTrees(ctx, it)
 	case stage == boucle.StagePreCommit:
 		return g.filterCommit(ctx, it)

@@ -33,6 +33,10 @@ type marker struct {
 
 func (m marker) exists() bool { return m.PID != 0 }
 
+// alreadyLogged reports whether a later run has logged the killed one, and then
+// given the marker back because it was cancelled.
+func (m marker) alreadyLogged() bool { return !m.Record.Ended.IsZero() }
+
 // loadMarker returns the marker, and beside an error what could be read of it.
 func loadMarker(local *boucle.State) (marker, error) {
 	var m marker

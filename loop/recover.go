@@ -48,8 +48,8 @@ func (r *run) recordKilledRun(m marker) error {
 
 	last := r.past.Last
 	switch {
-	case !m.Record.Ended.IsZero():
-		return nil // a cancelled run has recorded it
+	case m.alreadyLogged():
+		return nil
 	case last != nil && last.ID == m.Record.ID:
 		r.killed.record = *last // it got as far as its done hooks, so its outcome stands
 	default:

@@ -50,12 +50,17 @@ func (r *run) safeTool(tool boucle.Tool) boucle.Tool {
 	return safe
 }
 
-// redactResult takes the secrets out of a tool's result. Data that holds one is
-// dropped whole, since it might not be JSON after a redaction.
+// redactResult takes the secrets out of a tool's result. Its data is dropped if
+// that leaves something which is no longer JSON.
 func (r *run) redactResult(result boucle.ToolResult) boucle.ToolResult {
 	result.Text = r.redact(result.Text)
-	if data := string(result.Data); r.redact(data) != data {
-		result.Data = nil
+	data := r.redact(string(result.Data))
+	if data == string(result.Data) {
+		return result
+	}
+	result.Data = nil
+	if json.Valid([]byte(data)) {
+		result.Data = json.RawMessage(data)
 	}
 	return result
 }

@@ -27,7 +27,7 @@ func (v *invocation) actionsCommand() *cobra.Command {
 			use:      "list",
 			short:    "List what waits, and what ended in the last 30 days",
 			examples: []string{"boucle actions list"},
-			open:     v.openSound,
+			open:     v.open,
 			run:      v.listActions,
 		}),
 		v.newCommand(command{
@@ -35,7 +35,7 @@ func (v *invocation) actionsCommand() *cobra.Command {
 			short:    "Show one in full",
 			examples: []string{"boucle actions show 3fa2c1d0"},
 			args:     cobra.ExactArgs(1),
-			open:     v.openSound,
+			open:     v.open,
 			run:      v.showAction,
 		}),
 		v.newCommand(command{
@@ -43,7 +43,7 @@ func (v *invocation) actionsCommand() *cobra.Command {
 			short:    "Let one go out with the next run, exactly as it is now",
 			examples: []string{"boucle actions approve 3fa2c1d0"},
 			args:     cobra.ExactArgs(1),
-			open:     v.openSound,
+			open:     v.open,
 			run:      v.approveAction,
 		}),
 		v.newCommand(command{
@@ -51,7 +51,7 @@ func (v *invocation) actionsCommand() *cobra.Command {
 			short:    "End one, and tell the model why",
 			examples: []string{"boucle actions reject 3fa2c1d0"},
 			args:     cobra.RangeArgs(1, 2),
-			open:     v.openSound,
+			open:     v.open,
 			run:      v.rejectAction,
 		}),
 	)

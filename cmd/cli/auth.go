@@ -16,7 +16,7 @@ func (v *invocation) authCommand() *cobra.Command {
 			short:    "Print a credential, for your own scripts",
 			examples: []string{"GH_TOKEN=$(boucle auth token github) gh pr list"},
 			args:     cobra.ExactArgs(1),
-			open:     v.openSound,
+			open:     v.open,
 			run:      v.printToken,
 		}),
 		v.newCommand(command{
@@ -24,7 +24,7 @@ func (v *invocation) authCommand() *cobra.Command {
 			short:    "Log in to Linear through a browser",
 			examples: []string{"boucle auth login linear"},
 			args:     cobra.ExactArgs(1),
-			open:     v.openSound,
+			open:     v.open,
 			run:      v.login,
 		}),
 	)

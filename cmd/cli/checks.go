@@ -59,7 +59,7 @@ func (v *invocation) alertCommand() *cobra.Command {
 		use:      "test",
 		short:    "Send a test through every channel",
 		examples: []string{"boucle alert test"},
-		open:     v.openSound,
+		open:     v.open,
 		run: func([]string) error {
 			findings, err := v.agent.TestAlerts(v.ctx)
 			if err != nil {

@@ -15,7 +15,7 @@ func (v *invocation) consultCommand() *cobra.Command {
 		short:    "Ask the [consult] models for advice",
 		examples: []string{`boucle consult "Is SQLite enough for this?"`, "boucle consult -f plan.md --synthesize"},
 		args:     cobra.MaximumNArgs(1),
-		open:     v.openSound,
+		open:     v.open,
 		run: func(args []string) error {
 			question, err := v.question(args, file)
 			if err != nil {

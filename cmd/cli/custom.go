@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/boucle-go/boucle/loop/agent"
 )
@@ -21,7 +22,8 @@ type Command struct {
 	Short string
 	// Example holds whole command lines, one to a line.
 	Example string
-	// Flags, if set, declares the command's own flags.
+	// Flags, if set, declares the command's own flags. They are typed with two
+	// dashes, or with one if their name is a single letter other than r and h.
 	Flags func(*flag.FlagSet)
 	// Run does the work, and is required. For a mistake in the arguments, it
 	// returns an error from [Usagef].
@@ -54,29 +56,46 @@ func (c *Call) Print(value any, words string) error {
 // addCustomCommands adds the program's own commands to root.
 func (v *invocation) addCustomCommands(root *cobra.Command) {
 	for _, custom := range v.opts.Commands {
-		cmd := v.newCommand(command{
-			use:   custom.Use,
-			short: custom.Short,
-			args:  cobra.ArbitraryArgs,
-			run: func(args []string) error {
-				return custom.Run(v.ctx, &Call{Args: args, invocation: v})
-			},
-		})
-		cmd.Example = indent(custom.Example)
-		if custom.Flags != nil {
-			flags := flag.NewFlagSet(cmd.Name(), flag.ContinueOnError)
-			custom.Flags(flags)
-			cmd.Flags().AddGoFlagSet(flags)
+		cmd := v.customCommand(custom)
+		cmd.GroupID = groupCustom
+		for _, builtIn := range slices.Clone(root.Commands()) {
+			builtIn.Aliases = slices.DeleteFunc(builtIn.Aliases, func(alias string) bool { return alias == cmd.Name() })
+			if builtIn.Name() == cmd.Name() {
+				cmd.GroupID = builtIn.GroupID
+				root.RemoveCommand(builtIn)
+			}
 		}
-
-		if i := slices.IndexFunc(root.Commands(), named(cmd.Name())); i >= 0 {
-			replaced := root.Commands()[i]
-			cmd.GroupID = replaced.GroupID
-			root.RemoveCommand(replaced)
-		} else {
-			cmd.GroupID = groupCustom
+		if cmd.GroupID == groupCustom {
 			addGroupOnce(root, groupCustom, "This program's own (a plugin of the same name wins):")
 		}
 		root.AddCommand(cmd)
 	}
+}
+
+func (v *invocation) customCommand(custom Command) *cobra.Command {
+	cmd := v.newCommand(command{
+		use:   custom.Use,
+		short: custom.Short,
+		args:  cobra.ArbitraryArgs,
+		run: func(args []string) error {
+			// The agent is opened first, so that the command's context collects
+			// its secrets. If that fails, Call.Agent says so when it is asked.
+			_ = v.open()
+			return custom.Run(v.ctx, &Call{Args: args, invocation: v})
+		},
+	})
+	cmd.Example = indent(custom.Example)
+	if custom.Flags == nil {
+		return cmd
+	}
+	declared := flag.NewFlagSet(cmd.Name(), flag.ContinueOnError)
+	custom.Flags(declared)
+	declared.VisitAll(func(f *flag.Flag) {
+		converted := pflag.PFlagFromGoFlag(f)
+		if f.Name == "r" || f.Name == "h" { // -r and -h are --root and --help
+			converted.Shorthand = ""
+		}
+		cmd.Flags().AddFlag(converted)
+	})
+	return cmd
 }

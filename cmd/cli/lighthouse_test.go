@@ -20,7 +20,7 @@ import (
 func lighthouse() {
 	cli.Main(cli.Options{
 		Customize: addLighthouseParts,
-		Commands:  []cli.Command{greetCommand(), ownStatsCommand()},
+		Commands:  []cli.Command{greetCommand(), ownStatsCommand(), logsCommand()},
 	})
 }
 
@@ -113,5 +113,24 @@ func ownStatsCommand() cli.Command {
 	return cli.Command{
 		Use: "stats",
 		Run: func(_ context.Context, call *cli.Call) error { return call.Print(3, "Three ships.") },
+	}
+}
+
+// logsCommand has the name of an alias and a flag that is taken, and leaks a secret in its error.
+func logsCommand() cli.Command {
+	return cli.Command{
+		Use:   "logs",
+		Flags: func(flags *flag.FlagSet) { flags.Bool("r", false, "in reverse") },
+		Run: func(ctx context.Context, call *cli.Call) error {
+			a, err := call.Agent()
+			if err != nil {
+				return err
+			}
+			credential, err := a.Credential(ctx, "harbour")
+			if err != nil {
+				return err
+			}
+			return fmt.Errorf("the harbour refused %s", credential.Secret())
+		},
 	}
 }

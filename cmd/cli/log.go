@@ -2,9 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +12,6 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/history"
 	"github.com/boucle-go/boucle/internal/humantime"
-	"github.com/boucle-go/boucle/internal/textfile"
 	"github.com/boucle-go/boucle/loop/agent"
 )
 
@@ -81,14 +78,7 @@ func (v *invocation) showTranscript(ref string) error {
 	if err != nil {
 		return err
 	}
-	l, err := v.agent.Loop()
-	if err != nil {
-		return err
-	}
-	transcript, err := textfile.Read(l.TranscriptFile(record.ID))
-	if errors.Is(err, fs.ErrNotExist) {
-		return errors.New("that iteration has no transcript: it called no model, or is not among the last 200")
-	}
+	transcript, err := v.agent.Transcript(record.ID)
 	if err != nil {
 		return err
 	}

@@ -31,9 +31,9 @@ func (v *invocation) pushCommand() *cobra.Command {
 		short:    "Verify and push the [[repos]], or one of them",
 		examples: []string{"boucle push", "boucle push framework"},
 		args:     cobra.MaximumNArgs(1),
-		open:     v.openSound,
+		open:     v.open,
 		run: func(args []string) error {
-			results, pushErr := v.agent.Push(v.ctx, argOr(args, 0, ""))
+			results, pushErr := v.agent.Push(v.ctx, args...)
 			if len(results) == 0 {
 				return pushErr
 			}

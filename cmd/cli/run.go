@@ -65,7 +65,11 @@ func (v *invocation) runIfDue(interval time.Duration) error {
 }
 
 func (v *invocation) runEvery(interval time.Duration) error {
-	err := agent.Run(v.ctx, v.agent.Config.Dir, &agent.RunOptions{
+	dir, err := v.agentDir()
+	if err != nil {
+		return err
+	}
+	err = agent.Run(v.ctx, dir, &agent.RunOptions{
 		Options:     v.agentOptions(),
 		Interval:    interval,
 		OnIteration: v.printRepeated,
@@ -108,14 +112,7 @@ func printOutcome(record boucle.Record) {
 }
 
 func (v *invocation) preview() error {
-	if v.agent.Err != nil {
-		return v.agent.Err
-	}
-	l, err := v.agent.Loop()
-	if err != nil {
-		return err
-	}
-	it, err := l.Preview(v.ctx)
+	it, err := v.agent.Preview(v.ctx)
 	if err != nil {
 		return err
 	}

@@ -46,9 +46,6 @@ func (v *invocation) scheduleCommand() *cobra.Command {
 }
 
 func (v *invocation) schedule(f scheduleFlags) error {
-	if v.agent.Err != nil {
-		return v.agent.Err
-	}
 	if f.method != "" {
 		if _, err := schedule.Find(v.ctx, f.method); err != nil {
 			return usageError{err}

@@ -30,7 +30,7 @@ func (v *invocation) check() error {
 	if err := v.open(); err != nil {
 		return err
 	}
-	return v.showHealth(v.agent.Watch(v.ctx))
+	return v.showHealth(v.agent.CheckHealth(v.ctx))
 }
 
 func (v *invocation) watchdog() error {

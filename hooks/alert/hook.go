@@ -59,7 +59,7 @@ func (a Alerter) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 
 	alertErr := a.updateAndSend(ctx, it.State, end.addTo)
 	if current.Count > 0 && !current.AlertSent {
-		current.AlertSent = wasSent(it.State, end.failureKey())
+		current.AlertSent = wasSent(it.State, end.keyForFailure())
 	}
 	saveErr := it.State.Save(layout.FailuresKey, current)
 
@@ -90,9 +90,9 @@ func (e ending) addTo(log alertLog) {
 	e.addProblems(log)
 }
 
-// failureKey gives each reason that needs a person a key of its own, so that
+// keyForFailure gives each reason that needs a person a key of its own, so that
 // an alert about other failures does not hold it back for a day.
-func (e ending) failureKey() string {
+func (e ending) keyForFailure() string {
 	if e.record.NeedsPerson {
 		return failureKey + " " + string(e.record.Reason)
 	}
@@ -102,7 +102,7 @@ func (e ending) failureKey() string {
 func (e ending) addFailure(log alertLog) {
 	switch {
 	case e.record.Outcome == boucle.OutcomeFailed && e.alarming:
-		log.raise(e.failureKey(), e.failingMessage())
+		log.raise(e.keyForFailure(), e.failingMessage())
 	case e.current.Count == 0:
 		log.resolve(failureKey, e.recoveredMessage())
 	}

@@ -102,7 +102,10 @@ func (q queue) attempt(ctx context.Context, a Action) (bool, error) {
 	ctx, cancel := proc.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	result, sendErr := q.kinds[a.Kind].Send(ctx, a)
-	return sendErr == nil, q.saveOutcome(a, earlierAttempt, result, sendErr)
+	if err := q.saveOutcome(a, earlierAttempt, result, sendErr); err != nil {
+		return false, err
+	}
+	return sendErr == nil, nil
 }
 
 // saveOutcome enters in the ledger what a kind's Send returned. The entry's

@@ -92,8 +92,8 @@ func (c Cmd) run(ctx context.Context) (int, error) {
 		return noExitCode, err
 	}
 
-	stopped, waitErr := waitOrStop(ctx, cmd)
-	if c.Sweep || stopped != nil {
+	stopCause, waitErr := waitOrStop(ctx, cmd)
+	if c.Sweep || stopCause != nil {
 		Sweep(mark)
 	}
 	signalGroup(cmd, syscall.SIGKILL)
@@ -101,8 +101,8 @@ func (c Cmd) run(ctx context.Context) (int, error) {
 	switch {
 	case cmd.ProcessState == nil:
 		return noExitCode, waitErr
-	case stopped != nil:
-		return ExitCode(cmd.ProcessState), stopped
+	case stopCause != nil:
+		return ExitCode(cmd.ProcessState), stopCause
 	default:
 		return ExitCode(cmd.ProcessState), streamError(waitErr)
 	}
@@ -124,7 +124,7 @@ func (c Cmd) command(ctx context.Context, mark string) *exec.Cmd {
 
 // waitOrStop waits for cmd to exit, and stops it if ctx ends first. It returns
 // why it had to stop cmd, or nil, and the error of cmd.Wait.
-func waitOrStop(ctx context.Context, cmd *exec.Cmd) (stopped, waitErr error) {
+func waitOrStop(ctx context.Context, cmd *exec.Cmd) (stopCause, waitErr error) {
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
 	select {

@@ -75,7 +75,7 @@ func TestCheck(t *testing.T) {
 		``:                                   `missing properties: ["to"]`,
 		`null`:                               `missing properties: ["to"]`,
 		`[]`:                                 "type",
-		`{"to":null}`:                        "to: type",
+		`{"to":null}`:                        `missing properties: ["to"]`,
 		`{"to":"ada","sum":10.1}`:            "sum: maximum: 10.1 is greater than 10",
 		`{"to":"ada","units":["BTC"]}`:       "BTC does not equal",
 		`{"to":"ada","lines":[{"COUNT":3}]}`: "count: enum",
@@ -91,6 +91,13 @@ func TestAKeyInAnotherCaseDoesNotPassALimit(t *testing.T) {
 		`{"$schema":"http://json-schema.org/draft-04/schema#","type":"object","properties":{"n":{"maximum":10}}}`))
 	testenv.Must(t, err)
 	testenv.Fails(t, validator.Check(json.RawMessage(`{"N":9999}`)), "n: maximum")
+}
+
+func TestARequiredArgumentMayBeNullIfTheSchemaSaysSo(t *testing.T) {
+	validator, err := schema.Compile(json.RawMessage(
+		`{"type":"object","required":["to"],"properties":{"to":{"type":["null","string"]}}}`))
+	testenv.Must(t, err)
+	testenv.Must(t, validator.Check(json.RawMessage(`{"to":null}`)))
 }
 
 func TestARepeatedKeyDoesNotPassALimit(t *testing.T) {

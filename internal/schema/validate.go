@@ -123,7 +123,7 @@ func readObject(object map[string]any, s *jsonschema.Schema) error {
 		}
 		value := object[key]
 		delete(object, key)
-		if value == nil && !slices.Contains(s.Required, name) {
+		if value == nil && !requiresAndAllowsNull(s, name) {
 			continue
 		}
 		object[name] = value
@@ -132,6 +132,19 @@ func readObject(object map[string]any, s *jsonschema.Schema) error {
 		}
 	}
 	return nil
+}
+
+// requiresAndAllowsNull reports whether null is a proper value for a required
+// property of s. Any other null counts as a value that was left out.
+func requiresAndAllowsNull(s *jsonschema.Schema, name string) bool {
+	property := s.Properties[name]
+	if property == nil || !slices.Contains(s.Required, name) {
+		return false
+	}
+	if len(property.Types) > 0 {
+		return slices.Contains(property.Types, "null")
+	}
+	return property.Type == "" || property.Type == "null"
 }
 
 // propertyFor returns the property of s that key stands for.

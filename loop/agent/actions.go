@@ -35,6 +35,9 @@ func (a *Agent) outbox() outbox.Outbox {
 // Actions returns the actions in the queue, oldest first, and then those that
 // left it in the last 30 days.
 func (a *Agent) Actions(ctx context.Context) ([]outbox.Action, error) {
+	if a.Err != nil {
+		return nil, a.Err
+	}
 	return a.outbox().List(a.Iteration(ctx))
 }
 
@@ -58,8 +61,18 @@ func (a *Agent) NoteShown(ctx context.Context, action outbox.Action) error {
 	if err != nil {
 		return err
 	}
-	shown := shownDigests{}
-	return a.operatorState().Update(layout.ShownKey, &shown, func() error {
+	state := a.operatorState()
+	if err := state.Load(layout.ShownKey, new(shownDigests)); err != nil {
+		// A damaged list is started anew, so that showing an action always lets it be approved.
+		if err := state.Delete(layout.ShownKey); err != nil {
+			return err
+		}
+	}
+	var shown shownDigests
+	return state.Update(layout.ShownKey, &shown, func() error {
+		if shown == nil {
+			shown = shownDigests{}
+		}
 		maps.DeleteFunc(shown, func(id, _ string) bool {
 			return !slices.ContainsFunc(known, func(other outbox.Action) bool { return other.ID == id })
 		})
@@ -72,6 +85,9 @@ func (a *Agent) NoteShown(ctx context.Context, action outbox.Action) error {
 // exactly as given, and as a person last read it. It returns the action as it
 // then stands. It is a person's decision.
 func (a *Agent) Approve(ctx context.Context, action outbox.Action) (outbox.Action, error) {
+	if a.Err != nil {
+		return action, a.Err
+	}
 	if err := a.RequirePerson(ctx); err != nil {
 		return action, err
 	}
@@ -94,6 +110,9 @@ func (a *Agent) Approve(ctx context.Context, action outbox.Action) (outbox.Actio
 // Reject ends action, and returns it as it then stands. The model is told, with
 // the reason if there is one. It is a person's decision.
 func (a *Agent) Reject(ctx context.Context, action outbox.Action, reason string) (outbox.Action, error) {
+	if a.Err != nil {
+		return action, a.Err
+	}
 	if err := a.RequirePerson(ctx); err != nil {
 		return action, err
 	}
@@ -109,6 +128,9 @@ func (a *Agent) Reject(ctx context.Context, action outbox.Action, reason string)
 // with the result in its Detail. Called from inside an iteration, it queues the
 // action instead, so that the loop's checks and approvals apply.
 func (a *Agent) Act(ctx context.Context, request outbox.Request) (outbox.Action, error) {
+	if a.Err != nil {
+		return outbox.Action{}, a.Err
+	}
 	if mcpserve.InModel() {
 		return queueThroughLoop(ctx, request)
 	}

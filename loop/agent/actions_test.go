@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/hooks/outbox"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/testkit/agenttest"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 	"github.com/boucle-go/boucle/loop/agent"
@@ -43,6 +45,11 @@ func TestAnOwnActionIsApproved(t *testing.T) {
 	for name, add := range map[string]func(*agent.Agent, outbox.Kind){
 		"to the agent's outbox": func(a *agent.Agent, kind outbox.Kind) {
 			a.Outbox.Kinds = append(a.Outbox.Kinds, kind)
+		},
+		"to the agent's outbox, which a hook wraps": func(a *agent.Agent, kind outbox.Kind) {
+			a.Outbox.Kinds = append(a.Outbox.Kinds, kind)
+			i := slices.IndexFunc(a.Config.Hooks, func(hook boucle.Hook) bool { return hook == a.Outbox })
+			a.Config.Hooks[i] = boucle.HookFunc(a.Outbox.Handle)
 		},
 		"in an outbox of its own": func(a *agent.Agent, kind outbox.Kind) {
 			a.Config.Hooks = append(a.Config.Hooks, outbox.Outbox{Kinds: []outbox.Kind{kind}})
@@ -102,6 +109,21 @@ func TestNothingIsApprovedThatChangedSinceItWasShown(t *testing.T) {
 	testenv.Must(t, a.NoteShown(t.Context(), edited))
 	_, err = a.Approve(t.Context(), edited)
 	testenv.Must(t, err)
+}
+
+func TestShowingAnActionRepairsADamagedListOfWhatWasShown(t *testing.T) {
+	for _, damage := range []string{"{", "null"} {
+		r := agenttest.New(t, "")
+		r.Adjust = func(a *agent.Agent) { a.Outbox.Kinds = []outbox.Kind{orderOil(nil)} }
+		r.Run("ok", agenttest.Calls("order_oil", `{"litres":5}`))
+		a := r.Open()
+		testenv.Write(t, a.Config.StateDir, filepath.Join(layout.OperatorDir, layout.ShownKey+".json"), damage)
+		action := actions(t, a)[0]
+
+		testenv.Must(t, a.NoteShown(t.Context(), action))
+		_, err := a.Approve(t.Context(), action)
+		testenv.Must(t, err)
+	}
 }
 
 func TestAPersonsDecisionsAreRefusedInsideAnIteration(t *testing.T) {

@@ -22,8 +22,11 @@ func (a *Agent) CheckAlerts(ctx context.Context) []boucle.Finding {
 }
 
 // checkAlerts checks all the alerters as one, so that it warns only if none of
-// them has a channel, and also if there is none.
+// them has a channel, and also if no hook is or embeds one.
 func (a *Agent) checkAlerts(ctx context.Context, scope boucle.Scope, it *boucle.Iteration) []boucle.Finding {
+	if len(keep[boucle.LastHook](a.Config.Hooks)) == 0 {
+		return alert.Alerter{}.SelfCheck(ctx, scope, it)
+	}
 	return a.mergedAlerter().SelfCheck(ctx, scope, it)
 }
 
@@ -31,6 +34,9 @@ func (a *Agent) checkAlerts(ctx context.Context, scope boucle.Scope, it *boucle.
 // It returns a finding for each, named after the channel's String if it has
 // one. It fails only if there is nothing to test.
 func (a *Agent) TestAlerts(ctx context.Context) ([]boucle.Finding, error) {
+	if a.Err != nil {
+		return nil, a.Err
+	}
 	ctx, it := a.standIn(ctx)
 	alerter := a.alerterOutsideRun()
 	message := alert.Message{

@@ -22,7 +22,8 @@ func (a *Agent) Validate(ctx context.Context) []boucle.Finding {
 }
 
 // Doctor checks all that a run needs: files, logins, repositories, services and
-// alerts. It calls no model, and sends nothing.
+// alerts. It calls no model, and sends nothing. The command "doctor" adds a check
+// of the jobs that the command "schedule" installed.
 func (a *Agent) Doctor(ctx context.Context) []boucle.Finding {
 	return a.Check(ctx, boucle.ScopeFiles, boucle.ScopeLogins, boucle.ScopeServices)
 }

@@ -17,8 +17,8 @@
 //
 // [Open] returns an [Agent]. Its methods do what the commands do:
 //
-//   - run it: [Agent.RunOnce], [Agent.Pause], [Agent.Resume] and [Agent.Push]
-//   - see how it is: [Agent.Status], [Agent.History] and [Agent.Watch]
+//   - run it: [Agent.RunOnce], [Agent.Preview], [Agent.Pause], [Agent.Resume] and [Agent.Push]
+//   - see how it is: [Agent.Status], [Agent.History] and [Agent.CheckHealth]
 //   - check it: [Agent.Validate], [Agent.Doctor] and [Agent.TestAlerts]
 //   - decide for it: [Agent.Approve], [Agent.AcceptUndone] and [Agent.AllowWithheld]
 //   - use its parts: [Agent.Act], [Agent.Consult], [Agent.Tools] and [Agent.Charge]
@@ -26,7 +26,8 @@
 // They work from [Agent.Config] as it is when they are called, so a part that
 // you add or swap takes part through the optional interfaces, such as
 // [boucle.Checker] and [boucle.Resetter]. Those that are a person's decision
-// fail inside an iteration: see [Agent.RequirePerson].
+// fail inside an iteration: see [Agent.RequirePerson]. Those that send, spend or
+// approve fail with [Agent.Err] while that is set.
 //
 // # The last good configuration
 //

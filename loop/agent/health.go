@@ -11,6 +11,7 @@ import (
 	"github.com/boucle-go/boucle/hooks/alert"
 	"github.com/boucle-go/boucle/internal/history"
 	"github.com/boucle-go/boucle/internal/humantime"
+	"github.com/boucle-go/boucle/internal/secret"
 	"github.com/boucle-go/boucle/loop"
 )
 
@@ -65,9 +66,16 @@ func unhealthy(state HealthState, format string, args ...any) Health {
 	return Health{State: state, Detail: fmt.Sprintf(format, args...)}
 }
 
-// health judges the agent. That it has stopped comes before that it is failing,
-// since failures have an alert of their own.
+// health returns the agent's health, with no secret in its words.
 func (a *Agent) health(ctx context.Context, status loop.Status, plan Plan) Health {
+	ctx, it := a.standIn(ctx)
+	health := a.assessHealth(ctx, status, plan)
+	health.Detail = secret.Redact(health.Detail, it.Secrets())
+	return health
+}
+
+// assessHealth puts a stop before a failure, since failures have an alert of their own.
+func (a *Agent) assessHealth(ctx context.Context, status loop.Status, plan Plan) Health {
 	if health, stopped := a.stoppedHealth(ctx, status, plan); stopped {
 		return health
 	}

@@ -1,13 +1,16 @@
 package agent
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
 	"time"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/history"
 	"github.com/boucle-go/boucle/internal/lookup"
+	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // HistoryOptions choose among an agent's iterations. The zero value takes all.
@@ -54,6 +57,20 @@ func (a *Agent) Record(ref string) (boucle.Record, error) {
 		return boucle.Record{}, fmt.Errorf("%w: see %s", err, a.command("log"))
 	}
 	return record, nil
+}
+
+// Transcript returns the prompt of the iteration with that id, and its raw
+// exchange with the model.
+func (a *Agent) Transcript(id string) (string, error) {
+	l, err := a.Loop()
+	if err != nil {
+		return "", err
+	}
+	transcript, err := textfile.Read(l.TranscriptFile(id))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", errors.New("that iteration has no transcript: it called no model, or is not among the last 200")
+	}
+	return transcript, err
 }
 
 func (a *Agent) records() iter.Seq2[boucle.Record, error] {

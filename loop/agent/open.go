@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"github.com/boucle-go/boucle/hooks"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/panics"
+	"github.com/boucle-go/boucle/internal/secret"
 	"github.com/boucle-go/boucle/loop"
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
 )
@@ -77,7 +79,7 @@ func Open(dir string, opts *Options) (*Agent, error) {
 	w.wire()
 	if opts.Customize != nil {
 		if err := panics.Catch(func() error { return opts.Customize(a) }); err != nil {
-			w.fail(err)
+			w.fail(secret.RedactError(err, a.Iteration(context.Background()).Secrets()))
 		}
 		w.seatSwappedRunner()
 	}

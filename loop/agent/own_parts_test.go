@@ -157,7 +157,7 @@ func TestAlertsOutsideARunUseAnOwnAlerter(t *testing.T) {
 	testenv.Lacks(t, lines(a.Doctor(t.Context())), "nobody is told")
 
 	for range 3 { // the first starts the clock, and the last must not repeat the alert
-		_, err := a.Watch(t.Context())
+		_, err := a.CheckHealth(t.Context())
 		testenv.Must(t, err)
 	}
 	testenv.Equal(t, "alerts", len(received), 2)
@@ -201,14 +201,14 @@ func TestPushByHandChecksCommitsForAnOwnPusher(t *testing.T) {
 		a.Config.Pushers = append(a.Config.Pushers, boucle.PusherFunc(push))
 	}
 	r.Run("ok")
-	results, err := r.Open().Push(t.Context(), "")
+	results, err := r.Open().Push(t.Context())
 	testenv.Must(t, err)
 	testenv.Equal(t, "sent", results[0].Sent, true)
 
 	testenv.Write(t, r.Dir, ".env", "A=b")
 	r.Git("add", ".env")
 	r.Git("commit", "-m", "Oops")
-	_, err = r.Open().Push(t.Context(), "")
+	_, err = r.Open().Push(t.Context())
 
 	testenv.Fails(t, err, ".env", "[security] allow_secrets")
 	testenv.Equal(t, "pushes", pushes, 2)
@@ -228,6 +228,7 @@ func TestWhatIsSpentOutsideARunCountsTowardTheBudget(t *testing.T) {
 	_, err = tools[len(tools)-1].Call(t.Context(), json.RawMessage(`{}`))
 	testenv.Fails(t, err, "no answer")
 	testenv.Must(t, a.Charge(t.Context(), boucle.Usage{CostUSD: 0.75}))
+	testenv.Fails(t, a.Charge(t.Context(), boucle.Usage{CostUSD: -100}), "negative")
 
 	testenv.Equal(t, "spent", a.Status(t.Context()).Today.CostUSD, 1)
 	testenv.Contains(t, r.Run("skipped budget").Detail, "[budget] daily_usd")

@@ -50,8 +50,22 @@ func hooksOfType[T any](a *Agent) []T {
 	return found
 }
 
-// outboxes returns the outboxes among the hooks. Usually that is a.Outbox alone.
-func (a *Agent) outboxes() []outbox.Outbox { return hooksOfType[outbox.Outbox](a) }
+// outboxes returns the outboxes among the hooks, and last a.Outbox, since a hook
+// that wraps it cannot be told from any other. It is usually there twice.
+func (a *Agent) outboxes() []outbox.Outbox {
+	boxes := hooksOfType[outbox.Outbox](a)
+	if a.Outbox != nil {
+		boxes = append(boxes, *a.Outbox)
+	}
+	return boxes
+}
 
-// alerters returns the alerters among the hooks. Usually that is a.Alerts alone.
-func (a *Agent) alerters() []alert.Alerter { return hooksOfType[alert.Alerter](a) }
+// alerters returns the alerters among the hooks. If there is none it returns
+// a.Alerts, which a hook may wrap, so that the watchdog can still reach a person.
+func (a *Agent) alerters() []alert.Alerter {
+	alerters := hooksOfType[alert.Alerter](a)
+	if len(alerters) == 0 && a.Alerts != nil {
+		alerters = append(alerters, *a.Alerts)
+	}
+	return alerters
+}

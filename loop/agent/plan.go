@@ -10,7 +10,7 @@ import (
 )
 
 // A Plan is how this machine means to run the agent. [Agent.Status] and
-// [Agent.Watch] judge by it whether a run is overdue.
+// [Agent.CheckHealth] judge by it whether a run is overdue.
 type Plan struct {
 	_ [0]func() // room to grow: no == and no unkeyed literals
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/mcpserve"
@@ -12,23 +13,26 @@ import (
 )
 
 // Push calls the pushers outside a run, with the same checks as the loop. Given
-// a name, it calls only the pusher whose String that is. One that fails stops no
-// other, so there may be results beside the error. Problems are logged.
+// names, it calls only the pushers that have them as their String. One that fails
+// stops no other, so there may be results beside the error. Problems are logged.
 //
-// A model cannot push: the loop does that when its iteration ends.
-func (a *Agent) Push(ctx context.Context, name string) ([]boucle.PushResult, error) {
+// It refuses in a process that the model started. Do not offer it as a tool
+// either: during the model call, the guards have not yet seen the work.
+func (a *Agent) Push(ctx context.Context, names ...string) ([]boucle.PushResult, error) {
+	if a.Err != nil {
+		return nil, a.Err
+	}
 	if mcpserve.InModel() {
 		return nil, errors.New("nothing was pushed: the loop checks and pushes your work when the iteration ends")
 	}
+	pushers, err := a.pushersNamed(names)
+	if err != nil {
+		return nil, err
+	}
 	ctx, it := a.standIn(ctx)
 	var results []boucle.PushResult
-	var names []string
 	var errs []error
-	for i, pusher := range a.Config.Pushers {
-		names = append(names, pusherName(pusher, i))
-		if name != "" && name != names[i] {
-			continue
-		}
+	for _, pusher := range pushers {
 		result, err := parts.Push(ctx, it, a.Config.Hooks, pusher)
 		if err != nil {
 			err = secret.RedactError(err, it.Secrets())
@@ -37,13 +41,28 @@ func (a *Agent) Push(ctx context.Context, name string) ([]boucle.PushResult, err
 		}
 		results = append(results, result)
 	}
-	if len(results) == 0 {
-		return nil, fmt.Errorf("there is no such repository: the [[repos]] in boucle.toml are %q", names)
-	}
 	for _, problem := range it.Snapshot().Problems {
 		it.Logger.Warn(problem.Text, "source", problem.Source)
 	}
 	return results, errors.Join(errs...)
+}
+
+// pushersNamed returns the pushers with the given names, or all of them.
+func (a *Agent) pushersNamed(names []string) ([]boucle.Pusher, error) {
+	var known []string
+	var chosen []boucle.Pusher
+	for i, pusher := range a.Config.Pushers {
+		name := pusherName(pusher, i)
+		known = append(known, name)
+		if len(names) == 0 || slices.Contains(names, name) {
+			chosen = append(chosen, pusher)
+		}
+	}
+	isUnknown := func(name string) bool { return !slices.Contains(known, name) }
+	if len(chosen) == 0 || slices.ContainsFunc(names, isUnknown) {
+		return nil, fmt.Errorf("there is no such repository: the [[repos]] in boucle.toml are %q", known)
+	}
+	return chosen, nil
 }
 
 // pusherName names the pusher at index i of Config.Pushers.

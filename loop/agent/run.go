@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"time"
 
 	"github.com/boucle-go/boucle"
@@ -22,6 +23,19 @@ func (a *Agent) runOnce(ctx context.Context, interval time.Duration) (*boucle.It
 	}
 	a.noteInterval(interval)
 	return l.RunOnce(ctx)
+}
+
+// Preview returns the prompt that the next iteration would have, as
+// [loop.Loop.Preview] does. It calls no model.
+func (a *Agent) Preview(ctx context.Context) (*boucle.Iteration, error) {
+	if a.Err != nil {
+		return nil, a.Err
+	}
+	l, err := a.Loop()
+	if err != nil {
+		return nil, err
+	}
+	return l.Preview(ctx)
 }
 
 // RunOptions adjust [Run].
@@ -47,6 +61,11 @@ func Run(ctx context.Context, dir string, opts *RunOptions) error {
 	if opts.Interval < 0 {
 		return errors.New("agent: RunOptions.Interval cannot be negative")
 	}
+	// Links are followed at each opening, so that one can be pointed at another folder.
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
 	a, err := Open(dir, &opts.Options)
 	if err != nil {
 		return err
@@ -68,15 +87,15 @@ func Run(ctx context.Context, dir string, opts *RunOptions) error {
 			return ctx.Err()
 		case <-next:
 		}
-		a, openErr = a.reopen(opts.Options)
+		a, openErr = a.reopen(dir, opts.Options)
 	}
 	return ctx.Err()
 }
 
 // reopen opens the agent's folder again. If that fails, it returns a itself
 // beside the error, so that the caller still has an interval and a logger.
-func (a *Agent) reopen(opts Options) (*Agent, error) {
-	fresh, err := Open(a.Config.Dir, &opts)
+func (a *Agent) reopen(dir string, opts Options) (*Agent, error) {
+	fresh, err := Open(dir, &opts)
 	if err != nil {
 		return a, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -137,4 +138,49 @@ func TestAFailedCustomizeIsRecordedAndCallsNoModel(t *testing.T) {
 		testenv.Equal(t, "model calls", len(model.Requests()), 0)
 		testenv.Contains(t, a.Status(t.Context()).Summary(), "NOT HEALTHY (failing)", want)
 	}
+}
+
+func TestAnAgentThatCouldNotBeCustomizedSendsNothingAndShowsNoSecret(t *testing.T) {
+	t.Setenv("GAUGE_TOKEN", "made-up-gauge-token")
+	pushed := false
+	opts := &agent.Options{Customize: func(a *agent.Agent) error {
+		push := func(context.Context, *boucle.Iteration) (boucle.PushResult, error) {
+			pushed = true
+			return boucle.PushResult{}, nil
+		}
+		a.Config.Pushers = []boucle.Pusher{boucle.PusherFunc(push)}
+		return errors.New("the gauge refused made-up-gauge-token")
+	}}
+	a, err := agent.Open(testenv.Repo(t, "boucle.toml", ""), opts)
+	testenv.Must(t, err)
+
+	_, err = a.Push(t.Context())
+	testenv.Fails(t, err, "the gauge refused [redacted]")
+	testenv.Equal(t, "pushed", pushed, false)
+
+	health, err := a.CheckHealth(t.Context())
+	testenv.Must(t, err)
+	testenv.Equal(t, "health", health.Detail, "the gauge refused [redacted]")
+}
+
+func TestRunFollowsALinkThatIsPointedElsewhere(t *testing.T) {
+	link := filepath.Join(testenv.Dir(t), "current")
+	testenv.Must(t, os.Symlink(testenv.Repo(t, "boucle.toml", "agent.name = 'blue'"), link))
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var names []string
+	opts := &agent.RunOptions{Options: withModel(looptest.Script()), Interval: time.Millisecond}
+	opts.OnIteration = func(it *boucle.Iteration, err error) {
+		testenv.Must(t, err)
+		names = append(names, it.Agent)
+		if len(names) == 2 {
+			stop()
+		}
+		testenv.Must(t, os.Remove(link))
+		testenv.Must(t, os.Symlink(testenv.Repo(t, "boucle.toml", "agent.name = 'green'"), link))
+	}
+
+	testenv.Fails(t, agent.Run(ctx, link, opts), "canceled")
+
+	testenv.Equal(t, "agents", strings.Join(names, " "), "blue green")
 }

@@ -12,9 +12,13 @@ import (
 )
 
 // Charge counts toward the day's budget what was used outside an iteration. It
-// reaches every hook that has the method Today of hooks.Budget, as an
-// iteration with that usage at [boucle.StageDone].
+// reaches every [SpendCounter], as an iteration with that usage at
+// [boucle.StageDone]. Usage cannot be negative, since that would lift the budget.
 func (a *Agent) Charge(ctx context.Context, usage boucle.Usage) error {
+	// NaN fails every comparison, and so is refused too.
+	if valid := usage.CostUSD >= 0 && usage.InputTokens >= 0 && usage.OutputTokens >= 0; !valid {
+		return errors.New("agent: the usage to charge cannot be negative")
+	}
 	if usage == (boucle.Usage{}) {
 		return nil
 	}
@@ -22,7 +26,7 @@ func (a *Agent) Charge(ctx context.Context, usage boucle.Usage) error {
 	it.ID = rand.Text() // a counter takes each id once
 	it.Usage = usage
 	ctx = boucle.NewContext(context.WithoutCancel(ctx), it)
-	for _, counter := range keep[spendCounter](a.Config.Hooks) {
+	for _, counter := range keep[SpendCounter](a.Config.Hooks) {
 		if err := counter.Handle(ctx, boucle.StageDone, it); err != nil {
 			return err
 		}
@@ -34,6 +38,9 @@ func (a *Agent) Charge(ctx context.Context, usage boucle.Usage) error {
 // that the model started, it asks through the running iteration, which has the
 // logins and counts the cost as its own.
 func (a *Agent) Consult(ctx context.Context, question llm.Question) (llm.Advice, error) {
+	if a.Err != nil {
+		return llm.Advice{}, a.Err
+	}
 	if mcpserve.InModel() && len(a.Panel.Models) > 0 {
 		return callLoopTool[llm.Advice](ctx, a.Panel.Tool().Name, question)
 	}

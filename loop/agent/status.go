@@ -50,19 +50,24 @@ type Status struct {
 	Warnings []string `json:"warnings"`
 }
 
-// A spendCounter is a hook that counts each iteration's usage at StageDone, as hooks.Budget does.
-type spendCounter interface {
+// A SpendCounter is a hook that counts each iteration's usage at
+// [boucle.StageDone], as [hooks.Budget] does. [Agent.Status] shows its total, and
+// [Agent.Charge] hands it what was used outside an iteration.
+type SpendCounter interface {
 	boucle.Hook
+	// Today returns what has been used since local midnight.
 	Today(state *boucle.State) (boucle.Usage, error)
 }
 
-// A staller is a part that holds the model back for a time, as hooks.Stall does.
-type staller interface {
+// A Staller is a part that holds the model back for a time, as [hooks.Stall] does.
+type Staller interface {
+	// Until returns when the wait ends, or zero if there is none.
 	Until(state *boucle.State) (time.Time, error)
 }
 
-// An unpushedCounter is a pusher that knows what waits for it, as gitpush.Pusher does.
-type unpushedCounter interface {
+// An UnpushedCounter is a pusher that knows what waits for it, as gitpush.Pusher does.
+type UnpushedCounter interface {
+	// Unpushed counts the commits that have not been sent, without the network.
 	Unpushed(ctx context.Context) (int, error)
 }
 
@@ -70,8 +75,7 @@ type unpushedCounter interface {
 // network. Whatever cannot be read becomes a warning.
 //
 // A part of your own adds warnings as a [boucle.Checker], at [boucle.ScopeStatus].
-// It gives figures by having the method Today of [hooks.Budget], Until of
-// [hooks.Stall], or Unpushed of gitpush.Pusher.
+// It gives figures as a [SpendCounter], a [Staller] or an [UnpushedCounter].
 func (a *Agent) Status(ctx context.Context) Status {
 	ctx, it := a.standIn(ctx)
 	s := &Status{
@@ -96,7 +100,6 @@ func (a *Agent) Status(ctx context.Context) Status {
 	a.addLastPrompt(s)
 	a.addWarnings(ctx, s)
 
-	s.Detail = secret.Redact(s.Detail, it.Secrets())
 	for i, warning := range s.Warnings {
 		s.Warnings[i] = secret.Redact(warning, it.Secrets())
 	}
@@ -133,7 +136,7 @@ func (a *Agent) addSchedule(s *Status, plan Plan) {
 // addFigures asks the parts for the spend, the stall and the unpushed commits.
 func (a *Agent) addFigures(ctx context.Context, s *Status) {
 	// Every counter sees every iteration, so one is enough.
-	if counters := partsOf[spendCounter](a); len(counters) > 0 {
+	if counters := partsOf[SpendCounter](a); len(counters) > 0 {
 		today, err := counters[0].Today(a.state())
 		s.warnOf(err)
 		s.Today = today
@@ -143,7 +146,7 @@ func (a *Agent) addFigures(ctx context.Context, s *Status) {
 			s.DailyUSD = budget.DailyUSD
 		}
 	}
-	for _, part := range partsOf[staller](a) {
+	for _, part := range partsOf[Staller](a) {
 		until, err := part.Until(a.state())
 		s.warnOf(err)
 		if until.After(s.StalledUntil) {
@@ -151,7 +154,7 @@ func (a *Agent) addFigures(ctx context.Context, s *Status) {
 		}
 	}
 	for i, pusher := range a.Config.Pushers {
-		if counter, ok := pusher.(unpushedCounter); ok {
+		if counter, ok := pusher.(UnpushedCounter); ok {
 			count, err := counter.Unpushed(ctx)
 			s.warnOf(err)
 			s.Unpushed[pusherName(pusher, i)] = count

@@ -18,10 +18,10 @@ const WatchdogInterval = 10 * time.Minute
 // stoppedAlertKey is the key under which the alerter remembers that the agent has stopped.
 const stoppedAlertKey = "stopped"
 
-// Watch returns the agent's health. It alerts a person if the agent has
+// CheckHealth returns the agent's health. It alerts a person if the agent has
 // [Health.Stopped], and again when it has recovered. The health is of use even
 // beside an error. Call it from another process than the one that runs the agent.
-func (a *Agent) Watch(ctx context.Context) (Health, error) {
+func (a *Agent) CheckHealth(ctx context.Context) (Health, error) {
 	status, statusErr := a.loopStatus()
 	plan := a.Plan()
 	var planErr error
@@ -34,8 +34,8 @@ func (a *Agent) Watch(ctx context.Context) (Health, error) {
 	return health, errors.Join(statusErr, planErr, a.alertOfHealth(ctx, health, status))
 }
 
-// Watchdog is [Agent.Watch] for a job that runs every [WatchdogInterval]. If it
-// has itself missed several turns, the machine was asleep, and the run that is
+// Watchdog is [Agent.CheckHealth] for a job that runs every [WatchdogInterval]. If
+// it has itself missed several turns, the machine was asleep, and the run that is
 // due gets until the next turn before anyone is alerted.
 func (a *Agent) Watchdog(ctx context.Context) (Health, error) {
 	status, statusErr := a.loopStatus()

@@ -48,6 +48,9 @@ type Setup struct {
 
 // Prepare works out the jobs for a. It changes nothing.
 func Prepare(ctx context.Context, a *agent.Agent, request Request) (*Setup, error) {
+	if a.Err != nil {
+		return nil, a.Err
+	}
 	installed := a.Plan()
 	s := &Setup{agent: a, Interval: cmp.Or(request.Interval, a.Interval)}
 	if request.Interval == 0 && installed.Configured == a.Interval {

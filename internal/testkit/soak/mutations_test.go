@@ -50,7 +50,7 @@ var mutations = []mutation{
 		removes: "When the model ends, so does every process that it started.",
 		edits: []edit{{
 			file: "internal/proc/proc.go",
-			old:  `if c.Sweep || stopped != nil {`,
+			old:  `if c.Sweep || stopCause != nil {`,
 			new:  `if false {`,
 		}},
 	},
