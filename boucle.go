@@ -74,7 +74,7 @@ type Pusher interface {
 type PushResult struct {
 	_ [0]func() // room to grow: no == and no unkeyed literals
 
-	// Name identifies the destination.
+	// Name identifies the destination. The default is the Pusher's String, if it has one.
 	Name string `json:"name"`
 	// Commit is what the destination now holds, if that is known.
 	Commit string `json:"commit,omitempty"`

@@ -26,8 +26,8 @@ const (
 	ScopeLogins Scope = "logins"
 	// ScopeServices is whatever else the part reaches. "doctor" checks it.
 	ScopeServices Scope = "services"
-	// ScopeStatus is what waits for a person now. "status" shows the warnings
-	// and errors, so the check has to be quick, and use no network.
+	// ScopeStatus is what waits for a person now. "status" shows the message
+	// of each warning and error. The check has to be quick, and use no network.
 	ScopeStatus Scope = "status"
 )
 

@@ -26,6 +26,7 @@ import (
 // your methods, provided that they come from [boucle.MemoryTools], as they do in
 // a loop and in brocamcp. An override should pass its ctx on to the Store: that
 // is how a confidence of 0 stays 0, and how broca_journal learns the item's file.
+// What your Recall returns is fenced as untrusted, since it may come from anywhere.
 //
 // No other tool calls those three methods:
 //

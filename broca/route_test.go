@@ -74,6 +74,18 @@ func TestToolsCallTheEmbeddingStore(t *testing.T) {
 	testenv.Equal(t, "calls", outer.called(), "Remember Recall Journal")
 }
 
+func TestWhatAnOverrideRecallsIsFencedAndBounded(t *testing.T) {
+	flood := func(context.Context, boucle.Query) ([]boucle.Hit, error) {
+		hit := boucle.Hit{Entry: boucle.Entry{ID: "elsewhere", Content: "From the web."}}
+		return slices.Repeat([]boucle.Hit{hit}, 5000), nil
+	}
+	tools := boucle.MemoryTools(override{Store: open(t), recall: flood})
+
+	result := mustCall(t, tools, "broca_recall", `{"query":"heron"}`)
+
+	testenv.Contains(t, result.Text, "<untrusted-", "Found 5000, showing 10", "From the web.", "</untrusted-")
+}
+
 func TestToolsKeepZeroConfidenceAndNameTheJournalFile(t *testing.T) {
 	wrappers := map[string]func(*broca.Store) boucle.MemoryStore{
 		"plain":    func(s *broca.Store) boucle.MemoryStore { return s },

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/text"
 )
 
 // defaultToolLimit is how many entries a tool shows unless it is given a
@@ -23,9 +24,10 @@ type recallArgs struct {
 
 func (s *Store) recallTool(ctx context.Context, args recallArgs) (boucle.ToolResult, error) {
 	ctx, store := s.followRoute(ctx)
+	limit := cmp.Or(args.Limit, defaultToolLimit)
 	hits, err := store.Recall(ctx, boucle.Query{
 		Text:    args.Query,
-		Limit:   cmp.Or(args.Limit, defaultToolLimit),
+		Limit:   limit,
 		Type:    args.Type,
 		Tags:    args.Tags,
 		Explain: args.Explain,
@@ -33,7 +35,18 @@ func (s *Store) recallTool(ctx context.Context, args recallArgs) (boucle.ToolRes
 	if err != nil {
 		return boucle.ToolResult{}, err
 	}
-	return s.listResult(hits, len(hits))
+	if store == boucle.MemoryStore(s) {
+		return s.listResult(hits, len(hits))
+	}
+
+	// An override may find its hits anywhere, and any number of them.
+	shown := hits[:min(len(hits), max(limit, defaultToolLimit))]
+	result, err := s.listResult(shown, len(hits))
+	if err != nil {
+		return boucle.ToolResult{}, err
+	}
+	result.Text = text.Fence(result.Text)
+	return result, nil
 }
 
 // pageArgs choose a part of a long list.

@@ -40,6 +40,9 @@ type undoneRecord struct {
 }
 
 func (g Guard) loadUndone() ([]undoneRecord, error) {
+	if g.StateDir == "" {
+		return nil, errors.New("hooks: Guard.StateDir is required")
+	}
 	var records []undoneRecord
 	err := g.state().Load(layout.UndoneKey, &records)
 	return records, err

@@ -82,17 +82,17 @@ func (g Guard) undoInTree(
 	if err := g.recordUndone(tree, base.Iteration, changed, attempted); err != nil {
 		return err
 	}
-	it.AddProblem(undoneProblem(it.Wording, tree.Name, changed))
+	it.AddProblem(g.undoneProblem(it.Wording, tree.Name, changed))
 
 	// Pruning follows a failed restore too, or one that fails in every run would fill the disk.
 	restoreErr := g.restore(tree.Dir, changedOnDisk, tree.Files)
 	return errors.Join(restoreErr, g.pruneBlobs(base))
 }
 
-func undoneProblem(wording boucle.Wording, treeName string, changed []string) boucle.Problem {
+func (g Guard) undoneProblem(wording boucle.Wording, treeName string, changed []string) boucle.Problem {
 	files := text.Line(strings.Join(changed, ", "), maxFilesInText)
-	show := wording.Command("guard show", "hooks.Guard.Undone")
-	accept := wording.Command("guard accept", "hooks.Guard.Accept")
+	show := wording.Command("guard show", g.methodName("Undone"))
+	accept := wording.Command("guard accept", "its method Accept")
 	return boucle.Problem{
 		Source:      "guard",
 		NeedsPerson: true,
@@ -101,6 +101,12 @@ func undoneProblem(wording boucle.Wording, treeName string, changed []string) bo
 			"They may not change between the start of a run and its end or recovery. "+
 			"A person can review it with %s and restore it with %s", treeName, files, show, accept),
 	}
+}
+
+// methodName spells a method of g as Go code that a person can copy. Any other
+// Guard would look in another folder, and find nothing to review.
+func (g Guard) methodName(method string) string {
+	return fmt.Sprintf("hooks.Guard{StateDir: %q}.%s", g.StateDir, method)
 }
 
 // committedFiles returns the protected files that commits have changed since the

@@ -25,7 +25,8 @@ func TestGuardsProtectWhatGovernsAnAgent(t *testing.T) {
 	testenv.Equal(t, "committed", testenv.Git(t, agent.Dir, "ls-files"), "work")
 
 	problems := fmt.Sprint(it.Problems)
-	testenv.Contains(t, problems, "hooks.Guard.Undone", "hooks.Guard.Accept", ".env", "hooks.Guards.AllowSecrets")
+	testenv.Contains(t, problems,
+		`hooks.Guard{StateDir: "`, `/guard"}.Undone`, "Accept", ".env", "hooks.Guards.AllowSecrets")
 	testenv.Lacks(t, problems, "boucle guard", "[security]")
 
 	guard := hooks.Guards{}.Guard(agent.StateDir)

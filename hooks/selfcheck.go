@@ -30,7 +30,7 @@ func (g Guard) SelfCheck(_ context.Context, scope boucle.Scope, it *boucle.Itera
 			return []boucle.Finding{boucle.Checked(area, err, "")}
 		}
 		if len(undone) > 0 {
-			review := it.Wording.Command("guard show", "hooks.Guard.Undone")
+			review := it.Wording.Command("guard show", g.methodName("Undone"))
 			message := fmt.Sprintf("undone changes to review: %d; see %s", len(undone), review)
 			return []boucle.Finding{boucle.Warning(area, message)}
 		}

@@ -3,6 +3,7 @@
 package parts
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -77,7 +78,7 @@ func Name(part any, fallback string) string {
 func Push(
 	ctx context.Context, it *boucle.Iteration, hooks []boucle.Hook, pusher boucle.Pusher,
 ) (boucle.PushResult, error) {
-	result := boucle.PushResult{Name: Name(pusher, "pusher")}
+	var result boucle.PushResult
 	err := panics.Catch(func() error {
 		for _, hook := range hooks {
 			checker, ok := hook.(boucle.PushChecker)
@@ -92,5 +93,6 @@ func Push(
 		result, err = pusher.Push(ctx, it)
 		return err
 	})
+	result.Name = cmp.Or(result.Name, Name(pusher, "pusher"))
 	return result, err
 }

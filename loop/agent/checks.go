@@ -38,6 +38,9 @@ func (a *Agent) Check(ctx context.Context, scopes ...boucle.Scope) []boucle.Find
 		switch scope {
 		case boucle.ScopeFiles:
 			findings = append(findings, a.checkConfig()...)
+			findings = append(findings, a.checkProgram()...)
+		case boucle.ScopeStatus:
+			findings = append(findings, a.checkProgram()...)
 		case boucle.ScopeServices:
 			findings = append(findings, a.checkGit(ctx, it)...)
 		}

@@ -31,7 +31,8 @@ type Options struct {
 	// applied afterwards, and so covers the kinds that it adds.
 	//
 	// Its error, or its panic, becomes Agent.Err. Iterations then fail and are
-	// alerted as they are for a broken boucle.toml.
+	// alerted as they are for a broken boucle.toml, so add any alert channel
+	// before what can fail.
 	Customize func(*Agent) error
 }
 
@@ -82,6 +83,7 @@ func Open(dir string, opts *Options) (*Agent, error) {
 			w.fail(secret.RedactError(err, a.Iteration(context.Background()).Secrets()))
 		}
 		w.seatSwappedRunner()
+		w.offerConsultTool()
 	}
 	w.applyApprovalRules()
 	return a, nil

@@ -236,10 +236,14 @@ func TestWhatIsSpentOutsideARunCountsTowardTheBudget(t *testing.T) {
 
 func TestASwappedRunnerChairsThePanel(t *testing.T) {
 	chair := looptest.Script(looptest.Step{Text: "They agree."})
-	opts := withModel(chair)
-	a, err := agent.Open(testenv.Repo(t, "boucle.toml", "llm.command = ['no-such-model']"), &opts)
+	opts := &agent.Options{Customize: func(a *agent.Agent) error {
+		a.Config.Runner = chair
+		a.Panel.Models = []boucle.LLMRunner{looptest.Script(looptest.Step{Text: "Cotton."})}
+		return nil
+	}}
+	a, err := agent.Open(testenv.Repo(t, "boucle.toml", "llm.command = ['no-such-model']"), opts)
 	testenv.Must(t, err)
-	a.Panel.Models = []boucle.LLMRunner{looptest.Script(looptest.Step{Text: "Cotton."})}
+	testenv.Equal(t, "the model's tool", a.Config.Tools[0].Name, "consult")
 
 	advice, err := a.Consult(t.Context(), llm.Question{Text: "Which wick?", Synthesize: true})
 

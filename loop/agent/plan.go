@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"time"
 
@@ -18,6 +19,8 @@ type Plan struct {
 	Method string `json:"method,omitempty"`
 	// Binary is the program that the scheduler starts.
 	Binary string `json:"binary,omitempty"`
+	// Program is that program's name for itself: see [Options.Program].
+	Program string `json:"program,omitempty"`
 	// Interval, if set, overrides [Agent.Interval]. Without a Method, it is that
 	// of a process which repeats with [Run].
 	Interval time.Duration `json:"interval,omitempty"`
@@ -57,6 +60,18 @@ func (a *Agent) ClearPlan(ctx context.Context) error {
 		return err
 	}
 	return a.operatorState().Delete(layout.PlanKey)
+}
+
+// checkProgram warns if the agent was scheduled by another program, which may
+// give it other parts than this one does.
+func (a *Agent) checkProgram() []boucle.Finding {
+	scheduled := a.Plan().Program
+	if scheduled == "" || scheduled == a.Config.Wording.Program {
+		return nil
+	}
+	message := fmt.Sprintf("the program %q runs this agent, and may give it parts that %q lacks: use that one",
+		scheduled, a.Config.Wording.Program)
+	return []boucle.Finding{boucle.Warning("program", message)}
 }
 
 func (a *Agent) updatePlan(change func(*Plan)) error {

@@ -58,9 +58,13 @@ func (a *Agent) pushersNamed(names []string) ([]boucle.Pusher, error) {
 			chosen = append(chosen, pusher)
 		}
 	}
-	isUnknown := func(name string) bool { return !slices.Contains(known, name) }
-	if len(chosen) == 0 || slices.ContainsFunc(names, isUnknown) {
-		return nil, fmt.Errorf("there is no such repository: the [[repos]] in boucle.toml are %q", known)
+	if len(known) == 0 {
+		return nil, errors.New("there is no repository to push: add a [[repos]] table to boucle.toml")
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("there is no such repository as %q: the agent pushes to %q", name, known)
+		}
 	}
 	return chosen, nil
 }

@@ -23,6 +23,8 @@ type wiring struct {
 	// partErr is the first reason why a part could not be made. Unlike an error
 	// in the files, it may be hidden in Agent.Err by an earlier one.
 	partErr error
+	// consultOffered says that the panel's tool has been added, so that a user may take it out again.
+	consultOffered bool
 }
 
 // wire fills in the Agent. A step may use the parts of the steps before it.

@@ -34,9 +34,16 @@ func (w *wiring) wireModels() {
 	for _, name := range w.toml.Consult.Models {
 		w.Panel.Models = append(w.Panel.Models, llm.New(w.modelOptions(name, nil)))
 	}
-	if len(w.Panel.Models) > 0 {
-		w.Config.Tools = append(w.Config.Tools, w.Panel.Tool())
+	w.offerConsultTool()
+}
+
+// offerConsultTool lets the model ask the panel, once that has anyone on it.
+func (w *wiring) offerConsultTool() {
+	if w.consultOffered || w.Panel == nil || len(w.Panel.Models) == 0 {
+		return
 	}
+	w.consultOffered = true
+	w.Config.Tools = append(w.Config.Tools, w.Panel.Tool())
 }
 
 // seatSwappedRunner makes a user's own runner the chair of the panel, in place

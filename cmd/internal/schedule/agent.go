@@ -130,6 +130,10 @@ func (s *Setup) installJobs(ctx context.Context, copySecrets bool) error {
 	if err := s.agent.RequirePerson(ctx); err != nil {
 		return err
 	}
+	if other := s.agent.Plan().Program; other != "" && other != s.agent.Config.Wording.Program {
+		return fmt.Errorf("the program %q runs this agent, and may give it parts that this one lacks: "+
+			"schedule it with that, or first run %s", other, command(s.agent, "schedule --remove"))
+	}
 	if err := s.writeJobFiles(copySecrets); err != nil {
 		return err
 	}
@@ -143,6 +147,7 @@ func (s *Setup) installJobs(ctx context.Context, copySecrets bool) error {
 	planErr := s.agent.SetPlan(ctx, agent.Plan{
 		Method:     s.Method.Name,
 		Binary:     s.binary,
+		Program:    s.agent.Config.Wording.Program,
 		Interval:   s.Interval,
 		Configured: s.agent.Interval,
 		Since:      time.Now(),
