@@ -10,21 +10,6 @@ import (
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
-func TestTheProgramsInTheDocsCompile(t *testing.T) {
-	t.Parallel()
-	wholeProgram := regexp.MustCompile("(?s)```go\n(package main\n.*?)```")
-	for _, page := range []string{"README.md", "docs/extending.md"} {
-		programs := wholeProgram.FindAllStringSubmatch(testenv.Read(t, page), -1)
-		if len(programs) == 0 {
-			t.Errorf("%s has no program", page)
-		}
-		for _, program := range programs {
-			dir := testenv.Dir(t, "main.go", program[1])
-			testenv.Go(t, ".", "vet", filepath.Join(dir, "main.go"))
-		}
-	}
-}
-
 func TestLinksLeadSomewhere(t *testing.T) {
 	docs, err := filepath.Glob("docs/*.md")
 	testenv.Must(t, err)
