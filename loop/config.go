@@ -67,6 +67,9 @@ type Config struct {
 	// CommitName and CommitEmail are the loop's identity in git. The default
 	// is Boucle <boucle@agent>.
 	CommitName, CommitEmail string
+	// MaxFileBytes is the size of the largest file that the loop commits, unless
+	// Git LFS takes it. The default is 100 MiB, which is GitHub's limit.
+	MaxFileBytes int64
 	// StateDir holds what governs the agent, out of the model's reach, and is
 	// the folder of its [boucle.State]. The default is given by [DefaultStateDir].
 	StateDir string
@@ -163,6 +166,7 @@ func (cfg *Config) setDefaults() {
 	cfg.SourceTimeout = cmp.Or(cfg.SourceTimeout, DefaultSourceTimeout)
 	cfg.CommitName = cmp.Or(cfg.CommitName, git.DefaultName)
 	cfg.CommitEmail = cmp.Or(cfg.CommitEmail, git.DefaultEmail)
+	cfg.MaxFileBytes = cmp.Or(cfg.MaxFileBytes, git.DefaultMaxFileBytes)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
 }
 

@@ -12,6 +12,7 @@ const (
 	PastKey           = "loop.past"       // the last iterations, for the next prompt
 	PauseKey          = "loop.pause"      // a person's pause
 	QuotaKey          = "loop.quota"      // the wait for the runner's usage limit
+	HoldKey           = "loop.hold"       // why nothing may go out until a person has looked
 	FallbackWaitsKey  = "llm.waits"       // the same, for each runner of a fallback
 	PullsKey          = "boucle.pulls"    // commits that came from elsewhere, for the guard
 	SpendKey          = "budget.spend"    // what was used today
@@ -31,6 +32,9 @@ const AliveFile = "alive"
 const (
 	LocalDir   = "local"
 	RunningKey = "running" // the run that is in progress, or was killed
+	TreesKey   = "trees"   // whose the uncommitted files in each work tree are
+	CopiesDir  = "copies"  // a person's uncommitted files as they were before the model call, by hash
+	RescuedDir = "rescued" // those that the model overwrote, and that may not go into git
 )
 
 // ConfigDir holds the last good copy of the files that configure the agent.
@@ -89,6 +93,14 @@ const (
 	StateAlertFile = ".boucle-state-alerted"
 	// OlderStateAlertFile is the first release's name for StateAlertFile.
 	OlderStateAlertFile = FailuresFile + ".tmp"
+)
+
+// The files that Boucle keeps in a checkout's .git folder. They hold for every
+// agent that works there.
+const (
+	BranchFile  = "boucle-branch"  // the branch that agents work on
+	HolderFile  = "boucle-holder"  // the iteration that is working there, or was killed
+	WaitingFile = "boucle-waiting" // the agent that last had to give up its turn
 )
 
 // AgentFolderFiles returns the files that Boucle keeps in the agent folder.

@@ -13,15 +13,16 @@ import (
 
 // The settings of the loop and the models.
 const (
-	MaxTokens   = "loop.Config.MaxTokens"
-	MaxCostUSD  = "loop.Config.MaxCostUSD"
-	Model       = "llm.Options.Model"
-	PassEnv     = "llm.Options.PassEnv"
-	Wrapper     = "llm.Options.Wrapper"
-	Tools       = "llm.Options.AllowedTools"
-	MCPConfig   = "llm.Options.MCPConfig"
-	Fallback    = "llm.Fallback.Runners"
-	PanelModels = "llm.Panel.Models"
+	MaxTokens    = "loop.Config.MaxTokens"
+	MaxCostUSD   = "loop.Config.MaxCostUSD"
+	MaxFileBytes = "loop.Config.MaxFileBytes"
+	Model        = "llm.Options.Model"
+	PassEnv      = "llm.Options.PassEnv"
+	Wrapper      = "llm.Options.Wrapper"
+	Tools        = "llm.Options.AllowedTools"
+	MCPConfig    = "llm.Options.MCPConfig"
+	Fallback     = "llm.Fallback.Runners"
+	PanelModels  = "llm.Panel.Models"
 )
 
 // The settings of the guards and the alerts.
@@ -29,6 +30,7 @@ const (
 	Protected        = "hooks.Guard.Protected"
 	AllowSecrets     = "hooks.Secrets.Allow"
 	GuardsAllow      = "hooks.Guards.AllowSecrets"
+	NotSecrets       = "hooks.Guards.NotSecrets"
 	DailyUSD         = "hooks.Budget.DailyUSD"
 	DailyTokens      = "hooks.Budget.DailyTokens"
 	ShortDailyTokens = "Budget.DailyTokens" // for a sentence that has just named DailyUSD
@@ -39,6 +41,8 @@ const (
 // The settings of pushing.
 const (
 	PushURL          = "gitpush.Pusher.URL"
+	PushBranch       = "gitpush.Pusher.Branch"
+	PushMaxFileBytes = "gitpush.Pusher.MaxFileBytes"
 	PushPullRequest  = "gitpush.Pusher.PullRequest"
 	PushAllowSecrets = "gitpush.Pusher.AllowSecrets"
 )

@@ -92,6 +92,8 @@ func (w *wiring) sourcesInOrder() []boucle.ContextSource {
 // text to be screened.
 const screeningAllowance = 90 * time.Second
 
+const mebibyte = 1 << 20
+
 // wireLoop sets what belongs to no part.
 func (w *wiring) wireLoop() {
 	w.Interval = time.Duration(w.toml.Schedule.Interval)
@@ -102,6 +104,7 @@ func (w *wiring) wireLoop() {
 	w.Config.MaxCostUSD = w.toml.Budget.IterationUSD
 	w.Config.ModelTimeout = w.toml.Loop.LLMTimeout.Duration()
 	w.Config.SourceTimeout = max(loop.DefaultSourceTimeout, w.toml.Loop.ScriptTimeout.Duration()+screeningAllowance)
+	w.Config.MaxFileBytes = int64(w.toml.Git.MaxFileMB * mebibyte)
 	w.Config.CommitName = w.toml.Git.CommitName
 	w.Config.CommitEmail = w.toml.Git.CommitEmail
 }

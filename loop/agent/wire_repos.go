@@ -51,6 +51,7 @@ func (w *wiring) pusher(repo config.Repo) *gitpush.Pusher {
 		VerifyTimeout: repo.VerifyTimeout.Duration(),
 		Wrapper:       w.toml.LLM.Wrapper,
 		AllowSecrets:  w.toml.Security.AllowSecrets,
+		MaxFileBytes:  w.Config.MaxFileBytes,
 		CommitName:    w.toml.Git.CommitName,
 		CommitEmail:   w.toml.Git.CommitEmail,
 	}

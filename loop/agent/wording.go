@@ -9,19 +9,21 @@ import (
 // commands of the given program.
 func wording(program string) boucle.Wording {
 	return boucle.Wording{Program: program, Settings: map[string]string{
-		setting.MaxTokens:   "[loop] max_tokens",
-		setting.MaxCostUSD:  "[budget] iteration_usd",
-		setting.Model:       "[agent] model",
-		setting.PassEnv:     "[llm] pass_env",
-		setting.Wrapper:     "[llm] wrapper",
-		setting.Tools:       toolsFile,
-		setting.MCPConfig:   mcpFile,
-		setting.Fallback:    "[llm] fallback",
-		setting.PanelModels: "[consult] models",
+		setting.MaxTokens:    "[loop] max_tokens",
+		setting.MaxCostUSD:   "[budget] iteration_usd",
+		setting.MaxFileBytes: "[git] max_file_mb",
+		setting.Model:        "[agent] model",
+		setting.PassEnv:      "[llm] pass_env",
+		setting.Wrapper:      "[llm] wrapper",
+		setting.Tools:        toolsFile,
+		setting.MCPConfig:    mcpFile,
+		setting.Fallback:     "[llm] fallback",
+		setting.PanelModels:  "[consult] models",
 
 		setting.Protected:        "[security] protected",
 		setting.AllowSecrets:     "[security] allow_secrets",
 		setting.GuardsAllow:      "[security] allow_secrets",
+		setting.NotSecrets:       "[security] not_secrets",
 		setting.DailyUSD:         "[budget] daily_usd",
 		setting.DailyTokens:      "[budget] daily_tokens",
 		setting.ShortDailyTokens: "daily_tokens",
@@ -29,6 +31,8 @@ func wording(program string) boucle.Wording {
 		setting.AlertCommand:     "[alerts] command",
 
 		setting.PushURL:          "url",
+		setting.PushBranch:       "branch",
+		setting.PushMaxFileBytes: "[git] max_file_mb",
 		setting.PushPullRequest:  `strategy = "pull-request"`,
 		setting.PushAllowSecrets: "[security] allow_secrets",
 

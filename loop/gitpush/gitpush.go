@@ -57,6 +57,9 @@ type Pusher struct {
 	Wrapper []string
 	// AllowSecrets holds patterns for files that may hold what looks like a secret.
 	AllowSecrets []string
+	// MaxFileBytes is the size of the largest file that an outgoing commit may
+	// hold. The default is 100 MiB, which is GitHub's limit.
+	MaxFileBytes int64
 	// CommitName and CommitEmail are the author of merges. The default is Boucle <boucle@agent>.
 	CommitName, CommitEmail string
 }

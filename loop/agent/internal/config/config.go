@@ -82,8 +82,9 @@ type Config struct {
 		Timeout Seconds `toml:"timeout_seconds"`
 	} `toml:"consult"`
 	Git struct {
-		CommitName  string `toml:"commit_name"`
-		CommitEmail string `toml:"commit_email"`
+		CommitName  string  `toml:"commit_name"`
+		CommitEmail string  `toml:"commit_email"`
+		MaxFileMB   float64 `toml:"max_file_mb"`
 	} `toml:"git"`
 	Budget struct {
 		IterationUSD float64 `toml:"iteration_usd"`
@@ -93,6 +94,7 @@ type Config struct {
 	Security struct {
 		Protected      List   `toml:"protected"`
 		AllowSecrets   List   `toml:"allow_secrets"`
+		NotSecrets     List   `toml:"not_secrets"`
 		ScreenModel    string `toml:"screen_model"`
 		ScreenFailOpen bool   `toml:"screen_fail_open"`
 	} `toml:"security"`

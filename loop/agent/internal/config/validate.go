@@ -71,6 +71,7 @@ func (v *validator) checkNumbers() {
 	inRange("budget.daily_usd", v.Budget.DailyUSD, maxNumber)
 	inRange("budget.iteration_usd", v.Budget.IterationUSD, maxNumber)
 	inRange("consult.timeout_seconds", float64(v.Consult.Timeout), maxNumber)
+	inRange("git.max_file_mb", v.Git.MaxFileMB, maxNumber)
 	inRange("loop.cadence_minutes", float64(v.Loop.CadenceMinutes), maxNumber)
 	inRange("loop.idle_timeout_seconds", float64(v.Loop.IdleTimeout), maxNumber)
 	inRange("loop.llm_timeout_seconds", float64(v.Loop.LLMTimeout), maxNumber)

@@ -1,0 +1,4 @@
+package git
+
+// DefaultMaxFileBytes is the size of the largest file that GitHub accepts.
+const DefaultMaxFileBytes = 100 << 20
