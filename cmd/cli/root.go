@@ -17,6 +17,7 @@ const (
 	groupRun      = "run"
 	groupWatch    = "watch"
 	groupReview   = "review"
+	groupFix      = "fix"
 	groupServices = "services"
 	groupCustom   = "custom"
 	groupPlugins  = "plugins"
@@ -89,6 +90,8 @@ func (v *invocation) rootCommand() *cobra.Command {
 		v.doctorCommand(), v.validateCommand(), v.alertCommand(), v.authCommand())
 	addGroup(root, groupReview, "Review:",
 		v.actionsCommand(), v.guardCommand(), v.screenCommand())
+	addGroup(root, groupFix, "Fix (a plugin of the same name wins):",
+		v.repoCommand())
 	addGroup(root, groupServices, "Services (a plugin of the same name wins):",
 		v.linearCommand(), v.postCommand(), v.consultCommand(),
 		v.olderCommand("signal", `note it with "boucle memory remember"`),
