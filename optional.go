@@ -35,3 +35,14 @@ type PushChecker interface {
 	// that call: it fails the iteration, and stops no other Pusher.
 	CheckPush(ctx context.Context, it *Iteration, p Pusher) error
 }
+
+// A CheckoutPusher is a [Pusher] that sends the branch of one git checkout. The
+// loop keeps other agents out of that checkout during an iteration, and calls
+// the pusher only while the agent's branch is checked out there. A Pusher that
+// does not say what it sends is called only while that holds in every work tree.
+type CheckoutPusher interface {
+	Pusher
+	// Checkout returns a folder in the checkout, and the remote branch that it
+	// is sent to. The branch is empty if it has the name of the local one.
+	Checkout() (dir, branch string)
+}

@@ -65,6 +65,7 @@ const (
 	ReasonPaused  Reason = "paused"
 	ReasonIdle    Reason = "idle"
 	ReasonStalled Reason = "stalled"
+	ReasonBusy    Reason = "busy"
 )
 
 // Reasons for [OutcomeFailed].
@@ -77,6 +78,7 @@ const (
 	ReasonInterrupted Reason = "interrupted"
 	ReasonModel       Reason = "model"
 	ReasonHook        Reason = "hook"
+	ReasonBranch      Reason = "branch"
 	ReasonCommit      Reason = "commit"
 	ReasonVerify      Reason = "verify"
 	ReasonPush        Reason = "push"
@@ -115,6 +117,8 @@ type Change struct {
 	Tree string `json:"tree"`
 	// Commit is the newest commit.
 	Commit string `json:"commit"`
+	// Base is the commit that the work started from, or "" on an unborn branch.
+	Base string `json:"base,omitempty"`
 	// Paths are the files changed, relative to the work tree. The log keeps
 	// the first hundred.
 	Paths []string `json:"paths"`

@@ -89,7 +89,7 @@ func (r *run) commit(ctx context.Context, t *tree, plan commitPlan) (*boucle.Cha
 	if modelCommitted && head != "" {
 		return r.changeSinceOpening(ctx, t, head)
 	}
-	return &boucle.Change{Tree: t.Name, Commit: head, Paths: paths}, nil
+	return &boucle.Change{Tree: t.Name, Commit: head, Base: t.repo.Head, Paths: paths}, nil
 }
 
 // choosePaths returns those of the changed paths that are to be committed. If
@@ -122,7 +122,7 @@ func (r *run) changeSinceOpening(ctx context.Context, t *tree, head string) (*bo
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	return &boucle.Change{Tree: t.Name, Commit: head, Paths: paths}, nil
+	return &boucle.Change{Tree: t.Name, Commit: head, Base: t.repo.Head, Paths: paths}, nil
 }
 
 // workSubject makes a subject of the first line of the model's answer, or else

@@ -98,7 +98,10 @@ func (r *run) commitKilledWork(ctx context.Context) error {
 	plan := commitPlan{subject: "Keep the work of an interrupted iteration", record: r.killed.record}
 	var agentTreeErr error
 	for _, workTree := range r.it.WorkTrees {
-		_, err := r.openAndCommit(ctx, workTree, plan)
+		change, err := r.openAndCommit(ctx, workTree, plan)
+		if change != nil {
+			r.killed.record.Changes = append(r.killed.record.Changes, *change)
+		}
 		if err != nil && workTree.Name == boucle.AgentTree {
 			agentTreeErr = err
 		}
