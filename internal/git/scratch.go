@@ -1,6 +1,7 @@
 package git
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +14,7 @@ const sha256Length = 64
 // its configuration, hooks or refs. Whatever was at dir is removed. The
 // receiver has to come from [Open].
 func (r *Repo) Scratch(dir string) (*Repo, error) {
-	if err := os.RemoveAll(dir); err != nil {
+	if err := RemoveScratch(dir); err != nil {
 		return nil, err
 	}
 	gitDir := filepath.Join(dir, ".git")
@@ -29,6 +30,23 @@ func (r *Repo) Scratch(dir string) (*Repo, error) {
 	}
 	env := []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + dir, "GIT_OBJECT_DIRECTORY=" + objects}
 	return &Repo{Dir: dir, Env: slices.Concat(r.Env, env)}, nil
+}
+
+// RemoveScratch removes dir, also where a program has left folders in it that may
+// not be written or read, as Go does with its module cache. It follows no link.
+func RemoveScratch(dir string) error {
+	if err := os.RemoveAll(dir); err == nil {
+		return nil
+	}
+	// The walk comes to each folder before it reads it. What cannot be opened up
+	// makes the removal below fail, which names it.
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
 }
 
 // scratchFiles returns the content of a scratch repository's .git folder.

@@ -65,11 +65,14 @@ type Pusher struct {
 }
 
 var (
-	_ boucle.Pusher = Pusher{}
-	_ boucle.Hook   = Pusher{}
+	_ boucle.CheckoutPusher = Pusher{}
+	_ boucle.Hook           = Pusher{}
 )
 
 func (p Pusher) name() string { return cmp.Or(p.Name, "origin") }
+
+// Checkout implements [boucle.CheckoutPusher].
+func (p Pusher) Checkout() (dir, branch string) { return p.Dir, p.Branch }
 
 // Handle pulls at [boucle.StagePreRun]. Trouble with that is only a problem.
 func (p Pusher) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {
@@ -119,7 +122,7 @@ func (p Pusher) Push(ctx context.Context, it *boucle.Iteration) (boucle.PushResu
 // so cannot tell whether a push would be accepted.
 func (p Pusher) Check(ctx context.Context) error {
 	standIn := &boucle.Iteration{Wording: setting.Wording(ctx)}
-	return p.inSession(ctx, standIn, func(s *session) error {
+	return p.withLock(ctx, standIn, func(s *session) error {
 		_, err := s.runRemote(ctx, "ls-remote", "--", s.URL, "HEAD")
 		return err
 	})

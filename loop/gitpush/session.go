@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/checkout"
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/lock"
 )
@@ -31,7 +32,21 @@ type session struct {
 }
 
 // inSession waits for the repository's lock, and calls work while it has it.
+// It refuses unless the agent's branch is checked out.
 func (p Pusher) inSession(ctx context.Context, it *boucle.Iteration, work func(*session) error) error {
+	return p.withLock(ctx, it, func(s *session) error {
+		if err := checkout.CheckBranch(ctx, s.repo, p.Branch, it.Wording); err != nil {
+			return err
+		}
+		if err := s.fillBranch(ctx); err != nil {
+			return err
+		}
+		return work(s)
+	})
+}
+
+// withLock is like inSession for work that needs no branch.
+func (p Pusher) withLock(ctx context.Context, it *boucle.Iteration, work func(*session) error) error {
 	repo, err := p.openRepo(ctx)
 	if err != nil {
 		return err
@@ -39,10 +54,7 @@ func (p Pusher) inSession(ctx context.Context, it *boucle.Iteration, work func(*
 	if err := p.validate(); err != nil {
 		return err
 	}
-	p, err = p.withDefaults(ctx, repo)
-	if err != nil {
-		return err
-	}
+	p.URL = cmp.Or(p.URL, "origin")
 	cacheDir, err := makeCacheDir(repo)
 	if err != nil {
 		return err
@@ -59,7 +71,8 @@ func (p Pusher) inSession(ctx context.Context, it *boucle.Iteration, work func(*
 		return err
 	}
 	tempDir := filepath.Join(cacheDir, "tmp")
-	defer os.RemoveAll(tempDir)
+	// If something cannot be removed, the next session that needs its place says so.
+	defer func() { _ = git.RemoveScratch(tempDir) }()
 	return work(&session{Pusher: p, it: it, repo: repo, tempDir: tempDir})
 }
 
@@ -81,18 +94,20 @@ func (p Pusher) validate() error {
 	return nil
 }
 
-// withDefaults returns p with its URL and Branch set.
-func (p Pusher) withDefaults(ctx context.Context, repo *git.Repo) (Pusher, error) {
-	p.URL = cmp.Or(p.URL, "origin")
-	if p.Branch != "" {
-		return p, nil
+// fillBranch gives Branch its default, which is the branch that is checked out.
+func (s *session) fillBranch(ctx context.Context) error {
+	if s.Branch != "" {
+		return nil
 	}
-	branch, err := repo.Line(ctx, "symbolic-ref", "-q", "--short", "HEAD")
+	branch, err := s.repo.Branch(ctx)
 	if err != nil {
-		return Pusher{}, errors.New("no branch is checked out: check one out, or name the branch to push to")
+		return err
 	}
-	p.Branch = branch
-	return p, nil
+	if branch == "" {
+		return errors.New("no branch is checked out: check one out, or name the branch to push to")
+	}
+	s.Branch = branch
+	return nil
 }
 
 // makeCacheDir returns the folder for a repository's sessions. It is always the
