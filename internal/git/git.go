@@ -58,10 +58,11 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	// On an unborn branch, git prints every answer but HEAD and exits with 1.
 	unborn := complete && ExitCode(err) == 1
 	if err != nil && !unborn {
-		return nil, fmt.Errorf("open %s: %w", dir, err)
+		return nil, blameVersion(ctx, fmt.Errorf("open %s: %w", dir, err))
 	}
-	if !complete {
-		return nil, fmt.Errorf("open %s: git rev-parse printed only %q", dir, out)
+	// A git that does not know an option prints it as if it were an answer.
+	if !complete || !filepath.IsAbs(lines[0]) {
+		return nil, blameVersion(ctx, fmt.Errorf("open %s: git rev-parse printed %q", dir, out))
 	}
 	r.Top = lines[0]
 	r.GitDir = lines[1]
