@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -41,6 +42,18 @@ var settings = []string{
 	"-c", "maintenance.autoDetach=false",
 	"-c", "core.quotePath=false",
 }
+
+// syncSettings have git put objects, refs and the index on the disk before it
+// moves them into place, so that a power cut cannot leave them empty. Git
+// before 2.36 knows only the second, and so syncs only objects.
+var syncSettings = []string{
+	"-c", "core.fsync=loose-object,reference,index",
+	"-c", "core.fsyncObjectFiles=true",
+}
+
+// syncWarning is what git 2.36 and later say of the setting for older ones.
+// Dropping the line is cheaper than asking for git's version in every run.
+var syncWarning = regexp.MustCompile(`(?im)^warning: core\.fsyncObjectFiles is deprecated.*\n?`)
 
 // passedEnv names the variables that git gets beside the harmless ones of [proc.Env].
 var passedEnv = []string{
@@ -97,7 +110,7 @@ func (r *Repo) feedOnce(ctx context.Context, input string, args []string) (strin
 // Cmd returns the git command, for Exec.
 func (r *Repo) Cmd(args ...string) proc.Cmd {
 	return proc.Cmd{
-		Args:    slices.Concat([]string{"git"}, settings, args),
+		Args:    slices.Concat([]string{"git"}, settings, syncSettings, args),
 		Dir:     r.Dir,
 		Env:     slices.Concat(proc.Env(passedEnv...), fixedEnv, r.Env),
 		Timeout: timeout,
@@ -112,8 +125,10 @@ func Exec(ctx context.Context, c proc.Cmd) error {
 	if err != nil {
 		return fmt.Errorf("git %s: %w", subcommand(c), err)
 	}
+	said := syncWarning.ReplaceAllString(stderr.String(), "")
+	noteDamage(ctx, c, said)
 	if code != 0 {
-		return fmt.Errorf("git %s: %w", subcommand(c), &proc.ExitError{Code: code, Stderr: stderr.String()})
+		return fmt.Errorf("git %s: %w", subcommand(c), &proc.ExitError{Code: code, Stderr: strings.TrimSpace(said)})
 	}
 	return nil
 }

@@ -40,3 +40,13 @@ func TestOpenBlamesAnOldGit(t *testing.T) {
 	_, err := git.Open(t.Context(), testenv.Dir(t))
 	testenv.Fails(t, err, "2.25.1, which is too old")
 }
+
+func TestGitIsToldToSyncAndItsErrorsStayClean(t *testing.T) {
+	repo := &git.Repo{Dir: testenv.Repo(t)}
+	synced, err := repo.Line(t.Context(), "config", "core.fsync")
+	testenv.Must(t, err)
+	testenv.Contains(t, synced, "loose-object", "reference", "index")
+	_, err = repo.Run(t.Context(), "log", "no-such-branch")
+	testenv.Fails(t, err, "no-such-branch")
+	testenv.Lacks(t, err.Error(), "fsync")
+}

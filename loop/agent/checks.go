@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os/exec"
 	"slices"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/hooks/alert"
 	"github.com/boucle-go/boucle/internal/auth"
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/gitrepair"
 	"github.com/boucle-go/boucle/internal/parts"
 	"github.com/boucle-go/boucle/internal/secret"
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
@@ -107,12 +107,16 @@ func (a *Agent) checkConfig() []boucle.Finding {
 // checkGit says of each work tree whether the model's work there can be committed.
 func (a *Agent) checkGit(ctx context.Context, it *boucle.Iteration) []boucle.Finding {
 	const area = "git"
-	if _, err := exec.LookPath("git"); err != nil {
-		return []boucle.Finding{boucle.Checked(area, errors.New("git was not found: install it, or fix PATH"), "")}
+	if err := git.RequireVersion(ctx); err != nil {
+		return []boucle.Finding{boucle.Checked(area, err, "")}
 	}
 	var findings []boucle.Finding
 	for _, tree := range it.WorkTrees {
-		err := git.Check(ctx, tree.Dir)
+		// Git would take a repository with a damaged HEAD for none at all.
+		err := gitrepair.Check(tree.Dir)
+		if err == nil {
+			err = git.Check(ctx, tree.Dir)
+		}
 		finding := boucle.Checked(area, err, tree.Dir+" is in a repository")
 		if errors.Is(err, git.ErrNoRepo) && tree.Dir == it.Dir {
 			finding.Level = boucle.LevelWarning // the agent runs, and keeps no history
