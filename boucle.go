@@ -21,7 +21,7 @@ type Hook interface {
 	// Handle returns nil to go on. Before the model is called, a [*SkipError]
 	// skips the call and any other error fails the iteration there. Afterwards
 	// an error fails the iteration, but its work is still committed, and also
-	// pushed unless the error is one that [NeedsPerson].
+	// pushed. An error that [NeedsPerson] holds it back until a person lets it go.
 	Handle(ctx context.Context, stage Stage, it *Iteration) error
 }
 
@@ -104,7 +104,8 @@ const (
 	// StagePostLLM follows the model call, whether or not that succeeded.
 	StagePostLLM Stage = "post-llm"
 	// StagePreCommit precedes every commit of the loop's: see
-	// [Iteration.Pending]. An error prevents that commit.
+	// [Iteration.Pending]. An error prevents that commit. It also comes before
+	// the model call, if the agent folder was edited since the last iteration.
 	StagePreCommit Stage = "pre-commit"
 	// StagePostCommit comes once, if the iteration produced any commit.
 	StagePostCommit Stage = "post-commit"

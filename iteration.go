@@ -49,6 +49,9 @@ type Iteration struct {
 	ModelErr error `json:"-"`
 	// Pending is the commit about to be made, during [StagePreCommit].
 	Pending *PendingCommit `json:"-"`
+	// Unlanded says, during [StageAct], what of the agent's work is not committed
+	// or not pushed, from earlier iterations too. It is empty if all of it is.
+	Unlanded []string `json:"-"`
 	// Receipts is where hooks at [StageAct] list the files that they wrote or
 	// removed, relative to Dir. The loop commits and pushes them, and does not
 	// count them among the iteration's Changes.

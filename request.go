@@ -19,6 +19,10 @@ type Request struct {
 	// MaxCostUSD stops the call once it has cost this much, if the runner can
 	// tell. Zero means no limit.
 	MaxCostUSD float64
+	// Env holds variables, as "NAME=value", for each program that the runner
+	// starts for the model. With them the loop can tell the model's use of git
+	// from a person's, and put right what would otherwise have to wait for one.
+	Env []string
 	// Transcript, if not nil, takes the raw exchange for the log.
 	Transcript io.Writer
 	// OnEvent, if not nil, is told of progress: use [Request.Report].
@@ -82,7 +86,8 @@ func (u Usage) Plus(v Usage) Usage {
 }
 
 // A WorkTree is a folder, usually in a git repository, that the model may
-// edit. The loop guards and commits each of them as it does the agent folder.
+// edit. The loop guards each of them as it does the agent folder, and commits
+// there only what changed during the iteration.
 type WorkTree struct {
 	_ [0]func() // room to grow: no == and no unkeyed literals
 

@@ -62,7 +62,7 @@ func TestAStalledAgentBacksOff(t *testing.T) {
 		r.Run("skipped stalled")
 
 		testenv.Write(t, r.Dir, "goals/a.md", "A new goal.")
-		runBusywork(1) // committing the goal is progress
+		runBusywork(1) // a new goal starts the count again
 		testenv.Contains(t, r.Model.Prompt(), "changed nothing but the journal")
 		runBusywork(5)
 		r.Run("skipped stalled")

@@ -129,13 +129,14 @@ func skipWhileWaiting(it *boucle.Iteration) error {
 	}
 }
 
-// record counts an iteration that made no progress, or starts again after one that did.
+// record counts an iteration that made no progress, or starts again after one that
+// did, or that had a new goal.
 func (h Stall) record(ctx context.Context, it *boucle.Iteration) error {
 	stall, err := loadStall(it.State)
 	if err != nil {
 		return err
 	}
-	if h.madeProgress(it) {
+	if h.madeProgress(it) || stall.hasNewGoal(it.Sections) {
 		return h.Reset(it.State)
 	}
 	if it.Outcome != boucle.OutcomeOK || stall.LastID == it.ID {
@@ -184,8 +185,7 @@ func (s *stallState) add(it *boucle.Iteration) {
 	inputs := hashInputs(it.Sections)
 	changes := map[string]int{}
 	for _, title := range s.changedInputs(inputs) {
-		// The first iteration has none before it to differ from, and goals are never noise.
-		if s.Count > 0 && !isGoal(it.Sections, title) {
+		if s.Count > 0 { // the first iteration has none before it to differ from
 			changes[title] = s.Changes[title] + 1
 		}
 	}
@@ -206,6 +206,12 @@ func (s *stallState) hasNews(sections []boucle.Section) bool {
 		}
 	}
 	return false
+}
+
+// hasNewGoal reports whether a goal has changed since the count began.
+func (s *stallState) hasNewGoal(sections []boucle.Section) bool {
+	changed := s.changedInputs(hashInputs(sections))
+	return s.Count > 0 && slices.ContainsFunc(changed, func(title string) bool { return isGoal(sections, title) })
 }
 
 // changedInputs returns the titles whose hash is not the one that the model last saw.

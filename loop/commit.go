@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/commitmsg"
+	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
@@ -18,111 +20,68 @@ const (
 	maxReason  = 40
 )
 
-// A commitPlan says what a commit is to hold, and what its message says.
+// A commitPlan says what a commit's message is to say.
 type commitPlan struct {
 	subject string
-	// record is the iteration that the trailers describe.
+	// record is the iteration that the trailers describe. One without an outcome
+	// gives only its id.
 	record boucle.Record
-	// only limits the commit to these paths, unless it is nil.
-	only []string
 }
 
-// commitWork commits each work tree, whatever happens in the others.
-func (r *run) commitWork(ctx context.Context) {
-	subject := workSubject(r.it.Snapshot())
-	for _, t := range r.trees {
-		change, err := r.commit(ctx, t, commitPlan{subject: subject, record: r.it.Snapshot()})
-		if err != nil {
-			r.fail(ctx, boucle.ReasonCommit, err)
-			continue
-		}
-		if change == nil {
-			continue
-		}
-		r.it.Update(func(rec *boucle.Record) {
-			rec.Changes = append(rec.Changes, *change)
-			rec.Commit = cmp.Or(rec.Commit, change.Commit)
-		})
-	}
+// A newCommit is what [run.commit] made. The zero value is no commit.
+type newCommit struct {
+	id    string
+	paths []string
 }
 
-// openAndCommit is [run.commit] for a work tree that has not been opened.
-func (r *run) openAndCommit(ctx context.Context, workTree boucle.WorkTree, plan commitPlan) (*boucle.Change, error) {
-	t, err := r.openTree(ctx, workTree)
+// commit commits those of paths that are fit for it, and that the pre-commit hooks
+// let through. The paths are among the changes in status.
+func (r *run) commit(
+	ctx context.Context, t *tree, status git.Status, paths []string, plan commitPlan,
+) (newCommit, error) {
+	paths, err := r.withoutUnfit(ctx, t, status, paths)
 	if err != nil {
-		return nil, err
+		return newCommit{}, err
 	}
-	return r.commit(ctx, t, plan)
+	paths, err = r.askHooks(ctx, t, paths)
+	if err != nil || len(paths) == 0 {
+		return newCommit{}, err
+	}
+
+	refused, err := t.repo.Stage(ctx, paths)
+	if err != nil {
+		return newCommit{}, err
+	}
+	for _, path := range slices.Sorted(maps.Keys(refused)) {
+		cause := fmt.Sprintf("was refused (%s)", text.Line(refused[path].Error(), maxListedPaths))
+		r.reportUnfit(t, []string{path}, unfitness{cause: cause, advice: "Fix that, or list it in .gitignore"})
+	}
+	paths = without(paths, slices.Collect(maps.Keys(refused)))
+
+	id, err := t.repo.Commit(ctx, status, paths, plan.message())
+	if err != nil {
+		return newCommit{}, err
+	}
+	r.forgetLeftovers(t, paths)
+	if id == "" {
+		return newCommit{}, nil
+	}
+	return newCommit{id: id, paths: paths}, nil
 }
 
-// commit commits what has changed in t. It returns all that was committed since
-// t was opened, by the model too, or nil if that is nothing.
-func (r *run) commit(ctx context.Context, t *tree, plan commitPlan) (*boucle.Change, error) {
-	if t.repo == nil {
-		return nil, nil
-	}
-	if err := t.repo.CheckIdle(); err != nil {
-		return nil, err
-	}
-	status, err := t.repo.Status(ctx)
-	if err != nil {
-		return nil, err
-	}
-	paths, err := r.choosePaths(ctx, t, plan, status.Paths)
-	if err != nil {
-		return nil, err
-	}
-
-	head := status.Head
-	if len(paths) > 0 {
-		committed, err := t.repo.Commit(ctx, status, paths, plan.message())
-		if err != nil {
-			return nil, err
-		}
-		head = cmp.Or(committed, head)
-	}
-
-	if head == t.repo.Head {
-		return nil, nil
-	}
-	modelCommitted := status.Head != t.repo.Head
-	if modelCommitted && head != "" {
-		return r.changeSinceOpening(ctx, t, head)
-	}
-	return &boucle.Change{Tree: t.Name, Commit: head, Base: t.repo.Head, Paths: paths}, nil
-}
-
-// choosePaths returns those of the changed paths that are to be committed. If
-// there are any, the pre-commit hooks have the last word.
-func (r *run) choosePaths(ctx context.Context, t *tree, plan commitPlan, changed []string) ([]string, error) {
-	paths := r.workPaths(t, changed)
-	if plan.only != nil {
-		paths = slices.DeleteFunc(paths, func(path string) bool { return !slices.Contains(plan.only, path) })
-	}
+// askHooks returns the paths that the pre-commit hooks leave in a commit. They are
+// not asked about an empty one.
+func (r *run) askHooks(ctx context.Context, t *tree, paths []string) ([]string, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
-
-	r.it.Pending = &boucle.PendingCommit{Tree: t.WorkTree, Paths: paths}
+	pending := &boucle.PendingCommit{Tree: t.WorkTree, Paths: paths}
+	r.it.Pending = pending
 	defer func() { r.it.Pending = nil }()
 	if err := r.callHooks(ctx, boucle.StagePreCommit); err != nil {
 		return nil, err
 	}
-	return r.it.Pending.Paths, nil
-}
-
-// changeSinceOpening returns the work in the commits from t's opening up to
-// head, or nil if they hold none.
-func (r *run) changeSinceOpening(ctx context.Context, t *tree, head string) (*boucle.Change, error) {
-	changed, err := t.repo.Changed(ctx, t.repo.Head, head)
-	if err != nil {
-		return nil, err
-	}
-	paths := r.workPaths(t, changed)
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	return &boucle.Change{Tree: t.Name, Commit: head, Base: t.repo.Head, Paths: paths}, nil
+	return cmp.Or(r.it.Pending, pending).Paths, nil
 }
 
 // workSubject makes a subject of the first line of the model's answer, or else
@@ -134,8 +93,12 @@ func workSubject(rec boucle.Record) string {
 }
 
 func (p commitPlan) message() string {
+	iteration := commitmsg.Trailer{Key: commitmsg.IterationKey, Value: p.record.ID}
+	if p.record.Outcome == "" {
+		return commitmsg.Message(p.subject, iteration)
+	}
 	return commitmsg.Message(p.subject,
-		commitmsg.Trailer{Key: commitmsg.IterationKey, Value: p.record.ID},
+		iteration,
 		commitmsg.Trailer{Key: commitmsg.OutcomeKey, Value: outcomeTrailer(p.record)},
 		commitmsg.Trailer{Key: commitmsg.CostKey, Value: costTrailer(p.record.Usage)},
 	)

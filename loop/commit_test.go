@@ -35,19 +35,19 @@ func TestACommitHasAnIdentityAndTrailers(t *testing.T) {
 }
 
 func TestOnlyWorkTreesAreCommitted(t *testing.T) {
-	r := newRig(t, step{Files: files{"a": "1", "../stray": "1", "../lib/b": "1"}})
+	r := newRig(t)
 	top := r.Dir
+	other := testenv.Repo(t)
+	r.model.Then(step{Files: files{"a": "1", "../stray": "1", "../lib/b": "1"}, Do: shell(t, other, "echo 1 >c")})
 	testenv.Write(t, top, "agent/goal", "1", "lib/old", "1", "staged", "1")
 	r.git("add", "staged")
-	other := testenv.Repo(t)
-	testenv.Write(t, other, "c", "1")
 	r.Dir = top + "/agent"
 	r.WorkTrees = []boucle.WorkTree{{Dir: top + "/lib"}, {Name: "other", Dir: other}}
 	it := r.run("ok")
 
-	testenv.Equal(t, "status", testenv.Git(t, top, "status", "--short"), "A  staged\n?? stray")
+	testenv.Equal(t, "status", testenv.Git(t, top, "status", "--short"), "A  staged\n?? lib/old\n?? stray")
 	testenv.Equal(t, "the other repository", testenv.Git(t, other, "ls-tree", "--name-only", "HEAD"), "c")
-	testenv.Contains(t, fmt.Sprint(it.Changes), "agent", "[a goal]", "lib", "[b old]", "other", "[c]")
+	testenv.Contains(t, fmt.Sprint(it.Changes), "agent", "[a]", "lib", "[b]", "other", "[c]")
 }
 
 func TestTheModelsOwnCommitsCount(t *testing.T) {

@@ -19,6 +19,7 @@ const (
 	DefaultMaxTokens     = 200_000
 	DefaultModelTimeout  = 2 * time.Hour
 	DefaultSourceTimeout = 2 * time.Minute
+	DefaultCheckoutWait  = 30 * time.Second
 )
 
 // minTokens leaves room for the prompt's own preamble and account of cuts.
@@ -49,7 +50,8 @@ type Config struct {
 	Tools []boucle.Tool
 	// Pushers are called after the commit, and also when the model is skipped.
 	Pushers []boucle.Pusher
-	// WorkTrees are further folders that the model may edit.
+	// WorkTrees are further folders that the model may edit. What people have left
+	// uncommitted there is never committed.
 	WorkTrees []boucle.WorkTree
 
 	// MaxTokens is the prompt's budget, counting four ASCII characters or one
@@ -61,6 +63,9 @@ type Config struct {
 	ModelTimeout time.Duration
 	// SourceTimeout bounds each source. The default is [DefaultSourceTimeout].
 	SourceTimeout time.Duration
+	// CheckoutWait is how long an iteration waits for another agent to leave one of
+	// its git checkouts, before it is skipped. The default is [DefaultCheckoutWait].
+	CheckoutWait time.Duration
 
 	// CommitName and CommitEmail are the loop's identity in git. The default
 	// is Boucle <boucle@agent>.
@@ -162,6 +167,7 @@ func (cfg *Config) setDefaults() {
 	cfg.MaxTokens = cmp.Or(cfg.MaxTokens, DefaultMaxTokens)
 	cfg.ModelTimeout = cmp.Or(cfg.ModelTimeout, DefaultModelTimeout)
 	cfg.SourceTimeout = cmp.Or(cfg.SourceTimeout, DefaultSourceTimeout)
+	cfg.CheckoutWait = cmp.Or(cfg.CheckoutWait, DefaultCheckoutWait)
 	cfg.CommitName = cmp.Or(cfg.CommitName, git.DefaultName)
 	cfg.CommitEmail = cmp.Or(cfg.CommitEmail, git.DefaultEmail)
 	cfg.MaxFileBytes = cmp.Or(cfg.MaxFileBytes, git.DefaultMaxFileBytes)

@@ -6,6 +6,9 @@ import (
 	"github.com/boucle-go/boucle"
 )
 
+// errFailedAlready ends the steps of an iteration whose failure is on record.
+var errFailedAlready = errors.New("the iteration has failed")
+
 // withReason gives err a reason, unless it has one.
 func withReason(reason boucle.Reason, err error) error {
 	if reasonOf(err) != "" {

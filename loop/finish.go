@@ -23,9 +23,10 @@ func (r *run) finish(ctx context.Context) {
 	ctx = context.WithoutCancel(ctx)
 
 	// A failure that cut a recovery short may come again in every run, so the
-	// killed run gets its done hooks regardless. After a mere cancellation, the
-	// next run can do the recovery in full.
-	if r.killed != nil && !cancelled {
+	// killed run gets its done hooks regardless. After a mere cancellation, or when
+	// another agent was in the way, the next run can do the recovery in full.
+	postponed := cancelled || r.it.Snapshot().Reason == boucle.ReasonBusy
+	if r.killed != nil && !postponed {
 		r.finishKilledRun(ctx)
 	}
 

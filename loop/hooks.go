@@ -8,19 +8,23 @@ import (
 	"github.com/boucle-go/boucle/internal/secret"
 )
 
+// stagesThatJudgeWork are those at which an error that needs a person places a [Hold].
+var stagesThatJudgeWork = []boucle.Stage{boucle.StagePostLLM, boucle.StagePreCommit, boucle.StagePostCommit}
+
 // hooks returns the hooks in the order in which they are called at a stage.
 // The pushers that are hooks come first when it is time to pull, and otherwise
 // after any guard. Every [boucle.LastHook] follows all of those.
-func (l *Loop) hooks(stage boucle.Stage) []boucle.Hook {
+func (r *run) hooks(stage boucle.Stage) []boucle.Hook {
 	var pushers []boucle.Hook
-	for _, pusher := range l.cfg.Pushers {
-		if hook, ok := pusher.(boucle.Hook); ok {
+	for i, pusher := range r.cfg.Pushers {
+		wouldPullOntoWrongBranch := stage == boucle.StagePreRun && r.wrongBranchFor(i) != nil
+		if hook, ok := pusher.(boucle.Hook); ok && !wouldPullOntoWrongBranch {
 			pushers = append(pushers, hook)
 		}
 	}
-	all := slices.Concat(l.cfg.Hooks, pushers)
+	all := slices.Concat(r.cfg.Hooks, pushers)
 	if stage == boucle.StagePreRun {
-		all = slices.Concat(pushers, l.cfg.Hooks)
+		all = slices.Concat(pushers, r.cfg.Hooks)
 	}
 
 	var ordinary, last []boucle.Hook
@@ -43,8 +47,8 @@ func (r *run) stage(stage boucle.Stage) step {
 func (r *run) callHooks(ctx context.Context, stage boucle.Stage) error {
 	for _, hook := range r.hooks(stage) {
 		if err := callPart(func() error { return hook.Handle(ctx, stage, r.it) }); err != nil {
-			if boucle.NeedsPerson(err) {
-				r.awaitsPerson = true
+			if boucle.NeedsPerson(err) && slices.Contains(stagesThatJudgeWork, stage) {
+				return r.placeHold(boucle.ReasonHook, err)
 			}
 			return withReason(boucle.ReasonHook, err)
 		}

@@ -21,18 +21,6 @@ const (
 	holderAttempts = 100 // a run that has just started needs a moment to say who it is
 )
 
-// Exclusive calls work while the agent does not run. Use it for a person's
-// command that changes what a run relies on. During a run, the error wraps
-// [boucle.ErrBusy].
-func (l *Loop) Exclusive(ctx context.Context, work func() error) error {
-	unlock, err := l.lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return work()
-}
-
 // lock makes this the agent's only run, and returns the function that ends that.
 // It locks the agent folder itself, which no clean-up removes.
 func (l *Loop) lock(ctx context.Context) (unlock func(), err error) {

@@ -23,6 +23,7 @@ func (l *Loop) RunOnce(ctx context.Context) (*boucle.Iteration, error) {
 	defer unlock()
 
 	r := l.newRun()
+	defer r.releaseCheckouts()
 	ctx = boucle.NewContext(ctx, r.it)
 	r.iterate(ctx)
 	r.finish(ctx)
@@ -37,41 +38,54 @@ func (r *run) iterate(ctx context.Context) {
 	if !r.runSteps(uninterrupted, r.takeOverMarker) {
 		return
 	}
-	if !r.runSteps(ctx, r.stage(boucle.StageStart), r.recoverKilledRun) {
+	if !r.runSteps(ctx, r.claimCheckouts, r.stage(boucle.StageStart), r.checkBranches, r.recoverKilledRun) {
 		return
 	}
 
 	ready := r.runSteps(ctx,
 		r.admit,
 		r.stage(boucle.StageAdmit),
+		r.stopIfHeld,
+		r.surveyTrees,
 		r.stage(boucle.StagePreRun),
 		r.gather,
 		r.stage(boucle.StagePostContext),
 		r.sealPrompt,
-		r.openTrees,
+		r.prepareTrees,
 	)
 	if ready {
+		stopShowingLife := r.showLife()
 		r.callModel(ctx)
 		// The model's work is kept, whatever happens.
 		r.runSteps(uninterrupted, r.stage(boucle.StagePostLLM))
 		r.commitWork(uninterrupted)
-	} else if r.failedOrPaused() {
-		return // after any other skip, what waits is still sent
+		stopShowingLife()
+	} else if !r.maySendAfterSkip() {
+		return
 	}
 	if len(r.it.Snapshot().Changes) > 0 {
 		r.runSteps(ctx, r.stage(boucle.StagePostCommit))
 	}
 
-	if r.awaitsPerson || ctx.Err() != nil {
+	if r.held || ctx.Err() != nil {
 		return
 	}
 	r.push(ctx)
+	r.findUnlanded(ctx)
 	r.act(ctx)
 }
 
-func (r *run) failedOrPaused() bool {
+// maySendAfterSkip reports whether what waits may be sent although no model was called.
+func (r *run) maySendAfterSkip() bool {
 	rec := r.it.Snapshot()
-	return rec.Outcome == boucle.OutcomeFailed || rec.Reason == boucle.ReasonPaused
+	if rec.Outcome == boucle.OutcomeFailed || rec.Reason == boucle.ReasonPaused || rec.Reason == boucle.ReasonBusy {
+		return false
+	}
+	if err := r.CheckHold(); err != nil {
+		r.it.AddProblem(boucle.Problem{Source: "hold", Text: err.Error()}) // a person has been alerted already
+		return false
+	}
+	return true
 }
 
 // Run starts an iteration every interval, or as soon as the last has ended if

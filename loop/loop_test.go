@@ -109,6 +109,8 @@ func TestEveryFailureIsOneOutcome(t *testing.T) {
 			testenv.Equal(t, "pushes", pushes, c.pushes)
 
 			r.Hooks = nil
+			_, err := r.loop().LiftHold(t.Context())
+			testenv.Must(t, err)
 			r.run("ok")
 			testenv.Contains(t, r.model.Prompt(), "Last iteration", it.ID, "it broke")
 			testenv.Equal(t, "records", len(r.records()), 2)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -110,4 +111,18 @@ func countingPusher(calls *int) boucle.Pusher {
 		*calls++
 		return boucle.PushResult{Name: "counted"}, nil
 	})
+}
+
+// shell returns what a model does that runs a shell script in dir, with the
+// variables that the loop asks for.
+func shell(t *testing.T, dir, script string) func(context.Context, boucle.Request) error {
+	return func(ctx context.Context, req boucle.Request) error {
+		cmd := exec.CommandContext(ctx, "sh", "-ec", script)
+		cmd.Dir = dir
+		cmd.Env = append(os.Environ(), req.Env...)
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Errorf("the model's script %q failed: %v\n%s", script, err, out)
+		}
+		return nil
+	}
 }

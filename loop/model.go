@@ -35,6 +35,7 @@ func (r *run) callModel(ctx context.Context) {
 		WorkTrees:  r.furtherWorkTrees(),
 		Tools:      r.toolsForModel(),
 		MaxCostUSD: r.cfg.MaxCostUSD,
+		Env:        []string{"GIT_COMMITTER_NAME=" + r.cfg.CommitName, "GIT_COMMITTER_EMAIL=" + r.cfg.CommitEmail},
 		Transcript: transcript,
 		OnEvent:    events.handle,
 	}
@@ -55,8 +56,8 @@ func (r *run) callModel(ctx context.Context) {
 // agent folder.
 func (r *run) furtherWorkTrees() []boucle.WorkTree {
 	var further []boucle.WorkTree
-	for _, t := range r.trees {
-		if t.Name != boucle.AgentTree {
+	for _, t := range r.offered {
+		if t.isShared() {
 			further = append(further, t.WorkTree)
 		}
 	}

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"slices"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/parts"
@@ -9,15 +10,21 @@ import (
 
 // push calls every pusher, whatever happens to the others.
 func (r *run) push(ctx context.Context) {
-	for _, pusher := range r.cfg.Pushers {
-		result := r.pushTo(ctx, pusher)
+	for i := range r.cfg.Pushers {
+		result := r.pushTo(ctx, i)
 		r.it.Update(func(rec *boucle.Record) { rec.Pushes = append(rec.Pushes, result) })
 	}
 }
 
-// pushTo calls one pusher, unless a hook objects. An error from either fails
-// the iteration, and is noted in the result.
-func (r *run) pushTo(ctx context.Context, pusher boucle.Pusher) boucle.PushResult {
+// pushTo calls the pusher at an index of Config.Pushers, unless its checkout is on
+// the wrong branch or a hook objects. Any error fails the iteration, and is noted
+// in the result.
+func (r *run) pushTo(ctx context.Context, index int) boucle.PushResult {
+	pusher := r.cfg.Pushers[index]
+	if err := r.wrongBranchFor(index); err != nil {
+		r.failOnce(ctx, boucle.ReasonPush, err)
+		return boucle.PushResult{Name: r.redact(parts.Name(pusher, "pusher")), Error: r.redact(err.Error())}
+	}
 	result, err := askPart(func() (boucle.PushResult, error) { return parts.Push(ctx, r.it, r.cfg.Hooks, pusher) })
 	result.Name = r.redact(result.Name)
 	if err != nil {
@@ -36,25 +43,34 @@ func (r *run) act(ctx context.Context) {
 
 	// The actions have been taken, so their receipts are kept, whatever happens.
 	uninterrupted := context.WithoutCancel(ctx)
-	change, err := r.commitReceipts(uninterrupted)
+	made, err := r.commitReceipts(uninterrupted)
 	if err != nil {
-		r.fail(uninterrupted, boucle.ReasonCommit, err)
+		r.failOnce(uninterrupted, boucle.ReasonCommit, err)
 		return
 	}
-	if change != nil {
+	if made.id != "" {
 		r.pushReceipts(ctx)
 	}
 }
 
 // commitReceipts commits the receipts in the agent folder. The message gives no
 // cost, since the commit of the work has done so.
-func (r *run) commitReceipts(ctx context.Context) (*boucle.Change, error) {
+func (r *run) commitReceipts(ctx context.Context) (newCommit, error) {
+	t := r.agentTree()
+	if err := t.usable(); err != nil || t.repo == nil {
+		return newCommit{}, err
+	}
+	status, err := t.repo.Status(ctx)
+	if err != nil {
+		return newCommit{}, err
+	}
+	receipts := slices.DeleteFunc(r.workPaths(t, status.Paths), func(path string) bool {
+		return !slices.Contains(r.it.Receipts, path)
+	})
 	rec := r.it.Snapshot()
-	agentTree := r.it.WorkTrees[0]
-	return r.openAndCommit(ctx, agentTree, commitPlan{
+	return r.commit(ctx, t, status, receipts, commitPlan{
 		subject: "Record outward actions",
 		record:  boucle.Record{ID: rec.ID, Outcome: rec.Outcome, Reason: rec.Reason},
-		only:    r.it.Receipts,
 	})
 }
 
@@ -62,12 +78,11 @@ func (r *run) commitReceipts(ctx context.Context) (*boucle.Change, error) {
 // keeps one result for each pusher, which sums up both calls.
 func (r *run) pushReceipts(ctx context.Context) {
 	firstResults := r.it.Snapshot().Pushes
-	for i, pusher := range r.cfg.Pushers {
-		first := firstResults[i]
+	for i, first := range firstResults {
 		if first.Error != "" || ctx.Err() != nil {
 			continue
 		}
-		second := r.pushTo(ctx, pusher)
+		second := r.pushTo(ctx, i)
 		if !second.Sent && second.Error == "" {
 			continue // nothing happened, so the first result stands
 		}

@@ -3,10 +3,13 @@ package loop
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/checkout"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/proc"
 )
 
@@ -78,35 +81,75 @@ func interruptedRecord(m marker, leftovers int) boucle.Record {
 // recoverKilledRun does the second half of the recovery, if there is a killed
 // run. If it stops early, [run.finish] sees to the done hooks.
 func (r *run) recoverKilledRun(ctx context.Context) error {
-	if r.killed == nil {
-		return nil
-	}
-	if err := r.commitKilledWork(ctx); err != nil {
+	if err := r.commitKilledWork(context.WithoutCancel(ctx)); err != nil {
 		return withReason(boucle.ReasonCommit, err)
 	}
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	r.finishKilledRun(ctx)
+	if r.killed != nil {
+		r.finishKilledRun(ctx)
+	}
+	if r.err != nil {
+		return errFailedAlready
+	}
 	return nil
 }
 
-// commitKilledWork commits each work tree, whatever happens in the others. It
-// returns only the agent folder's error: trouble elsewhere is reported when
-// this iteration opens that tree.
+// commitKilledWork deals with the work of a call whose run did not live to do so.
+// It returns only the agent folder's error: trouble elsewhere is reported when
+// this iteration comes to need that tree.
 func (r *run) commitKilledWork(ctx context.Context) error {
-	plan := commitPlan{subject: "Keep the work of an interrupted iteration", record: r.killed.record}
+	r.call = r.unsettledCall(ctx)
+	if r.call == nil {
+		return nil
+	}
+	plan := commitPlan{
+		subject: "Keep the work of an interrupted iteration",
+		record:  boucle.Record{ID: r.call.Iteration, Outcome: boucle.OutcomeFailed, Reason: boucle.ReasonInterrupted},
+	}
+	if r.killed != nil {
+		plan.record = r.killed.record
+	}
 	var agentTreeErr error
-	for _, workTree := range r.it.WorkTrees {
-		change, err := r.openAndCommit(ctx, workTree, plan)
-		if change != nil {
-			r.killed.record.Changes = append(r.killed.record.Changes, *change)
+	for _, result := range r.settleCall(ctx, plan) {
+		if result.change != nil && r.killed != nil {
+			r.killed.record.Changes = append(r.killed.record.Changes, *result.change)
 		}
-		if err != nil && workTree.Name == boucle.AgentTree {
-			agentTreeErr = err
+		if result.err != nil && !result.tree.isShared() {
+			agentTreeErr = result.err
 		}
 	}
 	return agentTreeErr
+}
+
+// unsettledCall returns the note of a call whose work has not been dealt with, or
+// nil. A run that was killed outside its call may have left receipts in the agent
+// folder, so it gets a note for that folder alone.
+func (r *run) unsettledCall(ctx context.Context) *callNote {
+	var call *callNote
+	if err := r.local.Load(layout.CallKey, &call); err != nil {
+		r.addProblem("state", err) // the files in shared trees then count as a person's
+		call = nil
+	}
+	if call != nil {
+		call.lastAlive = call.Started
+		if alive, err := os.Stat(r.aliveFile()); err == nil {
+			call.lastAlive = alive.ModTime()
+		}
+		return call
+	}
+
+	t := r.agentTree()
+	if r.killed == nil || t.repo == nil || t.usable() != nil {
+		return nil
+	}
+	refs, err := checkout.ReadRefs(ctx, t.repo)
+	if err != nil {
+		r.addProblem("git", err)
+		return nil
+	}
+	return &callNote{Iteration: r.killed.record.ID, Trees: map[string]*treeNote{t.Name: {Refs: refs}}}
 }
 
 // finishKilledRun gives the killed run its done hooks, and drops it from the marker.

@@ -115,6 +115,7 @@ func TestACancelledRunLeavesRecoveryToTheNext(t *testing.T) {
 			var done []boucle.Record
 			r.Hooks = []boucle.Hook{collectDone(&done)}
 			first := r.runCancelled(c.cancelAt)
+			testenv.Write(t, r.Dir, "more", "for the second run to commit")
 			second := r.runCancelled(c.cancelAt)
 			testenv.Equal(t, "unfinished before the recovery", loop.Unfinished(r.StateDir), true)
 

@@ -25,8 +25,8 @@ import (
 // can save a past that it has not read.
 //
 // A run is never saved. What outlives a crash is its [marker], which holds the
-// record as of the last checkpoint, and the files in the work trees. From those
-// the next run records this one and commits its work.
+// record as of the last checkpoint, its [callNote], and the files in the work trees.
+// From those the next run records this one and commits its work.
 type run struct {
 	*Loop
 	it *boucle.Iteration
@@ -36,16 +36,28 @@ type run struct {
 	// killed is a killed run that this one has found, until that has had its
 	// done hooks. It is usually nil.
 	killed *killedRun
-	// trees are the work trees as they stood before the model was called.
-	trees []*tree
+	// leftovers is the agent's work that is not on its branch.
+	leftovers leftovers
+
+	// trees are the work trees, the agent folder first, and offered those of them
+	// that the model is given.
+	trees, offered []*tree
+	// claims are the checkouts of the trees and the pushers.
+	claims []*claim
+	// pusherClaims has the claim of each of Config.Pushers, or nil for one without.
+	pusherClaims []*claim
+	// call is set from just before a model call until its work has been dealt with.
+	call *callNote
 
 	// modelCalled means that it is too late to skip the iteration.
 	modelCalled bool
 	// promptDelivered means that the model has read this prompt, and so has
 	// been told of the past.
 	promptDelivered bool
-	// awaitsPerson means that a hook wants a person to look before anything is sent.
-	awaitsPerson bool
+	// held means that this run has placed a [Hold], whether or not it could be saved.
+	held bool
+	// reported are the errors that failOnce has been given.
+	reported []error
 	// err is the first failure, which is the iteration's outcome.
 	err error
 }
@@ -66,6 +78,7 @@ func (l *Loop) newRun() *run {
 		r.addProblem("state", err) // the past is only history, and is written anew
 	}
 	r.it.Previous = r.past.Last
+	r.loadLeftovers()
 	return r
 }
 
@@ -111,6 +124,9 @@ func (r *run) runSteps(ctx context.Context, steps ...step) bool {
 // skipOrFail makes an outcome of a step's error. An error that names no reason
 // is put down to the state.
 func (r *run) skipOrFail(ctx context.Context, err error) {
+	if errors.Is(err, errFailedAlready) {
+		return
+	}
 	if skip, ok := errors.AsType[*boucle.SkipError](err); ok && !r.modelCalled {
 		r.skip(skip.Reason, skip.Error())
 		return
@@ -151,6 +167,15 @@ func (r *run) fail(ctx context.Context, fallback boucle.Reason, err error) {
 		rec.Detail = failure.Error()
 		rec.NeedsPerson = failure.NeedsPerson
 	})
+}
+
+// failOnce is [run.fail] for trouble that several steps may meet, such as a
+// checkout on the wrong branch.
+func (r *run) failOnce(ctx context.Context, fallback boucle.Reason, err error) {
+	if !slices.ContainsFunc(r.reported, func(earlier error) bool { return errors.Is(err, earlier) }) {
+		r.reported = append(r.reported, err)
+		r.fail(ctx, fallback, err)
+	}
 }
 
 // addProblem records err without failing the iteration.

@@ -21,6 +21,8 @@ type Status struct {
 	Last *boucle.Record `json:"last"`
 	// Wait is why the next run will not call the model, or nil.
 	Wait *Wait `json:"wait"`
+	// Hold is what a person has to look at before the agent goes on, or nil.
+	Hold *Hold `json:"hold,omitempty"`
 }
 
 // Status reports on the agent without waiting for its lock. Beside an error it
@@ -37,7 +39,7 @@ func (l *Loop) Status() (Status, error) {
 	var history past
 	pastErr := l.state.Load(layout.PastKey, &history)
 
-	status := Status{Last: history.Last, Wait: wait}
+	status := Status{Last: history.Last, Wait: wait, Hold: l.Hold()}
 	if current.exists() {
 		if running || justStarted {
 			status.Running = &current.Record

@@ -9,59 +9,90 @@ import (
 	"strings"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/checkout"
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/text"
 )
 
-// A tree is a work tree that has been opened.
+// maxListedPaths bounds a list of files in a message, in bytes.
+const maxListedPaths = 500
+
+// A tree is a work tree that this run has tried to open.
 type tree struct {
 	boucle.WorkTree
-	// repo remembers the head at the time of opening. It is nil for a folder
-	// outside any repository.
-	repo *git.Repo
+	// repo and claim are nil for a folder outside any repository, and beside openErr.
+	repo  *git.Repo
+	claim *claim
+	// openErr is why it could not be opened. That is reported only by an
+	// iteration that comes to need the tree.
+	openErr error
+	// before is how it stood when the model's turn began, or nil if that has not been noted.
+	before *treeNote
 }
 
-// openTrees notes where each work tree stands before the model is called.
-// Trouble in the agent folder saves that call. Trouble elsewhere fails the
-// iteration too, but it goes on without that tree.
-func (r *run) openTrees(ctx context.Context) error {
-	for _, workTree := range r.it.WorkTrees {
-		t, err := r.openTree(ctx, workTree)
-		switch {
-		case err == nil:
-			r.trees = append(r.trees, t)
-		case workTree.Name == boucle.AgentTree:
-			return withReason(boucle.ReasonCommit, err)
-		default:
-			r.fail(ctx, boucle.ReasonCommit, err)
+// isShared reports whether people keep unfinished work of their own in t. What
+// they leave in the agent folder is meant for the agent.
+func (t *tree) isShared() bool { return t.Name != boucle.AgentTree }
+
+// usable returns what keeps a commit from being made in t.
+func (t *tree) usable() error {
+	if t.repo == nil {
+		return t.openErr
+	}
+	if t.claim.branchErr != nil {
+		return t.claim.branchErr
+	}
+	return t.repo.CheckIdle()
+}
+
+// gitCommand starts a git command in t's checkout, for a person to copy.
+func gitCommand(repo *git.Repo) string { return "git -C " + text.ShellWord(repo.Dir) }
+
+// listPaths names files in a message.
+func listPaths(paths []string) string {
+	list := text.Line(strings.Join(paths, ", "), maxListedPaths)
+	if strings.HasSuffix(list, "…") {
+		return fmt.Sprintf("%s (%d in all)", list, len(paths))
+	}
+	return list
+}
+
+// agentTree returns the agent folder, which is the first work tree to be opened.
+func (r *run) agentTree() *tree { return r.trees[0] }
+
+func (r *run) treeNamed(name string) *tree {
+	for _, t := range r.trees {
+		if t.Name == name {
+			return t
 		}
 	}
 	return nil
 }
 
-// openTree opens a work tree, and checks that a commit could be made in it. A
-// folder outside any repository is only a problem.
-func (r *run) openTree(ctx context.Context, workTree boucle.WorkTree) (*tree, error) {
-	repo, err := git.Open(ctx, workTree.Dir)
+func (r *run) openTree(ctx context.Context, workTree boucle.WorkTree) *tree {
+	t := &tree{WorkTree: workTree}
+	repo, err := r.openRepo(ctx, workTree.Dir)
 	if errors.Is(err, git.ErrNoRepo) {
-		r.addProblem("git", fmt.Errorf(
-			"%s is not in a git repository, so nothing there is committed: run git init in it", workTree.Dir))
-		return &tree{WorkTree: workTree}, nil
+		return t
 	}
+	if err != nil {
+		t.openErr = err
+		return t
+	}
+	t.repo = repo
+	t.claim = r.claimFor(repo)
+	return t
+}
+
+// openRepo opens the repository that dir is in, for commits under the loop's identity.
+func (r *run) openRepo(ctx context.Context, dir string) (*git.Repo, error) {
+	repo, err := git.Open(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
 	repo.Env = git.Identity(r.cfg.CommitName, r.cfg.CommitEmail)
-	if workTree.Name == boucle.AgentTree {
-		// Excluding the loop's files keeps them out of the model's own commits too.
-		if err := repo.Exclude(r.ownFiles()...); err != nil {
-			r.addProblem("git", err)
-		}
-	}
-	if err := repo.CheckIdle(); err != nil {
-		return nil, err
-	}
-	return &tree{WorkTree: workTree, repo: repo}, nil
+	return repo, nil
 }
 
 // ownFiles lists what Boucle writes for itself in the agent folder, relative to that.
@@ -79,26 +110,31 @@ func (l *Loop) ownFiles() []string {
 	return own
 }
 
-// workPaths returns those of paths that are work in t. It leaves out Boucle's
-// own files, and what belongs to another work tree inside t.
+// workPaths returns those of paths that are work in t. It leaves out Boucle's own
+// files, and what belongs to another work tree or a pusher's checkout inside t.
 func (r *run) workPaths(t *tree, paths []string) []string {
 	var excluded []string
 	for _, own := range r.ownFiles() {
 		excluded = append(excluded, filepath.Join(r.cfg.Dir, own))
 	}
-	for _, other := range r.it.WorkTrees {
-		if strings.HasPrefix(other.Dir, t.Dir+"/") {
-			excluded = append(excluded, other.Dir)
+	var inner []string
+	for _, other := range r.trees {
+		inner = append(inner, other.Dir)
+	}
+	for _, c := range r.claims {
+		inner = append(inner, c.repo.Top)
+	}
+	for _, dir := range inner {
+		if strings.HasPrefix(dir, t.Dir+"/") {
+			excluded = append(excluded, dir)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		return isWithinAny(filepath.Join(t.Dir, path), excluded)
+		return checkout.IsWithinAny(filepath.Join(t.Dir, path), excluded)
 	})
 }
 
-// isWithinAny reports whether path is one of roots, or lies below one.
-func isWithinAny(path string, roots []string) bool {
-	return slices.ContainsFunc(roots, func(root string) bool {
-		return strings.HasPrefix(path+"/", root+"/")
-	})
+// changedPaths returns all that is uncommitted in t, whether or not it could be committed.
+func (r *run) changedPaths(t *tree, status git.Status) []string {
+	return r.workPaths(t, slices.Concat(status.Paths, status.Nested, status.Unreadable))
 }

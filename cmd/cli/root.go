@@ -91,7 +91,7 @@ func (v *invocation) rootCommand() *cobra.Command {
 	addGroup(root, groupReview, "Review:",
 		v.actionsCommand(), v.guardCommand(), v.screenCommand())
 	addGroup(root, groupFix, "Fix (a plugin of the same name wins):",
-		v.repoCommand())
+		v.holdCommand(), v.repoCommand())
 	addGroup(root, groupServices, "Services (a plugin of the same name wins):",
 		v.linearCommand(), v.postCommand(), v.consultCommand(),
 		v.olderCommand("signal", `note it with "boucle memory remember"`),

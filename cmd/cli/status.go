@@ -39,6 +39,9 @@ func (v *invocation) printStatus(s agent.Status) {
 	} else {
 		t.addField("Next run", "about %s, by %s", humantime.Relative(s.Next), cmp.Or(s.Schedule, "run --every"))
 	}
+	if s.Hold != nil {
+		t.addField("Hold", "%s", v.withOwnName(`nothing is pushed until a person has looked: see "boucle hold show"`))
+	}
 	if s.Wait != nil {
 		t.addField("Wait", "%s", s.Wait.Detail)
 	}

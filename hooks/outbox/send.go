@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/boucle-go/boucle"
@@ -41,7 +42,6 @@ func (q queue) act(ctx context.Context) error {
 
 // sendDue attempts the actions that are due, up to the iteration's limit.
 func (q queue) sendDue(ctx context.Context, actions []Action) error {
-	unpushed := hasUnpushedWork(q.it)
 	sent := 0
 	// Failures count against their own kind, so that one dead service holds up no other.
 	triedByKind := map[string]int{}
@@ -49,8 +49,7 @@ func (q queue) sendDue(ctx context.Context, actions []Action) error {
 		if ctx.Err() != nil || sent >= q.box.limit() {
 			break
 		}
-		waitsForPush := unpushed && (a.AfterPush || q.box.AfterPush)
-		if !a.State.due() || waitsForPush || triedByKind[a.Kind] >= q.box.limit() {
+		if !a.State.due() || q.waitsForPush(a) || triedByKind[a.Kind] >= q.box.limit() {
 			continue
 		}
 		wasSent, err := q.attempt(ctx, a)
@@ -65,15 +64,24 @@ func (q queue) sendDue(ctx context.Context, actions []Action) error {
 	return nil
 }
 
-// hasUnpushedWork reports whether a commit or a push has failed, after which
-// the remote lacks some of the work.
-func hasUnpushedWork(it *boucle.Iteration) bool {
-	failedPush := func(p boucle.PushResult) bool { return p.Error != "" }
-	commitProblem := func(p boucle.Problem) bool { return p.Source == string(boucle.ReasonCommit) }
-	record := it.Snapshot()
-	return record.Reason == boucle.ReasonCommit ||
-		slices.ContainsFunc(record.Pushes, failedPush) ||
-		slices.ContainsFunc(record.Problems, commitProblem)
+// waitsForPush reports whether a is held back by work that has not landed, and
+// says so in a problem.
+func (q queue) waitsForPush(a Action) bool {
+	missing := slices.Clone(q.it.Unlanded)
+	// The loop lists the pushes that failed, but an iteration made by hand may not.
+	for _, push := range q.it.Snapshot().Pushes {
+		if push.Error != "" && len(missing) == 0 {
+			missing = append(missing, push.Name+" was not pushed")
+		}
+	}
+	if len(missing) == 0 || !a.AfterPush && !q.box.AfterPush {
+		return false
+	}
+	q.it.AddProblem(boucle.Problem{
+		Source: partName,
+		Text:   "actions wait until the work is on the remote: " + strings.Join(missing, "; "),
+	})
+	return true
 }
 
 // attempt sends a, and reports whether it went out. It saves the attempt first,

@@ -1,10 +1,7 @@
-// Package checkout knows which branch of a git checkout is the agent's.
-//
-// The name is noted in the checkout's .git folder, so it moves with the
-// checkout, and holds for every agent that works there.
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,7 +97,7 @@ func hasWorkedBeside(ctx context.Context, repo *git.Repo, tip string) (bool, err
 func WrongBranch(ctx context.Context, repo *git.Repo, current, expected string, wording boucle.Wording) error {
 	state := fmt.Sprintf("%s is on %s", repo.Top, Describe(current))
 	inRepo := "git -C " + text.ShellWord(repo.Top)
-	adopt := wording.Command("repo use-branch", "loop.Loop.UseBranch")
+	adopt := wording.Command("repo use-branch "+text.ShellWord(cmp.Or(current, "BRANCH")), "loop.Loop.UseBranch")
 	tip, _ := repo.Resolve(ctx, git.Branches+expected) // a branch that cannot be read counts as gone
 
 	var advice string
@@ -147,7 +144,9 @@ func notedBranch(repo *git.Repo) (string, error) {
 	return strings.Trim(string(data), " \r\n\x00"), nil
 }
 
-// NoteBranch makes branch the agent's. An empty name changes nothing.
+// NoteBranch makes branch the agent's. An empty name changes nothing. The name
+// is kept in the checkout's .git folder, so it moves with the checkout, and
+// holds for every agent that works there.
 func NoteBranch(repo *git.Repo, branch string) error {
 	noted, err := notedBranch(repo)
 	if err != nil {

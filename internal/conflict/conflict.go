@@ -36,14 +36,13 @@ const markerPattern = "^(" + opening + "|" + closing + ")"
 // earlier commits has. An empty one of those is ignored. The files are relative
 // to the top of the repository, which has to come from [git.Open].
 func Find(ctx context.Context, repo *git.Repo, tip string, earlier ...string) ([]string, error) {
-	atTop := *repo
-	atTop.Dir = repo.Top
+	atTop := repo.AtTop()
 	earlier = slices.DeleteFunc(slices.Clone(earlier), func(commit string) bool { return commit == "" })
 
 	var candidates []string
 	var err error
 	if len(earlier) == 0 {
-		candidates, err = filesWithMarkers(ctx, &atTop, tip)
+		candidates, err = filesWithMarkers(ctx, atTop, tip)
 	} else {
 		candidates, err = atTop.Names(ctx,
 			"diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", "-G"+markerPattern, earlier[0], tip)
@@ -51,11 +50,11 @@ func Find(ctx context.Context, repo *git.Repo, tip string, earlier ...string) ([
 	if err != nil {
 		return nil, err
 	}
-	found, err := markersInCommit(ctx, &atTop, tip, candidates)
+	found, err := markersInCommit(ctx, atTop, tip, candidates)
 	if err != nil {
 		return nil, err
 	}
-	return withNewMarkers(ctx, &atTop, found, earlier)
+	return withNewMarkers(ctx, atTop, found, earlier)
 }
 
 // FindOnDisk is like [Find] for regular files in the work tree, which are

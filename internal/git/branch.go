@@ -42,3 +42,11 @@ func (r *Repo) Resolve(ctx context.Context, ref string) (string, error) {
 	}
 	return commit, err
 }
+
+// AtTop returns r for the top of its work tree. The receiver has to come from [Open].
+func (r *Repo) AtTop() *Repo {
+	top := *r
+	top.Dir = r.Top
+	top.Prefix = ""
+	return &top
+}

@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,76 +10,90 @@ import (
 	"strings"
 )
 
-// The kinds of entry in "git status --porcelain=v2", by their first character.
-const (
-	untrackedEntry = '?'
-	changedEntry   = '1'
-	unmergedEntry  = 'u'
-)
+// spareIndex is the file, in GitDir, in which a commit is put together when the
+// real index holds more than it should.
+const spareIndex = "boucle-index"
 
-// fieldsBeforePath says where the path is in each kind of entry.
-var fieldsBeforePath = map[byte]int{untrackedEntry: 1, changedEntry: 8, unmergedEntry: 10}
-
-// Status is what differs from HEAD under a Repo's Dir.
-type Status struct {
-	// Head is "" on an unborn branch.
-	Head string
-	// Paths are relative to Dir. Repositories nested in it are left out.
-	Paths []string
+// Stage puts paths in the index. Unlike git add, it takes names literally and
+// minds no ignore rule. It returns git's error for each path that git refuses,
+// and fails only if git refuses even an empty list.
+func (r *Repo) Stage(ctx context.Context, paths []string) (map[string]error, error) {
+	stageErr := r.stage(ctx, paths)
+	if stageErr == nil {
+		return nil, nil
+	}
+	if _, err := r.Run(ctx, "update-index", "--force-write-index"); err != nil {
+		return nil, stageErr
+	}
+	refused := map[string]error{}
+	r.stageInHalves(ctx, paths, stageErr, refused)
+	if len(refused) > maxRefused {
+		return nil, stageErr
+	}
+	return refused, nil
 }
 
-// Status lists the changes, and fails if any of them is a conflict.
-func (r *Repo) Status(ctx context.Context) (Status, error) {
-	entries, err := r.Names(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
-		"--untracked-files=all", "--no-renames", "--ignore-submodules=dirty", "--", ".")
-	if err != nil {
-		return Status{}, err
+// maxRefused is how many refused paths are looked for. With more than that, the
+// trouble is not with the files.
+const maxRefused = 50
+
+// stageInHalves stages what it can of paths, which have failed together with err.
+func (r *Repo) stageInHalves(ctx context.Context, paths []string, err error, refused map[string]error) {
+	if len(paths) == 1 {
+		refused[paths[0]] = err
+		return
 	}
-	var s Status
-	for _, entry := range entries {
-		if head, ok := strings.CutPrefix(entry, "# branch.oid "); ok && head != "(initial)" {
-			s.Head = head
+	middle := len(paths) / 2
+	for _, half := range [][]string{paths[:middle], paths[middle:]} {
+		if len(refused) > maxRefused {
+			return
 		}
-		kind := entry[0]
-		skip, namesFile := fieldsBeforePath[kind]
-		isNestedRepo := strings.HasSuffix(entry, "/")
-		if !namesFile || isNestedRepo {
-			continue
+		if err := r.stage(ctx, half); err != nil {
+			r.stageInHalves(ctx, half, err, refused)
 		}
-		fields := strings.SplitN(entry, " ", skip+1)
-		path := strings.TrimPrefix(fields[skip], r.Prefix)
-		if kind == unmergedEntry {
-			file := filepath.Join(r.Dir, path)
-			return s, fmt.Errorf("%s has an unresolved conflict: resolve it and run git add", file)
-		}
-		s.Paths = append(s.Paths, path)
 	}
-	// A file that was taken out of the index but kept is listed twice.
-	slices.Sort(s.Paths)
-	s.Paths = slices.Compact(s.Paths)
-	return s, nil
 }
 
-// Commit commits paths, out of those in s, and returns the new commit, or ""
-// if they turn out not to differ from HEAD. Whatever else is staged stays so.
+func (r *Repo) stage(ctx context.Context, paths []string) error {
+	_, err := r.Feed(ctx, nulTerminated(paths), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	return err
+}
+
+// Unstage makes the index have paths as commit has them. It changes no file.
+func (r *Repo) Unstage(ctx context.Context, commit string, paths []string) error {
+	var pathspec []string
+	for _, path := range paths {
+		pathspec = append(pathspec, ":(literal)"+path)
+	}
+	_, err := r.Feed(ctx, nulTerminated(pathspec), "reset", "-q", commit, "--pathspec-from-file=-", "--pathspec-file-nul")
+	return err
+}
+
+// Commit commits paths, which are among those in s and have been staged. It
+// returns the new commit, or "" if they turn out not to differ from HEAD.
+// Whatever else is staged stays so. The receiver has to come from [Open].
 func (r *Repo) Commit(ctx context.Context, s Status, paths []string, message string) (string, error) {
-	if err := r.stage(ctx, paths); err != nil {
-		return "", err
+	committer := r
+	indexMayHoldMore := r.Prefix != "" || s.hasStagedBeside(paths)
+	if indexMayHoldMore {
+		spare, err := r.withSpareIndex(ctx, s.Head)
+		if err != nil {
+			return "", err
+		}
+		defer os.Remove(r.spareIndexFile())
+		if err := spare.stage(ctx, paths); err != nil {
+			return "", err
+		}
+		committer = spare
 	}
+
 	var args []string
 	// Asking whether to repack at one commit in 16 is enough.
 	if !strings.HasPrefix(s.Head, "0") {
 		args = append(args, "-c", "maintenance.auto=false")
 	}
 	args = append(args, "-c", "core.abbrev=no", "commit", "--no-verify", "--cleanup=whitespace", "-m", message)
-
-	pathspec := ""
-	indexMayHoldMore := r.Prefix != "" || len(paths) < len(s.Paths)
-	if indexMayHoldMore {
-		pathspec = pathspecOnly(paths, s.Paths)
-		args = append(args, "--only", "--pathspec-from-file=-", "--pathspec-file-nul")
-	}
-	out, err := r.Feed(ctx, pathspec, args...)
+	out, err := committer.Run(ctx, args...)
 	if ExitCode(err) == 1 && saysNothingChanged(out) {
 		return "", nil
 	}
@@ -90,25 +103,88 @@ func (r *Repo) Commit(ctx context.Context, s Status, paths []string, message str
 	return commitInSummary(out), nil
 }
 
-// stage puts paths in the index. Unlike git add, it takes names literally and
-// minds no ignore rule.
-func (r *Repo) stage(ctx context.Context, paths []string) error {
-	names := strings.Join(paths, "\x00") + "\x00"
-	_, err := r.Feed(ctx, names, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-	return err
+// hasStagedBeside reports whether the index has a change that is not among paths.
+func (s Status) hasStagedBeside(paths []string) bool {
+	paths = slices.Sorted(slices.Values(paths))
+	return slices.ContainsFunc(s.staged, func(path string) bool {
+		_, isWanted := slices.BinarySearch(paths, path)
+		return !isWanted
+	})
 }
 
-// pathspecOnly returns a NUL-separated pathspec for the whole folder, less the
-// changed files that are not wanted.
-func pathspecOnly(wanted, changed []string) string {
-	wanted = slices.Sorted(slices.Values(wanted))
-	pathspec := []string{"."}
-	for _, path := range changed {
-		if _, isWanted := slices.BinarySearch(wanted, path); !isWanted {
-			pathspec = append(pathspec, ":(exclude,literal)"+path)
+func (r *Repo) spareIndexFile() string { return filepath.Join(r.GitDir, spareIndex) }
+
+// withSpareIndex returns r with an index of its own, which holds the commit head.
+// That is "" on an unborn branch.
+func (r *Repo) withSpareIndex(ctx context.Context, head string) (*Repo, error) {
+	file := r.spareIndexFile()
+	if err := os.RemoveAll(file); err != nil {
+		return nil, err
+	}
+	if head != "" {
+		// With --reset, git keeps what the real index knows of unchanged files.
+		if _, err := r.Run(ctx, "read-tree", "--reset", "--index-output="+file, head); err != nil {
+			return nil, err
 		}
 	}
-	return strings.Join(pathspec, "\x00")
+	spare := *r
+	spare.Env = append(slices.Clone(r.Env), "GIT_INDEX_FILE="+file)
+	return &spare, nil
+}
+
+// A Copy is a file's content, kept somewhere else.
+type Copy struct {
+	// Path is where the file was, relative to Dir.
+	Path string
+	// Source is the file that has the content. For a link, that is its target.
+	Source string
+	// Mode is the file's mode.
+	Mode fs.FileMode
+}
+
+// CommitCopies returns a commit that is head with the given files in it. It
+// changes no branch, no file and not the index. Head is "" on an unborn branch.
+func (r *Repo) CommitCopies(ctx context.Context, head string, copies []Copy, message string) (string, error) {
+	spare, err := r.withSpareIndex(ctx, head)
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(r.spareIndexFile())
+
+	var sources, entries []string
+	for _, c := range copies {
+		sources = append(sources, c.Source)
+	}
+	out, err := r.Feed(ctx, strings.Join(sources, "\n")+"\n", "hash-object", "-w", "--no-filters", "--stdin-paths")
+	if err != nil {
+		return "", err
+	}
+	for i, blob := range strings.Fields(out) {
+		entries = append(entries, treeMode(copies[i].Mode)+" "+blob+"\t"+r.Prefix+copies[i].Path)
+	}
+	if _, err := spare.Feed(ctx, nulTerminated(entries), "update-index", "--replace", "-z", "--index-info"); err != nil {
+		return "", err
+	}
+	tree, err := spare.Line(ctx, "write-tree")
+	if err != nil {
+		return "", err
+	}
+	if head == "" {
+		return r.Line(ctx, "commit-tree", "-m", message, tree)
+	}
+	return r.Line(ctx, "commit-tree", "-m", message, "-p", head, tree)
+}
+
+// treeMode returns a file's mode as git stores it.
+func treeMode(mode fs.FileMode) string {
+	switch {
+	case mode&fs.ModeSymlink != 0:
+		return "120000"
+	case mode&0o100 != 0:
+		return "100755"
+	default:
+		return "100644"
+	}
 }
 
 func saysNothingChanged(commitOutput string) bool {

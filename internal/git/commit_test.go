@@ -1,6 +1,7 @@
 package git_test
 
 import (
+	"maps"
 	"os"
 	"slices"
 	"testing"
@@ -23,9 +24,18 @@ func status(t *testing.T, repo *git.Repo) git.Status {
 
 func commit(t *testing.T, repo *git.Repo, paths ...string) string {
 	t.Helper()
-	made, err := repo.Commit(t.Context(), status(t, repo), paths, "Work")
+	before := status(t, repo)
+	stage(t, repo, paths...)
+	made, err := repo.Commit(t.Context(), before, paths, "Work")
 	testenv.Must(t, err)
 	return made
+}
+
+func stage(t *testing.T, repo *git.Repo, paths ...string) {
+	t.Helper()
+	refused, err := repo.Stage(t.Context(), paths)
+	testenv.Must(t, err)
+	testenv.Equal(t, "refused paths", len(refused), 0)
 }
 
 func changed(t *testing.T, repo *git.Repo, from, to string) []string {
@@ -48,13 +58,49 @@ func TestStatusListsEveryKindOfChangeOnce(t *testing.T) {
 	s := status(t, open(t, dir))
 	testenv.Equal(t, "Head", s.Head, head(t, dir))
 	equalPaths(t, "Paths", s.Paths, "edited", "moved", "moved here", "new/deep/file", "removed", "unstaged")
+	equalPaths(t, "Nested", s.Nested, "nested")
+	equalPaths(t, "Ignored", s.Ignored)
+
+	s, err := open(t, dir).StatusWithIgnored(t.Context())
+	testenv.Must(t, err)
+	equalPaths(t, "Ignored, when asked for", s.Ignored, "ignored")
 }
 
-func TestStatusFailsOnAConflict(t *testing.T) {
+func TestStatusListsAConflict(t *testing.T) {
 	t.Parallel()
-	dir := conflictedRepo(t, "merge")
-	_, err := open(t, dir).Status(t.Context())
-	testenv.Fails(t, err, dir+"/a has an unresolved conflict")
+	equalPaths(t, "Paths", status(t, open(t, conflictedRepo(t, "merge"))).Paths, "a")
+}
+
+func TestOneRefusedFileKeepsNoOtherFromBeingStaged(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Repo(t, ".gitattributes", "*.bad filter=broken")
+	testenv.Git(t, dir, "config", "filter.broken.clean", "false")
+	testenv.Git(t, dir, "config", "filter.broken.required", "true")
+	testenv.Write(t, dir, "a", "1", "b.bad", "1", "c", "1", "d", "1", "e.bad", "1")
+
+	repo := open(t, dir)
+	refused, err := repo.Stage(t.Context(), status(t, repo).Paths)
+	testenv.Must(t, err)
+	equalPaths(t, "refused", slices.Sorted(maps.Keys(refused)), "b.bad", "e.bad")
+	testenv.Fails(t, refused["b.bad"], "clean filter 'broken' failed")
+	testenv.Equal(t, "staged", testenv.Git(t, dir, "diff", "--cached", "--name-only"), "a\nc\nd")
+}
+
+func TestCommitCopiesChangesNothingElse(t *testing.T) {
+	t.Parallel()
+	top := testenv.Repo(t, "agent/a", "committed", "agent/b", "committed")
+	testenv.Write(t, top, "agent/a", "staged")
+	testenv.Git(t, top, "add", "-A")
+	source := testenv.Dir(t, "copy", "copied") + "/copy"
+
+	repo := open(t, top+"/agent")
+	made, err := repo.CommitCopies(t.Context(), repo.Head, []git.Copy{{Path: "b", Source: source, Mode: 0o755}}, "Keep")
+	testenv.Must(t, err)
+	equalPaths(t, "changed", changed(t, repo, repo.Head, made), "b")
+	testenv.Equal(t, "content", testenv.Git(t, top, "show", made+":agent/b"), "copied")
+	testenv.Contains(t, testenv.Git(t, top, "ls-tree", made, "agent/b"), "100755")
+	testenv.Equal(t, "HEAD", head(t, top), repo.Head)
+	testenv.Equal(t, "status", testenv.Git(t, top, "status", "--short"), "M  agent/a")
 }
 
 func TestTheFirstCommit(t *testing.T) {
@@ -67,6 +113,7 @@ func TestTheFirstCommit(t *testing.T) {
 	testenv.Equal(t, "Head", s.Head, "")
 
 	const message = "Subject [with] brackets\n\n# Not a comment"
+	stage(t, repo, "a")
 	made, err := repo.Commit(t.Context(), s, []string{"a"}, message)
 	testenv.Must(t, err)
 	testenv.Equal(t, "the commit", made, head(t, dir))

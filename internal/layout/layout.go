@@ -30,11 +30,12 @@ const AliveFile = "alive"
 
 // LocalDir holds what is true only on this machine.
 const (
-	LocalDir   = "local"
-	RunningKey = "running" // the run that is in progress, or was killed
-	TreesKey   = "trees"   // whose the uncommitted files in each work tree are
-	CopiesDir  = "copies"  // a person's uncommitted files as they were before the model call, by hash
-	RescuedDir = "rescued" // those that the model overwrote, and that may not go into git
+	LocalDir     = "local"
+	RunningKey   = "running"   // the run that is in progress, or was killed
+	CallKey      = "call"      // how the work trees stood before a model call whose work is not yet committed
+	LeftoversKey = "leftovers" // the agent's work that is uncommitted, or was set aside
+	CopiesDir    = "copies"    // a person's uncommitted files as they were before the model call, by hash
+	RescuedDir   = "rescued"   // those that the model overwrote, and that may not go into git
 )
 
 // ConfigDir holds the last good copy of the files that configure the agent.

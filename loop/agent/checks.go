@@ -43,6 +43,7 @@ func (a *Agent) Check(ctx context.Context, scopes ...boucle.Scope) []boucle.Find
 			findings = append(findings, a.checkProgram()...)
 		case boucle.ScopeServices:
 			findings = append(findings, a.checkGit(ctx, it)...)
+			findings = append(findings, a.checkLanding(ctx)...)
 		}
 		findings = append(findings, a.checkModels(ctx, scope, it)...)
 		findings = append(findings, a.checkOtherParts(ctx, scope, it)...)
@@ -124,6 +125,14 @@ func (a *Agent) checkGit(ctx context.Context, it *boucle.Iteration) []boucle.Fin
 		findings = append(findings, finding)
 	}
 	return findings
+}
+
+func (a *Agent) checkLanding(ctx context.Context) []boucle.Finding {
+	l, err := a.Loop()
+	if err != nil {
+		return nil // checkConfig reports it
+	}
+	return l.CheckLanding(ctx)
 }
 
 // redactFindings takes the secrets that it knows of out of findings. It also

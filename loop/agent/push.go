@@ -16,7 +16,7 @@ import (
 // names, it calls only the pushers that have them as their String. One that fails
 // stops no other, so there may be results beside the error. Problems are logged.
 //
-// It refuses in a process that the model started. Do not offer it as a tool
+// It refuses during a hold, and in a process that the model started. Do not offer it as a tool
 // either: during the model call, the guards have not yet seen the work.
 func (a *Agent) Push(ctx context.Context, names ...string) ([]boucle.PushResult, error) {
 	if a.Err != nil {
@@ -27,6 +27,9 @@ func (a *Agent) Push(ctx context.Context, names ...string) ([]boucle.PushResult,
 	}
 	pushers, err := a.pushersNamed(names)
 	if err != nil {
+		return nil, err
+	}
+	if err := a.checkNoHold(); err != nil {
 		return nil, err
 	}
 	ctx, it := a.standIn(ctx)

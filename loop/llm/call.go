@@ -77,7 +77,7 @@ func (c *call) open(ctx context.Context, d dialect) error {
 		return err
 	}
 	passed := slices.Concat(d.envVars, c.opts.PassEnv)
-	c.env = slices.Concat(proc.Env(passed...), c.opts.Env)
+	c.env = slices.Concat(proc.Env(passed...), c.req.Env, c.opts.Env)
 	if it := boucle.FromContext(ctx); it != nil {
 		c.env = append(c.env, script.Vars(it)...)
 	}

@@ -1,0 +1,145 @@
+package checkout
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/boucle-go/boucle/internal/git"
+)
+
+// Refs is where the refs of a checkout stood at some moment.
+type Refs struct {
+	// Branch is the branch that was checked out, or "" if HEAD was detached.
+	Branch string `json:"branch"`
+	// Head is the commit that was checked out, or "" on an unborn branch.
+	Head string `json:"head"`
+	// Tips has the commit of each local branch, by its name.
+	Tips map[string]string `json:"tips"`
+	// Elsewhere lists the branches that other work trees had checked out.
+	Elsewhere []string `json:"elsewhere,omitempty"`
+	// Stashes lists the entries of the stash.
+	Stashes []string `json:"stashes,omitempty"`
+}
+
+const stashRef = "refs/stash"
+
+// ReadRefs returns where the refs stand now.
+func ReadRefs(ctx context.Context, repo *git.Repo) (Refs, error) {
+	branch, err := repo.Branch(ctx)
+	if err != nil {
+		return Refs{}, err
+	}
+	out, err := repo.Run(ctx,
+		"for-each-ref", "--format=%(objectname) %(refname) %(if)%(worktreepath)%(then)in-use%(end)", git.Branches, stashRef)
+	if err != nil {
+		return Refs{}, err
+	}
+	refs := Refs{Branch: branch, Tips: map[string]string{}}
+	hasStash := false
+	for line := range strings.Lines(out) {
+		fields := strings.Split(strings.TrimSuffix(line, "\n"), " ")
+		name, isBranch := strings.CutPrefix(fields[1], git.Branches)
+		if !isBranch {
+			hasStash = true
+			continue
+		}
+		refs.Tips[name] = fields[0]
+		if fields[2] != "" && name != branch {
+			refs.Elsewhere = append(refs.Elsewhere, name)
+		}
+	}
+
+	refs.Head = refs.Tips[branch]
+	if branch == "" {
+		refs.Head, err = repo.Resolve(ctx, "HEAD")
+		if err != nil {
+			return Refs{}, err
+		}
+	}
+	if hasStash {
+		out, err := repo.Run(ctx, "rev-list", "--walk-reflogs", stashRef)
+		if err != nil {
+			return Refs{}, err
+		}
+		refs.Stashes = strings.Fields(out)
+	}
+	return refs, nil
+}
+
+// IsReachable reports whether some ref leads to commit.
+func IsReachable(ctx context.Context, repo *git.Repo, commit string) (bool, error) {
+	ref, err := repo.Line(ctx, "for-each-ref", "--count=1", "--format=%(refname)", "--contains", commit)
+	return ref != "", err
+}
+
+// SwitchedBy returns the committer's e-mail address that the reflog has for the
+// latest change of branch, or "" if it has none.
+func SwitchedBy(ctx context.Context, repo *git.Repo) string {
+	// Git fails on an unborn branch, where there is no telling.
+	out, _ := repo.Run(ctx, "log", "--walk-reflogs", "--no-show-signature", "-1", "--format=%ge",
+		"--grep-reflog=^checkout: ", "--grep-reflog=^Branch: renamed ", "HEAD", "--")
+	return strings.TrimSpace(out)
+}
+
+// StashedPaths lists the files in an entry of the stash, relative to the top.
+func StashedPaths(ctx context.Context, repo *git.Repo, stash string) ([]string, error) {
+	return repo.AtTop().Names(ctx,
+		"stash", "show", "--include-untracked", "--name-only", "--no-renames", "--no-relative", "-z", stash)
+}
+
+// A Commit is one commit, and what it changed.
+type Commit struct {
+	ID string
+	// Committer is an e-mail address.
+	Committer string
+	// Paths are relative to the top. Those of a merge are what differs from every parent.
+	Paths []string
+	// NewLinks are those of Paths that were added as a link to a nested repository.
+	NewLinks []string
+}
+
+// UnpushedCommits returns, newest first, the commits that tip holds and that are
+// neither in the history of except nor known to be on a remote.
+func UnpushedCommits(ctx context.Context, repo *git.Repo, tip string, except ...string) ([]Commit, error) {
+	published, err := repo.RemoteTips(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := repo.Feed(ctx, git.Range(tip, slices.Concat(except, published)), "rev-list", "--stdin")
+	if err != nil || ids == "" {
+		return nil, err
+	}
+	out, err := repo.AtTop().Feed(ctx, ids,
+		"diff-tree", "--stdin", "--always", "--root", "-r", "-c", "--raw", "-z", "--no-renames", "--format=%H %ce")
+	if err != nil {
+		return nil, err
+	}
+	return parseCommits(out), nil
+}
+
+// parseCommits reads the NUL-separated output of git diff-tree. For each commit
+// that has a header, and then for each file its modes and its path.
+func parseCommits(out string) []Commit {
+	var commits []Commit
+	modes := ""
+	for field := range strings.SplitSeq(out, "\x00") {
+		if modes != "" {
+			commit := &commits[len(commits)-1]
+			commit.Paths = append(commit.Paths, field)
+			if strings.HasPrefix(modes, ":000000 160000 ") {
+				commit.NewLinks = append(commit.NewLinks, field)
+			}
+			modes = ""
+			continue
+		}
+		field = strings.TrimSpace(field)
+		if strings.HasPrefix(field, ":") {
+			modes = field
+		} else if field != "" {
+			id, committer, _ := strings.Cut(field, " ")
+			commits = append(commits, Commit{ID: id, Committer: committer})
+		}
+	}
+	return commits
+}

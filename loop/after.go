@@ -1,0 +1,150 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/layout"
+)
+
+// A treeResult is what became of the work in one tree.
+type treeResult struct {
+	tree *tree
+	// change is nil if nothing was committed.
+	change *boucle.Change
+	err    error
+}
+
+// commitWork deals with the work of this run's model call, and records the result.
+func (r *run) commitWork(ctx context.Context) {
+	rec := r.it.Snapshot()
+	for _, result := range r.settleCall(ctx, commitPlan{subject: workSubject(rec), record: rec}) {
+		if result.err != nil {
+			r.failOnce(ctx, boucle.ReasonCommit, result.err)
+		}
+		if result.change != nil {
+			r.it.Update(func(rec *boucle.Record) {
+				rec.Changes = append(rec.Changes, *result.change)
+				rec.Commit = cmp.Or(rec.Commit, result.change.Commit)
+			})
+		}
+	}
+}
+
+// settleCall compares the work trees with r.call, and commits the agent's work in
+// each, whatever happens in the others. Every step can be taken again after a
+// crash, since the note of the call is deleted last.
+func (r *run) settleCall(ctx context.Context, plan commitPlan) []treeResult {
+	var trees []*tree
+	for _, t := range r.trees {
+		t.before = r.call.Trees[t.Name]
+		if t.before != nil && t.repo != nil {
+			trees = append(trees, t)
+		}
+	}
+	for _, t := range trees {
+		r.rescueOverwritten(ctx, t)
+	}
+	for _, c := range r.claims {
+		r.reviewCheckout(ctx, c, treesIn(c, trees), plan)
+	}
+	var results []treeResult
+	for _, t := range trees {
+		change, err := r.commitTree(ctx, t, plan)
+		results = append(results, treeResult{tree: t, change: change, err: err})
+	}
+
+	for _, t := range r.trees {
+		t.before = nil
+	}
+	r.call = nil
+	if err := r.saveLeftovers(); err != nil {
+		r.addProblem("state", err)
+	}
+	if err := r.local.Delete(layout.CallKey); err != nil {
+		r.addProblem("state", err)
+	}
+	return results
+}
+
+func treesIn(c *claim, trees []*tree) []*tree {
+	var inside []*tree
+	for _, t := range trees {
+		if t.claim == c {
+			inside = append(inside, t)
+		}
+	}
+	return inside
+}
+
+// commitTree commits the agent's work in t. It returns all that was committed
+// there since the call began, by the model too, or nil if that is nothing.
+func (r *run) commitTree(ctx context.Context, t *tree, plan commitPlan) (*boucle.Change, error) {
+	if err := checkSameRepository(t); err != nil {
+		return nil, err
+	}
+	status, work, err := r.findWork(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.usable(); err != nil {
+		return nil, err
+	}
+	made, err := r.commit(ctx, t, status, work, plan)
+	if err != nil {
+		return nil, err
+	}
+
+	change := &boucle.Change{
+		Tree:   t.Name,
+		Base:   t.before.Refs.Head,
+		Commit: cmp.Or(made.id, status.Head),
+		Paths:  made.paths,
+	}
+	othersCommitted := status.Head != change.Base && change.Commit != ""
+	if othersCommitted {
+		changed, err := t.repo.Changed(ctx, change.Base, change.Commit)
+		if err != nil {
+			return nil, err
+		}
+		change.Paths = r.workPaths(t, changed)
+	}
+	if len(change.Paths) == 0 {
+		return nil, nil
+	}
+	r.warnOfFlood(t, change.Paths)
+	return change, nil
+}
+
+// findWork returns the agent's uncommitted work in t. Until it is committed, it
+// counts among the leftovers.
+func (r *run) findWork(ctx context.Context, t *tree) (git.Status, []string, error) {
+	status, err := t.repo.Status(ctx)
+	if err != nil {
+		return git.Status{}, nil, err
+	}
+	work, mixed := r.sortChanges(t, r.changedPaths(t, status))
+	r.noteLeftovers(t, work, mixed)
+	r.reportMixed(t, mixed)
+	return status, work, nil
+}
+
+// checkSameRepository fails if a work tree that was part of a larger repository
+// has become one itself. Git would then commit to that, without a word.
+func checkSameRepository(t *tree) error {
+	inner := filepath.Join(t.Dir, ".git")
+	if _, err := os.Lstat(inner); t.repo.Prefix == "" || errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	return &boucle.Failure{
+		NeedsPerson: true,
+		Err: fmt.Errorf("%s became a repository of its own during the iteration, so nothing was committed to %s: "+
+			"remove %s, unless the agent is to work in the new one", t.Dir, t.repo.Top, inner),
+	}
+}

@@ -1,0 +1,39 @@
+package agent
+
+import (
+	"context"
+
+	"github.com/boucle-go/boucle/loop"
+)
+
+// Hold returns the [loop.Hold] that waits for a person, or nil if there is none.
+func (a *Agent) Hold() (*loop.Hold, error) {
+	l, err := a.Loop()
+	if err != nil {
+		return nil, err
+	}
+	return l.Hold(), nil
+}
+
+// LiftHold ends the [loop.Hold] and returns it, or nil if there was none. The
+// next run then sends what waits. It is a person's decision, and is apart from
+// [Agent.Resume] so that no one publishes held work by ending a pause.
+func (a *Agent) LiftHold(ctx context.Context) (*loop.Hold, error) {
+	if err := a.RequirePerson(ctx); err != nil {
+		return nil, err
+	}
+	l, err := a.Loop()
+	if err != nil {
+		return nil, err
+	}
+	return l.LiftHold(ctx)
+}
+
+// checkNoHold returns an error if there is a hold, for whatever pushes outside a run.
+func (a *Agent) checkNoHold() error {
+	l, err := a.Loop()
+	if err != nil {
+		return err
+	}
+	return l.CheckHold()
+}

@@ -1,0 +1,174 @@
+package loop
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/boucle-go/boucle/internal/checkout"
+	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/layout"
+)
+
+// leftovers is the agent's work that is not on its branch. A later run needs that
+// to tell the agent's uncommitted files from a person's, and to keep an action
+// from announcing work that is not there.
+//
+// A run loads it at its start, and saves it before it deletes the note of a call.
+// An entry is dropped once git shows that it no longer holds.
+type leftovers struct {
+	// Files holds the uncommitted files as the agent left them, by the name of the
+	// tree and then by path.
+	Files map[string]map[string]checkout.File `json:"files,omitempty"`
+	// Aside lists the commits that were kept under a ref, beside the branch.
+	Aside []aside `json:"aside,omitempty"`
+}
+
+// An aside is work that was kept under a ref. It has landed when the branch holds
+// the ref, or has changed each of its files since. Deleting the ref gives it up.
+type aside struct {
+	// Tree names a work tree in its checkout.
+	Tree string `json:"tree"`
+	Ref  string `json:"ref"`
+	// Commit is what Ref points to.
+	Commit string `json:"commit"`
+	// Since is the tip of the branch at the time.
+	Since string `json:"since"`
+	// Paths are relative to the top of the checkout.
+	Paths []string `json:"paths"`
+}
+
+// notOnlyOurs stands for a leftover that a person may have had a hand in. No file
+// is ever like it, so it is never taken for the agent's to commit.
+var notOnlyOurs = checkout.File{Stamp: "mixed"}
+
+func (r *run) loadLeftovers() {
+	if err := r.local.Load(layout.LeftoversKey, &r.leftovers); err != nil {
+		r.addProblem("state", err) // they are written anew
+		r.it.Unlanded = append(r.it.Unlanded, "the list of uncommitted work was lost")
+	}
+	if r.leftovers.Files == nil {
+		r.leftovers.Files = map[string]map[string]checkout.File{}
+	}
+}
+
+func (r *run) saveLeftovers() error {
+	maps.DeleteFunc(r.leftovers.Files, func(_ string, files map[string]checkout.File) bool { return len(files) == 0 })
+	if len(r.leftovers.Files) == 0 && len(r.leftovers.Aside) == 0 {
+		return r.local.Delete(layout.LeftoversKey)
+	}
+	return r.local.Save(layout.LeftoversKey, r.leftovers)
+}
+
+// withoutLeftovers returns the paths that are not just as the agent left them.
+func (r *run) withoutLeftovers(t *tree, paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		left, isLeftover := r.leftovers.Files[t.Name][path]
+		return isLeftover && left.IsAt(filepath.Join(t.Dir, path))
+	})
+}
+
+// noteLeftovers notes the uncommitted paths of t that the agent has changed.
+func (r *run) noteLeftovers(t *tree, work, mixed []string) {
+	files := r.leftovers.Files[t.Name]
+	if files == nil {
+		files = map[string]checkout.File{}
+		r.leftovers.Files[t.Name] = files
+	}
+	for _, path := range work {
+		file := filepath.Join(t.Dir, path)
+		if theirs, wasTheirs := t.before.Others[path]; !wasTheirs || !theirs.IsAt(file) {
+			files[path] = checkout.Look(file)
+		}
+	}
+	for _, path := range mixed {
+		files[path] = notOnlyOurs
+	}
+}
+
+// forgetLeftovers drops paths that have been committed.
+func (r *run) forgetLeftovers(t *tree, paths []string) {
+	for _, path := range paths {
+		delete(r.leftovers.Files[t.Name], path)
+	}
+}
+
+// setAside keeps commit under a ref, which it returns. Paths are the files whose
+// changes the branch lacks, and since is its tip.
+func (r *run) setAside(ctx context.Context, t *tree, label, commit, since string, paths []string) (string, error) {
+	ref, err := t.repo.Keep(ctx, label, commit)
+	if err != nil {
+		return "", err
+	}
+	known := slices.ContainsFunc(r.leftovers.Aside, func(a aside) bool { return a.Ref == ref })
+	if known || len(paths) == 0 {
+		return ref, nil
+	}
+	r.leftovers.Aside = append(r.leftovers.Aside, aside{Tree: t.Name, Ref: ref, Commit: commit, Since: since, Paths: paths})
+	return ref, r.saveLeftovers()
+}
+
+// findUnlanded asks git which of the leftovers still hold, and lists in the
+// iteration all the work that the remotes lack.
+func (r *run) findUnlanded(ctx context.Context) {
+	for _, push := range r.it.Snapshot().Pushes {
+		if push.Error != "" {
+			r.it.Unlanded = append(r.it.Unlanded, push.Name+" was not pushed")
+		}
+	}
+	for _, t := range r.trees {
+		if paths := r.stillUncommitted(ctx, t); len(paths) > 0 {
+			r.it.Unlanded = append(r.it.Unlanded, fmt.Sprintf("%s has uncommitted work in %s", t.Name, listPaths(paths)))
+		}
+	}
+	r.leftovers.Aside = slices.DeleteFunc(r.leftovers.Aside, func(a aside) bool {
+		t := r.treeNamed(a.Tree)
+		if t == nil || t.repo == nil {
+			return t == nil
+		}
+		// Work that git cannot account for has not landed.
+		if landed, err := a.hasLanded(ctx, t.claim.repo); err == nil && landed {
+			return true
+		}
+		r.it.Unlanded = append(r.it.Unlanded, fmt.Sprintf(
+			"the work in %s is not on the agent's branch: bring it there, or give it up with `%s update-ref -d %[1]s`",
+			a.Ref, gitCommand(t.repo)))
+		return false
+	})
+	if err := r.saveLeftovers(); err != nil {
+		r.addProblem("state", err)
+	}
+}
+
+// stillUncommitted returns the leftover files of t, and drops those that have
+// been committed, discarded or ignored since.
+func (r *run) stillUncommitted(ctx context.Context, t *tree) []string {
+	files := r.leftovers.Files[t.Name]
+	if len(files) > 0 && t.repo != nil && t.usable() == nil {
+		if status, err := t.repo.Status(ctx); err == nil { // otherwise they all still count
+			r.forgetLeftovers(t, without(slices.Collect(maps.Keys(files)), r.changedPaths(t, status)))
+		}
+	}
+	return slices.Sorted(maps.Keys(files))
+}
+
+func (a aside) hasLanded(ctx context.Context, repo *git.Repo) (bool, error) {
+	kept, err := repo.Resolve(ctx, a.Ref)
+	if err != nil {
+		return false, err
+	}
+	if kept == "" {
+		return true, nil
+	}
+	merged, err := repo.Contains(ctx, "HEAD", kept)
+	if err != nil || merged {
+		return merged, err
+	}
+	changed, err := repo.Changed(ctx, a.Since, "HEAD")
+	if err != nil {
+		return false, err
+	}
+	return len(without(a.Paths, changed)) == 0, nil
+}

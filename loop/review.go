@@ -1,0 +1,201 @@
+package loop
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/checkout"
+	"github.com/boucle-go/boucle/internal/git"
+)
+
+// A review compares the refs of one checkout before and after a model call.
+//
+// It follows one rule. What the model is known to have done is put right. What a
+// person may have done meanwhile is left as it is. Either way, whatever would be
+// lost gets a ref, and a problem tells the model and a person. The model is known
+// by the committer's identity in [boucle.Request.Env].
+type review struct {
+	*run
+	claim *claim
+	// repo is at the top of the checkout.
+	repo *git.Repo
+	// inside lists the work trees in the checkout that the model was given.
+	inside []*tree
+	plan   commitPlan
+
+	before, now checkout.Refs
+}
+
+// reviewCheckout reviews a checkout, and places a hold if a person has to look
+// before anything is pushed. So it does if the review itself fails.
+func (r *run) reviewCheckout(ctx context.Context, c *claim, inside []*tree, plan commitPlan) {
+	if len(inside) == 0 {
+		return
+	}
+	v := &review{run: r, claim: c, repo: c.repo, inside: inside, plan: plan, before: inside[0].before.Refs}
+	if err := v.compare(ctx); err != nil {
+		r.fail(ctx, boucle.ReasonCommit, r.placeHold(boucle.ReasonCommit, err))
+	}
+}
+
+func (v *review) compare(ctx context.Context) error {
+	steps := []step{
+		v.readRefs,
+		v.keepLostBranches,
+		v.keepLostStashes,
+		v.keepNewStashes,
+		v.returnToBranch,
+		v.keepDroppedCommits,
+	}
+	for _, takeStep := range steps {
+		if err := takeStep(ctx); err != nil {
+			return fmt.Errorf("what the model did in %s could not be checked: %w", v.repo.Top, err)
+		}
+	}
+	return v.checkNewCommits(ctx)
+}
+
+func (v *review) readRefs(ctx context.Context) error {
+	now, err := checkout.ReadRefs(ctx, v.repo)
+	if err != nil {
+		return err
+	}
+	v.now = now
+	return nil
+}
+
+// tip returns the commit of the agent's branch now, or "" if it has none.
+func (v *review) tip() string {
+	if v.before.Branch == "" && v.now.Branch == "" {
+		return v.now.Head
+	}
+	return v.now.Tips[v.before.Branch]
+}
+
+// tell raises a problem about what was kept under ref, or about anything else
+// that is to be alerted once.
+func (v *review) tell(key, format string, args ...any) {
+	v.it.AddProblem(boucle.Problem{Source: "git", Key: key, NeedsPerson: true, Text: fmt.Sprintf(format, args...)})
+}
+
+// keepLostBranches keeps the commits that only another branch led to, if that was
+// deleted or moved. A branch in another work tree is a person's to change.
+func (v *review) keepLostBranches(ctx context.Context) error {
+	for _, branch := range slices.Sorted(maps.Keys(v.before.Tips)) {
+		old := v.before.Tips[branch]
+		if old == v.now.Tips[branch] || branch == v.before.Branch || slices.Contains(v.before.Elsewhere, branch) {
+			continue
+		}
+		reachable, err := checkout.IsReachable(ctx, v.repo, old)
+		if err != nil {
+			return err
+		}
+		if reachable {
+			continue
+		}
+		ref, err := v.repo.Keep(ctx, "branch", old)
+		if err != nil {
+			return err
+		}
+		v.tell(ref, "the branch %s in %s was deleted or rewritten during the iteration. Its commits are kept in %s",
+			branch, v.repo.Top, ref)
+	}
+	return nil
+}
+
+// keepLostStashes keeps the entries that have left the stash. If one was applied,
+// its files are not the agent's work, unless the agent had stashed them itself.
+func (v *review) keepLostStashes(ctx context.Context) error {
+	for _, stash := range without(v.before.Stashes, v.now.Stashes) {
+		paths, err := checkout.StashedPaths(ctx, v.repo, stash)
+		if err != nil {
+			return err
+		}
+		for _, a := range v.leftovers.Aside {
+			if a.Commit == stash {
+				paths = without(paths, a.Paths)
+			}
+		}
+		if len(paths) == 0 {
+			continue
+		}
+		for _, t := range v.inside {
+			t.before.Hidden = append(t.before.Hidden, pathsInTree(t, paths)...)
+		}
+		ref, err := v.repo.Keep(ctx, "stash", stash)
+		if err != nil {
+			return err
+		}
+		v.tell(ref, "an entry of the stash in %s was applied or dropped during the iteration. It is kept in %s",
+			v.repo.Top, ref)
+	}
+	return nil
+}
+
+// keepNewStashes tells of work that was stashed, and so is not there to be committed.
+func (v *review) keepNewStashes(ctx context.Context) error {
+	for _, stash := range without(v.now.Stashes, v.before.Stashes) {
+		paths, err := checkout.StashedPaths(ctx, v.repo, stash)
+		if err != nil {
+			return err
+		}
+		ours := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !v.isAgents(path) })
+		ref, err := v.setAside(ctx, v.inside[0], "stash", stash, v.before.Head, ours)
+		if err != nil {
+			return err
+		}
+		v.tell(ref, "changes in %s were stashed during the iteration, and so were not committed: %s. "+
+			"They are kept in %s: bring them back with `%s stash apply %[3]s`",
+			v.repo.Top, listPaths(paths), ref, gitCommand(v.repo))
+	}
+	return nil
+}
+
+// keepDroppedCommits keeps what the agent's branch held before the call, if an
+// amend, a reset or a rebase has taken it off.
+func (v *review) keepDroppedCommits(ctx context.Context) error {
+	intact, err := v.repo.Contains(ctx, v.tip(), v.before.Head)
+	if err != nil || intact {
+		return err
+	}
+	missing, err := v.droppedPaths(ctx)
+	if err != nil {
+		return err
+	}
+	ref, err := v.setAside(ctx, v.inside[0], "dropped", v.before.Head, v.tip(), missing)
+	if err != nil {
+		return err
+	}
+	v.tell(ref, "earlier commits were amended or reset away in %s during the iteration. "+
+		"They are kept in %s: bring them back with `%s merge %[2]s`. The agent must only add commits to its branch",
+		v.repo.Top, ref, gitCommand(v.repo))
+	return nil
+}
+
+// droppedPaths returns the files that the dropped commits changed, and that the
+// branch now has otherwise.
+func (v *review) droppedPaths(ctx context.Context) ([]string, error) {
+	dropped, err := checkout.UnpushedCommits(ctx, v.repo, v.before.Head, v.tip())
+	if err != nil {
+		return nil, err
+	}
+	differing, err := v.repo.Changed(ctx, v.tip(), v.before.Head)
+	if err != nil {
+		return nil, err
+	}
+	touched := pathsOfCommits(dropped)
+	return without(touched, without(touched, differing)), nil
+}
+
+// pathsOfCommits returns each file that the commits changed, once.
+func pathsOfCommits(commits []checkout.Commit) []string {
+	var paths []string
+	for _, commit := range commits {
+		paths = append(paths, commit.Paths...)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
