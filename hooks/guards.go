@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/commitscan"
 	"github.com/boucle-go/boucle/internal/layout"
-	"github.com/boucle-go/boucle/internal/secret"
 	"github.com/boucle-go/boucle/internal/setting"
 )
 
@@ -46,6 +46,10 @@ type Guards struct {
 	// AllowSecrets holds patterns for files that may hold what looks like a
 	// secret, as [Secrets.Allow] does.
 	AllowSecrets []string
+	// NotSecrets names environment variables, such as SORT_KEY, that are named
+	// like a secret and hold none. A value that a [boucle.CredentialProvider]
+	// has returned is a secret all the same.
+	NotSecrets []string
 	// GuardDir is the [Guard.StateDir]. The default is "guard" in the folder of
 	// the iteration's [boucle.State].
 	GuardDir string
@@ -64,15 +68,13 @@ func (g Guards) Guard(stateDir string) Guard {
 }
 
 func (g Guards) secrets() secretGuard {
-	return secretGuard{allow: g.AllowSecrets, allowSetting: setting.GuardsAllow}
+	return secretGuard{allow: g.AllowSecrets, allowSetting: setting.GuardsAllow, scrubMethod: "hooks.Guards.Scrub"}
 }
 
 // Handle implements [boucle.Hook].
 func (g Guards) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {
 	if stage == boucle.StageStart {
-		for _, value := range secret.FromEnv() {
-			it.AddSecret(value)
-		}
+		commitscan.NoteEnv(it, g.NotSecrets)
 	}
 	if err := g.Guard(it.State.Dir()).Handle(ctx, stage, it); err != nil {
 		return err
@@ -83,4 +85,10 @@ func (g Guards) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Itera
 // CheckPush implements [boucle.PushChecker], as [Secrets.CheckPush] does.
 func (g Guards) CheckPush(ctx context.Context, it *boucle.Iteration, p boucle.Pusher) error {
 	return g.secrets().checkPush(ctx, it, p)
+}
+
+// Scrub is like [Secrets.Scrub], and knows the secrets in this process's environment.
+func (g Guards) Scrub(ctx context.Context, it *boucle.Iteration) ([]boucle.ScrubResult, error) {
+	commitscan.NoteEnv(it, g.NotSecrets)
+	return g.secrets().scrub(ctx, it)
 }

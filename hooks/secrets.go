@@ -2,35 +2,26 @@ package hooks
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/git"
-	"github.com/boucle-go/boucle/internal/paths"
+	"github.com/boucle-go/boucle/internal/commitscan"
 	"github.com/boucle-go/boucle/internal/secret"
 	"github.com/boucle-go/boucle/internal/setting"
-	"github.com/boucle-go/boucle/internal/textfile"
 )
 
-// A file is read in chunks, so that none is too large to check. The chunks
-// overlap, since a key may straddle a cut.
-const (
-	chunkSize    = 4 << 20
-	chunkOverlap = 16 << 10
-)
-
-// Secrets leaves out of each commit the .env files, and any file whose new
-// lines hold one of [boucle.Iteration.Secrets], a private key or a well-known
-// form of token. The file stays as it is, and is named in a problem. A commit
-// that the model made itself is caught before the push: see [Secrets.CheckPush].
+// Secrets leaves out of each commit any file that gains one of
+// [boucle.Iteration.Secrets], a private key, a well-known form of token or, in a
+// .env file, a setting. The file stays as it is, and is named in a problem. If
+// it was renamed, its old name stays in git too. A commit that the model made
+// itself is caught before the push: see [Secrets.CheckPush].
 //
-// It does not find a secret that has been split up, packed or encrypted.
+// A secret that is only moved does not count, nor does one that the branch has
+// already pushed, nor a placeholder such as AWS's example key. A secret that has
+// been split up, packed or encrypted is not found.
 type Secrets struct {
 	// Allow holds patterns such as "testdata/**" for files that may hold what
 	// looks like a secret. The agent's own credentials are never allowed.
@@ -45,8 +36,9 @@ func (s Secrets) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 }
 
 // CheckPush implements [boucle.PushChecker]. It refuses the push while a commit
-// that leads to the HEAD of any work tree adds a secret, even if a later commit
-// takes it out. It goes on refusing until a person has rewritten that commit.
+// that leads to the HEAD of any work tree adds a secret or conflict markers, even
+// if a later commit takes them out. It goes on refusing until a person has called
+// [Secrets.Scrub]. It does not limit the size of a file.
 //
 // It leaves out the commits that are on a remote-tracking ref, and those that
 // have passed before. In a repository with no such ref, it also leaves out the
@@ -59,8 +51,20 @@ func (s Secrets) CheckPush(ctx context.Context, it *boucle.Iteration, p boucle.P
 	return s.guard().checkPush(ctx, it, p)
 }
 
+// Scrub rebuilds, in every work tree, the commits that [Secrets.CheckPush] reads.
+// The new ones pass that check. They keep their messages, authors and dates, and a
+// file keeps its last clean version. The old tip is kept under a ref. No file on
+// disk changes, and neither does what is staged. One work tree that fails stops no
+// other.
+//
+// Call it between runs, as inside loop.Loop.Exclusive. The iteration may be made
+// by hand, and needs the agent's Dir and State, and any further WorkTrees.
+func (s Secrets) Scrub(ctx context.Context, it *boucle.Iteration) ([]boucle.ScrubResult, error) {
+	return s.guard().scrub(ctx, it)
+}
+
 func (s Secrets) guard() secretGuard {
-	return secretGuard{allow: s.Allow, allowSetting: setting.AllowSecrets}
+	return secretGuard{allow: s.Allow, allowSetting: setting.AllowSecrets, scrubMethod: "hooks.Secrets.Scrub"}
 }
 
 // A secretGuard does the work of [Secrets], also as a part of [Guards].
@@ -68,6 +72,8 @@ type secretGuard struct {
 	allow []string
 	// allowSetting is the field that allow came from, for messages.
 	allowSetting string
+	// scrubMethod is the method that a message offers to a program without commands.
+	scrubMethod string
 }
 
 func (g secretGuard) handle(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {
@@ -80,77 +86,43 @@ func (g secretGuard) handle(ctx context.Context, stage boucle.Stage, it *boucle.
 	return nil
 }
 
-// filterCommit takes the files that hold a secret out of the pending commit.
+// filterCommit takes the files that hold a new secret out of the pending commit.
 func (g secretGuard) filterCommit(ctx context.Context, it *boucle.Iteration) error {
 	tree := it.Pending.Tree
-	// A file that cannot be read does not keep the others from being reported.
-	var errs []error
-	var clean []string
-	for _, path := range it.Pending.Paths {
-		kind, err := g.findInFile(ctx, tree.Dir, path, it.Secrets())
-		if err != nil {
-			errs = append(errs, err)
-		}
-		if kind == "" {
-			clean = append(clean, path)
-			continue
-		}
+	verdict, err := commitscan.Pending(ctx, it, g.allow)
+	if err != nil {
+		return fmt.Errorf("check %s for secrets: %w", tree.Name, err)
+	}
+	report := func(file, why string) {
 		it.AddProblem(boucle.Problem{
 			Source:      "secrets",
 			NeedsPerson: true,
-			Key:         tree.Name + "/" + path,
-			Text: fmt.Sprintf("%s in %s was left out of the commit: it holds %s. "+
-				"Take that out, list the file in .gitignore or, for a test fixture, in %s",
-				path, tree.Name, kind, it.Wording.Setting(g.allowSetting)),
+			Key:         tree.Name + "/" + file,
+			Text:        fmt.Sprintf("%s in %s was left out of the commit: %s", file, tree.Name, why),
 		})
 	}
-	it.Pending.Paths = clean
-	return errors.Join(errs...)
+	for _, leak := range verdict.Leaks {
+		report(leak.File, g.explain(leak, it.Wording))
+	}
+	for _, file := range slices.Sorted(maps.Keys(verdict.Unreadable)) {
+		report(file, fmt.Sprintf("it cannot be checked for secrets (%v). Make it readable, or list it in .gitignore",
+			verdict.Unreadable[file]))
+	}
+	it.Pending.Paths = verdict.Passed(it.Pending.Paths)
+	return nil
 }
 
-// findInFile says what kind of secret the file's new lines hold, or "" if none.
-// It may find one in the part that it read before an error.
-func (g secretGuard) findInFile(ctx context.Context, dir, path string, known []string) (string, error) {
-	file := filepath.Join(dir, path)
-	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
-		return "", nil // a removal or a link
+// explain says why a file was left out, and what to do about it.
+func (g secretGuard) explain(leak commitscan.Leak, wording boucle.Wording) string {
+	why := "it holds " + leak.Kind
+	if leak.Known {
+		why += ". Take that out, or list the file in .gitignore"
+	} else {
+		why += ". Take that out, list the file in .gitignore or, for a test fixture, in " + wording.Setting(g.allowSetting)
 	}
-	f, err := os.Open(file)
-	if err != nil {
-		return "", err
+	if len(leak.OldNames) > 0 {
+		why += fmt.Sprintf(". It seems to be %s under a new name, so that stays in git meanwhile",
+			strings.Join(leak.OldNames, " or "))
 	}
-	defer f.Close()
-
-	allowed := paths.Match(g.allow, path)
-	for offset := int64(0); ; offset += chunkSize - chunkOverlap {
-		data, readErr := io.ReadAll(io.NewSectionReader(f, offset, chunkSize))
-		chunk := textfile.Decode(data)
-		// Git is asked which lines are new only for the rare chunk that holds a secret.
-		if secret.FindIn(path, chunk, known, allowed) != "" {
-			if kind := secret.FindIn(path, newLines(ctx, dir, path, chunk), known, allowed); kind != "" {
-				return kind, readErr
-			}
-		}
-		if readErr != nil {
-			return "", readErr
-		}
-		if len(data) < chunkSize {
-			return "", nil
-		}
-	}
-}
-
-// newLines returns the lines of chunk that the file does not have at HEAD.
-func newLines(ctx context.Context, dir, path, chunk string) string {
-	repo := &git.Repo{Dir: dir}
-	old, _ := repo.Run(ctx, "cat-file", "blob", "HEAD:./"+path) // a new file has no old lines
-	isOld := map[string]bool{}
-	for line := range strings.SplitSeq(textfile.Decode([]byte(old)), "\n") {
-		// A new private key has the same first line as the one that it replaces.
-		if !strings.HasPrefix(line, "-----") {
-			isOld[line] = true
-		}
-	}
-	lines := slices.DeleteFunc(strings.Split(chunk, "\n"), func(line string) bool { return isOld[line] })
-	return strings.Join(lines, "\n")
+	return why + secret.Origin(leak.Variables, wording)
 }

@@ -6,15 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/commitscan"
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/layout"
-	"github.com/boucle-go/boucle/internal/paths"
 )
 
 // A secretChecker is a [boucle.Pusher] that may check its commits itself. It is
@@ -31,8 +27,8 @@ type secretChecker interface {
 type mark struct {
 	// Commit and its ancestors need no check. If it is empty, all commits do.
 	Commit string `json:"commit"`
-	// Leak is a later commit that holds one of the agent's credentials. It is
-	// kept because the next run may not be told of that credential.
+	// Leak is a later commit that holds one of the agent's credentials. Only the
+	// first release wrote it: package commitscan now remembers such a credential.
 	Leak *commitscan.Leak `json:"leak,omitempty"`
 }
 
@@ -133,83 +129,50 @@ func (g secretGuard) checkTree(ctx context.Context, it *boucle.Iteration, tree b
 	if repo.Head == "" || repo.Head == old.Commit {
 		return nil
 	}
-	leak, err := g.findLeak(ctx, it, repo, old)
+	opts, err := g.scanOptions(ctx, it, repo, old)
 	if err != nil {
 		return err
 	}
-	if leak == nil {
+	leaks, err := commitscan.Find(ctx, repo, opts)
+	if err != nil {
+		return err
+	}
+	if len(leaks) == 0 {
 		return saveMarks(it.State, marks{tree.Name: {Commit: repo.Head}})
 	}
-	if leak.Known {
-		if err := saveMarks(it.State, marks{tree.Name: {Commit: old.Commit, Leak: leak}}); err != nil {
-			it.AddProblem(boucle.Problem{Source: "secrets", Text: err.Error()}) // the leak is the error to return
-		}
-	}
-	return leak.Failure(repo.Top, it.Wording.Setting(g.allowSetting))
-}
-
-// findLeak returns a leak in the commits that are after the mark and on no
-// remote, or nil if there is none.
-func (g secretGuard) findLeak(
-	ctx context.Context, it *boucle.Iteration, repo *git.Repo, old mark,
-) (*commitscan.Leak, error) {
-	except, err := exemptCommits(ctx, repo, old)
-	if err != nil {
-		return nil, err
-	}
-	if old.Leak != nil {
-		outgoing, err := repo.InRange(ctx, old.Leak.Commit, repo.Head, except)
-		if err != nil {
-			return nil, err
-		}
-		if outgoing {
-			return old.Leak, nil
-		}
-	}
-	scratchDir, err := os.MkdirTemp("", "boucle-scan")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(scratchDir)
-	return commitscan.Find(ctx, repo, commitscan.Options{
-		Tip:        repo.Head,
-		Except:     except,
-		Known:      it.Secrets(),
-		Allowed:    func(file string) bool { return g.mayHoldFixtures(it.WorkTrees, repo, file) },
-		ScratchDir: filepath.Join(scratchDir, "repo"),
+	return commitscan.Failure(leaks, commitscan.Advice{
+		Wording:      it.Wording,
+		Scrub:        it.Wording.Command("repo scrub", g.scrubMethod),
+		AllowSetting: g.allowSetting,
 	})
 }
 
-// exemptCommits returns the commits whose history needs no check. A mark whose
-// commit is gone, as after a new clone, exempts nothing.
-func exemptCommits(ctx context.Context, repo *git.Repo, m mark) ([]string, error) {
-	exempt, err := repo.RemoteTips(ctx)
+// scanOptions selects the commits that are after the mark and on no remote. A
+// mark whose commit is gone, as after a new clone, exempts nothing.
+func (g secretGuard) scanOptions(
+	ctx context.Context, it *boucle.Iteration, repo *git.Repo, m mark,
+) (commitscan.Options, error) {
+	remoteTips, err := repo.RemoteTips(ctx)
 	if err != nil {
-		return nil, err
+		return commitscan.Options{}, err
+	}
+	opts := commitscan.Options{
+		Tip:       repo.Head,
+		Published: remoteTips,
+		Known:     it.Secrets(),
+		State:     it.State,
+		Refused:   m.Leak,
+		Allowed:   commitscan.Allowed(g.allow, repo, it.WorkTrees),
 	}
 	if m.Commit == "" {
-		return exempt, nil
+		return opts, nil
 	}
 	exists, err := repo.Has(ctx, m.Commit)
 	if err != nil {
-		return nil, err
+		return commitscan.Options{}, err
 	}
 	if exists {
-		exempt = append(exempt, m.Commit)
+		opts.Except = []string{m.Commit}
 	}
-	return exempt, nil
-}
-
-// mayHoldFixtures reports whether the allowed patterns cover a file, which is
-// given relative to the top of repo. Several work trees may share a repository,
-// and the patterns are relative to each. For a file outside the tree that is
-// being checked, they are also relative to the top.
-func (g secretGuard) mayHoldFixtures(trees []boucle.WorkTree, repo *git.Repo, file string) bool {
-	for _, tree := range trees {
-		inTree, isInside := strings.CutPrefix(filepath.Join(repo.Top, file), tree.Dir+"/")
-		if isInside && paths.Match(g.allow, inTree) {
-			return true
-		}
-	}
-	return paths.Match(g.allow, strings.TrimPrefix(file, repo.Prefix))
+	return opts, nil
 }

@@ -56,7 +56,7 @@ func TestTheModelsOwnSecretIsNotPushedUntilAPersonFixesIt(t *testing.T) {
 	it := agent.refusesPush(do(func() {
 		commitFiles(t, agent.Dir, "notes", githubToken)
 		commitFiles(t, agent.Dir, "notes", "taken out again")
-	}), "a GitHub token in notes", "git reset --soft", "hooks.Secrets.Allow")
+	}), "a GitHub token in notes", "hooks.Secrets.Scrub", "hooks.Secrets.Allow")
 	testenv.Equal(t, "needs a person", it.NeedsPerson, true)
 
 	agent.refusesPush(agenttest.Writes("work", "1"), "a GitHub token in notes")

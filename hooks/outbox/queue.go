@@ -45,7 +45,8 @@ func (q queue) check(r Request) (string, error) {
 	}
 	// Secrets come before the other checks, whose errors may quote a value.
 	if found := secret.Find(string(r.Args), q.it.Secrets()); found != "" {
-		return "", fmt.Errorf("the action holds %s: take that out", found)
+		origin := secret.OriginIn(string(r.Args), q.it.Secrets(), q.it.Wording)
+		return "", fmt.Errorf("the action holds %s: take that out%s", found, origin)
 	}
 	if err := q.validators[r.Kind].validate(q.it, r.Args); err != nil {
 		return "", err

@@ -26,13 +26,19 @@ func commit(t *testing.T, dir, message string, files ...string) string {
 	return testenv.Git(t, dir, "rev-parse", "HEAD")
 }
 
-// find returns the leak in the history of HEAD, or the zero Leak. Files under
-// testdata are allowed fixtures.
-func find(t *testing.T, dir string, except ...string) commitscan.Leak {
+// A leak is what the tests compare of a [commitscan.Leak].
+type leak struct {
+	Commit, File, Kind string
+	Known              bool
+}
+
+// find returns the oldest leak in the history of HEAD, or the zero leak. Files
+// under testdata are allowed fixtures.
+func find(t *testing.T, dir string, except ...string) leak {
 	t.Helper()
 	repo, err := git.Open(t.Context(), dir)
 	testenv.Must(t, err)
-	leak, err := commitscan.Find(t.Context(), repo, commitscan.Options{
+	leaks, err := commitscan.Find(t.Context(), repo, commitscan.Options{
 		Tip:        repo.Head,
 		Except:     except,
 		Known:      []string{password},
@@ -40,10 +46,10 @@ func find(t *testing.T, dir string, except ...string) commitscan.Leak {
 		ScratchDir: testenv.Dir(t),
 	})
 	testenv.Must(t, err)
-	if leak == nil {
-		return commitscan.Leak{}
+	if len(leaks) == 0 {
+		return leak{}
 	}
-	return *leak
+	return leak{Commit: leaks[0].Commit, File: leaks[0].File, Kind: leaks[0].Kind, Known: leaks[0].Known}
 }
 
 func TestWhereASecretIsFound(t *testing.T) {
@@ -60,7 +66,7 @@ func TestWhereASecretIsFound(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := testenv.Repo(t)
-			want := commitscan.Leak{File: test.file, Kind: "a GitHub token"}
+			want := leak{File: test.file, Kind: "a GitHub token"}
 			if test.file == "" {
 				want.Commit = commit(t, dir, test.message)
 			} else {
@@ -79,18 +85,18 @@ func TestTheOldestLeakThatIsNotExceptedIsFound(t *testing.T) {
 	commit(t, dir, "Take them out", "a", "", "b", "")
 	testenv.Equal(t, "of all", find(t, dir, "").Commit, first)
 	testenv.Equal(t, "after the first", find(t, dir, first).Commit, second)
-	testenv.Equal(t, "in a commit that only removes", find(t, dir, second), commitscan.Leak{})
+	testenv.Equal(t, "in a commit that only removes", find(t, dir, second), leak{})
 }
 
 func TestAFixtureIsAllowedButNoKnownCredential(t *testing.T) {
 	t.Parallel()
 	dir := testenv.Repo(t, "testdata/a", token)
-	testenv.Equal(t, "a fixture", find(t, dir), commitscan.Leak{})
+	testenv.Equal(t, "a fixture", find(t, dir), leak{})
 
 	commit(t, dir, "Work", "testdata/b", password)
-	leak := find(t, dir)
-	testenv.Equal(t, "file", leak.File, "testdata/b")
-	testenv.Equal(t, "known", leak.Known, true)
+	found := find(t, dir)
+	testenv.Equal(t, "file", found.File, "testdata/b")
+	testenv.Equal(t, "known", found.Known, true)
 }
 
 func TestASecretThatOnlyAMergeAddsIsFound(t *testing.T) {
@@ -102,5 +108,5 @@ func TestASecretThatOnlyAMergeAddsIsFound(t *testing.T) {
 	commit(t, dir, "Ours", "ours", "1")
 	testenv.Git(t, dir, "merge", "--no-commit", "other")
 	merge := commit(t, dir, "Merge", "a", token+"\n")
-	testenv.Equal(t, "leak", find(t, dir), commitscan.Leak{Commit: merge, File: "a", Kind: "a GitHub token"})
+	testenv.Equal(t, "leak", find(t, dir), leak{Commit: merge, File: "a", Kind: "a GitHub token"})
 }

@@ -19,8 +19,10 @@ import (
 )
 
 // Advice says what to do about a file that has markers.
-const Advice = "Resolve the conflict or, if the markers are an example, " +
-	"give the file the attribute conflict-marker-size=32 in .gitattributes"
+const Advice = "Resolve the conflict or, if the markers are an example, " + Exemption
+
+// Exemption says how to let a file keep its markers.
+const Exemption = "give the file the attribute conflict-marker-size=32 in .gitattributes"
 
 // The three markers, as git writes them unless an attribute says otherwise.
 const (
@@ -210,4 +212,10 @@ func markerKind(line string) string {
 		return first
 	}
 	return ""
+}
+
+// MayBeIn reports whether a part of a text may have markers. It lets a caller that
+// reads the text anyway do without [Find] for most commits.
+func MayBeIn(text string) bool {
+	return strings.Contains(text, opening) || strings.Contains(text, closing)
 }

@@ -18,6 +18,7 @@ const (
 	SpendKey          = "budget.spend"    // what was used today
 	StallKey          = "stall"           // iterations without progress
 	CheckedCommitsKey = "secrets.checked" // how far each work tree's history is known to hold no secret
+	LeakedKey         = "secrets.leaked"  // where in git a credential was found, for runs that are not told of it
 	VerdictsKey       = "screen.verdicts" // what the screening model or a person said of each text
 	LedgerKey         = "outbox.ledger"   // approvals of actions, and attempts to send them
 	AlertsKey         = "alert.book"      // alerts that wait, or were sent lately

@@ -1,7 +1,8 @@
 // Package secret finds and redacts credentials in text.
 //
 // It looks for two things: the values that the caller knows to be secret, and
-// the well-known forms of services' tokens and keys.
+// the well-known forms of services' tokens and keys. A placeholder that has such
+// a form is no secret.
 package secret
 
 import (
@@ -17,32 +18,65 @@ const minKnownLength = 8
 // mask takes the place of a secret.
 const mask = "[redacted]"
 
+// The kinds of secret that are no well-known form.
+const (
+	KindKnown   = "one of the agent's credentials"
+	KindEnvFile = "the settings of a .env file"
+)
+
 // Find says what kind of secret s holds, or "" if none: one of the known
 // values, or a well-known form.
 func Find(s string, known []string) string {
 	return FindIn("", s, known, false)
 }
 
-// FindIn is like Find for text that is being added to a file. If the file is
-// allowed to hold fixtures, only the known values count.
+// FindIn is like Find for the text of a file. If the file is allowed to hold
+// fixtures, only the known values count.
 func FindIn(file, s string, known []string, allowed bool) string {
+	hits := All(file, s, known, allowed)
+	if len(hits) == 0 {
+		return ""
+	}
+	return hits[0].Kind
+}
+
+// A Hit is one secret in a text.
+type Hit struct {
+	// Kind describes the secret, such as "a GitHub token".
+	Kind string
+	// Value is the secret itself. It tells whether another text has the same one.
+	Value string
+}
+
+// All is like [FindIn], and returns every secret. The known values come first.
+func All(file, s string, known []string, allowed bool) []Hit {
+	var hits []Hit
 	for _, spelling := range spellings(known) {
 		if strings.Contains(s, spelling) {
-			return "one of the agent's credentials"
+			hits = append(hits, Hit{Kind: KindKnown, Value: spelling})
 		}
 	}
 	if allowed {
-		return ""
+		return hits
 	}
-	if isEnvFile(file) && strings.TrimSpace(s) != "" {
-		return "the settings of a .env file"
-	}
-	for _, f := range forms {
-		if strings.Contains(s, f.hint) && f.pattern().MatchString(s) {
-			return f.name
+	if IsEnvFile(file) {
+		for line := range strings.Lines(s) {
+			if setting := strings.TrimSpace(line); setting != "" {
+				hits = append(hits, Hit{Kind: KindEnvFile, Value: setting})
+			}
 		}
 	}
-	return ""
+	for _, f := range forms {
+		if !strings.Contains(s, f.hint) {
+			continue
+		}
+		for _, match := range f.pattern().FindAllString(s, -1) {
+			for _, value := range f.secretsIn(match) {
+				hits = append(hits, Hit{Kind: f.name, Value: value})
+			}
+		}
+	}
+	return hits
 }
 
 // Redact masks in s whatever Find would find.
@@ -51,9 +85,15 @@ func Redact(s string, known []string) string {
 		s = strings.ReplaceAll(s, spelling, mask)
 	}
 	for _, f := range forms {
-		if strings.Contains(s, f.hint) {
-			s = f.pattern().ReplaceAllLiteralString(s, mask)
+		if !strings.Contains(s, f.hint) {
+			continue
 		}
+		s = f.pattern().ReplaceAllStringFunc(s, func(match string) string {
+			if len(f.secretsIn(match)) == 0 {
+				return match
+			}
+			return mask
+		})
 	}
 	return s
 }
@@ -77,8 +117,8 @@ func spellings(known []string) []string {
 // templateExtensions mark a .env file that shows the settings without their real values.
 var templateExtensions = []string{".example", ".sample", ".template", ".dist"}
 
-// isEnvFile reports whether file is, by its name, a .env file and not a template for one.
-func isEnvFile(file string) bool {
+// IsEnvFile reports whether file is, by its name, a .env file and not a template for one.
+func IsEnvFile(file string) bool {
 	name := strings.ToLower(path.Base(file))
 	if slices.Contains(templateExtensions, path.Ext(name)) {
 		return false

@@ -59,6 +59,9 @@ type Agent struct {
 	// Credentials holds each [credentials.NAME]. A GitHub App's is for the first
 	// repository that names it. One that you add is checked by [Agent.Doctor].
 	Credentials map[string]boucle.CredentialProvider
+
+	// notSecrets names the environment variables that only look like secrets.
+	notSecrets []string
 }
 
 // Loop returns the loop for a.Config as it is now.

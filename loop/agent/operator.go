@@ -9,6 +9,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/credentials"
+	"github.com/boucle-go/boucle/internal/commitscan"
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/secret"
 )
@@ -83,9 +84,7 @@ func (a *Agent) standIn(ctx context.Context) (context.Context, *boucle.Iteration
 
 // noteSecrets tells it of the secrets that are at hand without asking anyone.
 func (a *Agent) noteSecrets(ctx context.Context, it *boucle.Iteration) {
-	for _, value := range secret.FromEnv() {
-		it.AddSecret(value)
-	}
+	commitscan.NoteEnv(it, a.notSecrets)
 	for _, provider := range a.Credentials {
 		switch provider.(type) {
 		case credentials.Env, credentials.File:

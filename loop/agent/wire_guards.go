@@ -21,6 +21,7 @@ func (w *wiring) wireGuards() {
 	if security.Protected == nil {
 		w.Guard.Protected = w.defaultProtected()
 	}
+	w.wireNotSecrets()
 	w.Budget = &hooks.Budget{DailyUSD: w.toml.Budget.DailyUSD, DailyTokens: w.toml.Budget.DailyTokens}
 	w.Screen = contextsrc.Screen{
 		FailOpen: security.ScreenFailOpen,
@@ -28,6 +29,24 @@ func (w *wiring) wireGuards() {
 	}
 	if security.ScreenModel != "" {
 		w.Screen.Runner = llm.New(w.modelOptions(security.ScreenModel, nil))
+	}
+}
+
+// wireNotSecrets exempts the listed variables, but for those of a configured credential.
+func (w *wiring) wireNotSecrets() {
+	credentialOf := map[string]string{}
+	for name, credential := range w.toml.Credentials {
+		if credential.Type == config.TypeEnv {
+			credentialOf[credential.Name] = name
+		}
+	}
+	for _, variable := range w.toml.Security.NotSecrets {
+		if name, isCredential := credentialOf[variable]; isCredential {
+			w.warnf("[security] not_secrets lists %s, which [credentials.%s] reads, so it stays a secret: "+
+				"take it off the list", variable, name)
+			continue
+		}
+		w.notSecrets = append(w.notSecrets, variable)
 	}
 }
 

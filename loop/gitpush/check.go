@@ -5,18 +5,24 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/commitscan"
-	"github.com/boucle-go/boucle/internal/paths"
+	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/setting"
 )
 
-// maxCheckOutput is how much of the end of a failed check's output is reported.
-const maxCheckOutput = 3000
+const (
+	// maxCheckOutput is how much of the end of a failed check's output is reported.
+	maxCheckOutput = 3000
+	// maxFetchedAtOnce is how many branches are named on one command line.
+	maxFetchedAtOnce = 200
+)
 
 // verify runs the checks on a fresh checkout of commit.
 func (s *session) verify(ctx context.Context, commit string) error {
@@ -76,27 +82,78 @@ func (Pusher) ChecksSecrets(pusher boucle.Pusher) bool {
 	return false
 }
 
-// checkForSecrets fails if a commit that the remote lacks adds a secret, even
-// one that a later commit takes out again.
+// checkForSecrets fails if a commit that the remote lacks adds a secret, a large
+// file or conflict markers, even if a later commit takes that out again.
+// RemoteTips are those of the branches that the push concerns.
 func (s *session) checkForSecrets(ctx context.Context, tip string, remoteTips ...string) error {
-	leak, err := commitscan.Find(ctx, s.repo, commitscan.Options{
-		Tip:        tip,
-		Except:     remoteTips,
-		Known:      s.it.Secrets(),
-		Allowed:    s.mayHoldFixtures,
-		ScratchDir: filepath.Join(s.tempDir, "scan"),
-	})
+	// Most pushes pass without a look at the remote's other branches. For a new
+	// branch that shortcut would mean reading the whole history.
+	if cmp.Or(remoteTips...) != "" {
+		leaks, err := commitscan.Find(ctx, s.repo, s.scanOptions(tip, remoteTips))
+		if err != nil || len(leaks) == 0 {
+			return err
+		}
+	}
+	published, err := s.allRemoteTips(ctx)
 	if err != nil {
 		return err
 	}
-	if leak != nil {
-		return leak.Failure(s.repo.Top, s.it.Wording.Setting(setting.PushAllowSecrets))
+	leaks, err := commitscan.Find(ctx, s.repo, s.scanOptions(tip, slices.Concat(remoteTips, published)))
+	if err != nil || len(leaks) == 0 {
+		return err
 	}
-	return nil
+	return commitscan.Failure(leaks, commitscan.Advice{
+		Wording:      s.it.Wording,
+		Scrub:        s.scrubCommand(),
+		AllowSetting: setting.PushAllowSecrets,
+		SizeSetting:  setting.PushMaxFileBytes,
+	})
 }
 
-// mayHoldFixtures reports whether AllowSecrets covers a file, which is given
-// relative to the top of the repository.
-func (s *session) mayHoldFixtures(file string) bool {
-	return paths.Match(s.AllowSecrets, strings.TrimPrefix(file, s.repo.Prefix))
+func (s *session) scanOptions(tip string, published []string) commitscan.Options {
+	return commitscan.Options{
+		Tip:          tip,
+		Published:    published,
+		Known:        s.it.Secrets(),
+		State:        s.it.State,
+		Allowed:      commitscan.Allowed(s.AllowSecrets, s.repo, s.it.WorkTrees),
+		MaxFileBytes: cmp.Or(s.MaxFileBytes, git.DefaultMaxFileBytes),
+		ScratchDir:   filepath.Join(s.tempDir, "scan"),
+	}
+}
+
+// allRemoteTips returns the tips of all the remote's branches, and brings their
+// commits. It asks the remote, since a tracking ref may be out of date or missing.
+func (s *session) allRemoteTips(ctx context.Context) ([]string, error) {
+	out, err := s.runRemote(ctx, "ls-remote", "--heads", "--", s.URL)
+	if err != nil {
+		return nil, err
+	}
+	refs := map[string]string{}
+	for line := range strings.Lines(out) {
+		if commit, ref, ok := strings.Cut(strings.TrimSpace(line), "\t"); ok {
+			refs[commit] = ref
+		}
+	}
+	tips := slices.Sorted(maps.Keys(refs))
+	lacking, err := commitscan.Lacking(ctx, s.repo, tips)
+	if err != nil || len(lacking) == 0 {
+		return tips, err
+	}
+	for some := range slices.Chunk(lacking, maxFetchedAtOnce) {
+		args := []string{"fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
+			"--no-auto-gc", "--refmap=", "--", s.URL}
+		for _, commit := range some {
+			args = append(args, refs[commit])
+		}
+		if _, err := s.runRemote(ctx, args...); err != nil {
+			return nil, err
+		}
+	}
+	// A branch that was rewritten in the meantime has not brought its old tip.
+	lacking, err = commitscan.Lacking(ctx, s.repo, lacking)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(tips, func(tip string) bool { return slices.Contains(lacking, tip) }), nil
 }

@@ -170,7 +170,7 @@ func TestASecretInAnyOutgoingCommitStopsThePush(t *testing.T) {
 	token := "ghp_" + strings.Repeat("a1", 18)
 	r.commit("fixtures/key", token, ".gitattributes", "* -diff")
 	r.commit("fixtures/key", "taken out again")
-	failure := r.pushFails("a GitHub token in fixtures/key", "git reset --soft", "gitpush.Pusher.AllowSecrets")
+	failure := r.pushFails("a GitHub token in fixtures/key", "Pusher.Scrub", "gitpush.Pusher.AllowSecrets")
 	testenv.Lacks(t, failure.Error(), token)
 
 	r.AllowSecrets = []string{"fixtures"}

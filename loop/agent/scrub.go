@@ -1,0 +1,78 @@
+package agent
+
+import (
+	"context"
+	"errors"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/secret"
+)
+
+// A scrubbingPusher rebuilds the commits that it would refuse, as gitpush.Pusher does.
+type scrubbingPusher interface {
+	Scrub(context.Context, *boucle.Iteration) (boucle.ScrubResult, error)
+}
+
+// A scrubbingHook does the same for any pusher, as hooks.Secrets does.
+type scrubbingHook interface {
+	Scrub(context.Context, *boucle.Iteration) ([]boucle.ScrubResult, error)
+}
+
+// Scrub rebuilds the unpushed commits without their secrets, large files and
+// conflict markers, and keeps the old ones under a ref. It changes no file on disk.
+// Given names, it serves only the pushers that have them as their String. One that
+// fails stops no other, so there may be results beside the error.
+//
+// A pusher of your own is served by hooks.Secrets, which goes through every work
+// tree. Scrub refuses inside an iteration and during a run.
+func (a *Agent) Scrub(ctx context.Context, names ...string) ([]boucle.ScrubResult, error) {
+	if a.Err != nil {
+		return nil, a.Err
+	}
+	pushers, err := a.pushersNamed(names)
+	if err != nil {
+		return nil, err
+	}
+	var results []boucle.ScrubResult
+	err = a.changeRepos(ctx, func(ctx context.Context, it *boucle.Iteration) error {
+		var err error
+		results, err = a.scrubFor(ctx, it, pushers)
+		return secret.RedactError(err, it.Secrets())
+	})
+	return results, err
+}
+
+func (a *Agent) scrubFor(
+	ctx context.Context, it *boucle.Iteration, pushers []boucle.Pusher,
+) ([]boucle.ScrubResult, error) {
+	var results []boucle.ScrubResult
+	var errs []error
+	for _, pusher := range keep[scrubbingPusher](pushers) {
+		result, err := pusher.Scrub(ctx, it)
+		if err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		results = append(results, result)
+	}
+	if allCheckThemselves(pushers) {
+		return results, errors.Join(errs...)
+	}
+	for _, hook := range keep[scrubbingHook](a.Config.Hooks) {
+		more, err := hook.Scrub(ctx, it)
+		results = append(results, more...)
+		errs = append(errs, err)
+	}
+	return results, errors.Join(errs...)
+}
+
+// allCheckThemselves reports whether hooks.Secrets leaves every pusher to its own check.
+func allCheckThemselves(pushers []boucle.Pusher) bool {
+	for _, pusher := range pushers {
+		checker, ok := pusher.(interface{ ChecksSecrets(boucle.Pusher) bool })
+		if !ok || !checker.ChecksSecrets(pusher) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,45 @@
+package gitpush
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/commitscan"
+	"github.com/boucle-go/boucle/internal/text"
+)
+
+// Scrub rebuilds the commits that the remote lacks, without the secrets, large
+// files and conflict markers for which [Pusher.Push] refuses them. The new commits
+// keep their messages, authors and dates, and a file keeps its last clean version.
+// The old tip is kept under a ref. No file on disk changes, and neither does what
+// is staged. It reads the remote, and sends nothing.
+//
+// Call it between runs, as inside loop.Loop.Exclusive. The iteration may be made
+// by hand. With the agent's State, it knows the credentials that a run has found.
+func (p Pusher) Scrub(ctx context.Context, it *boucle.Iteration) (boucle.ScrubResult, error) {
+	var result boucle.ScrubResult
+	err := p.inSession(ctx, it, func(s *session) error {
+		published, err := s.allRemoteTips(ctx)
+		if err != nil {
+			return err
+		}
+		result, err = commitscan.Scrub(ctx, s.repo, s.scanOptions(s.repo.Head, published))
+		return err
+	})
+	result.Name = p.name()
+	if err != nil {
+		return result, fmt.Errorf("%s was not scrubbed: %w", p.name(), err)
+	}
+	return result, nil
+}
+
+// scrubCommand returns the command that calls Scrub, for a message.
+func (s *session) scrubCommand() string {
+	name := text.ShellWord(s.name())
+	if strings.HasPrefix(name, "-") {
+		name = "-- " + name
+	}
+	return s.it.Wording.Command("repo scrub "+name, "gitpush.Pusher.Scrub")
+}
