@@ -28,7 +28,7 @@ func (Goals) Name() string { return "goals" }
 
 // Gather returns a trusted section for each file.
 func (Goals) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Section, error) {
-	sections, err := readNotes(it.Dir, "Goals", boucle.PriorityGoals, "GOALS.md", "goals")
+	sections, err := readGoals(it.Dir)
 	if err != nil {
 		return sections, err // the goals that could be read still count
 	}
@@ -41,6 +41,16 @@ func (Goals) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Section, 
 		Trusted:  true,
 		Priority: boucle.PriorityGoals,
 	}}, nil
+}
+
+// Exist reports whether the agent in root has a goal that is not blank.
+func (Goals) Exist(root string) (bool, error) {
+	sections, err := readGoals(root)
+	return len(sections) > 0, err
+}
+
+func readGoals(root string) ([]boucle.Section, error) {
+	return readNotes(root, "Goals", boucle.PriorityGoals, "GOALS.md", "goals")
 }
 
 // Actions reads the notes in actions/ and gates/: what waits for a person.

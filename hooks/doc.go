@@ -5,6 +5,7 @@
 // rules, and from committing or pushing a credential. They come first, so that
 // no other hook meets a file that the model has altered.
 //
-// [Budget] and [Stall] keep an agent from overspending. [Scripts] and [Plugins]
-// run the scripts in an agent folder.
+// [Budget] and [Stall] keep an agent from overspending. [Loss] notices when it
+// has wiped its memory or its goals. [Scripts] and [Plugins] run the scripts in
+// an agent folder.
 package hooks

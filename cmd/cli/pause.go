@@ -43,7 +43,7 @@ func (v *invocation) pause(args []string) error {
 func (v *invocation) resumeCommand() *cobra.Command {
 	return v.newCommand(command{
 		use:      "resume",
-		short:    "End a pause, a wait for a usage limit, or a stall",
+		short:    "End a pause, a stall, or a wait for a usage limit or for goals",
 		examples: []string{"boucle resume"},
 		open:     v.open,
 		run: func([]string) error {

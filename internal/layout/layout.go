@@ -16,6 +16,7 @@ const (
 	FallbackWaitsKey  = "llm.waits"       // the same, for each runner of a fallback
 	PullsKey          = "boucle.pulls"    // commits that came from elsewhere, for the guard
 	SpendKey          = "budget.spend"    // what was used today
+	LossKey           = "loss"            // whether the agent has had goals, and a loss that is still to be told
 	StallKey          = "stall"           // iterations without progress
 	CheckedCommitsKey = "secrets.checked" // how far each work tree's history is known to hold no secret
 	LeakedKey         = "secrets.leaked"  // where in git a credential was found, for runs that are not told of it
@@ -38,6 +39,12 @@ const (
 	CopiesDir    = "copies"    // a person's uncommitted files as they were before the model call, by hash
 	RescuedDir   = "rescued"   // those that the model overwrote, and that may not go into git
 )
+
+// OwnerKey, in LocalDir, is the agent folder that the state belongs to.
+const OwnerKey = "owner"
+
+// LostDir holds, for a loss of many files, the list that git restores them from.
+const LostDir = "lost"
 
 // ConfigDir holds the last good copy of the files that configure the agent.
 const (
@@ -95,6 +102,10 @@ const (
 	StateAlertFile = ".boucle-state-alerted"
 	// OlderStateAlertFile is the first release's name for StateAlertFile.
 	OlderStateAlertFile = FailuresFile + ".tmp"
+	// MarkDir holds MarkFile, which names the state folder, so that an agent that
+	// is moved to another file system finds it again.
+	MarkDir  = ".boucle-id"
+	MarkFile = "state"
 )
 
 // The files that Boucle keeps in a checkout's .git folder. They hold for every
@@ -107,5 +118,5 @@ const (
 
 // AgentFolderFiles returns the files that Boucle keeps in the agent folder.
 func AgentFolderFiles() []string {
-	return []string{PIDFile, FailuresFile, FailuresTempFile, StateAlertFile, OlderStateAlertFile}
+	return []string{PIDFile, FailuresFile, FailuresTempFile, StateAlertFile, OlderStateAlertFile, MarkDir}
 }

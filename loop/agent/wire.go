@@ -64,6 +64,8 @@ func (w *wiring) hooksInOrder() []boucle.Hook {
 		// These two add their tools, and the outbox sends after the push.
 		w.Plugins,
 		w.Outbox,
+		// A pull or a script may have brought goals by the time that this looks for them.
+		w.lossCheck(),
 	}
 	// The stall check compares the prompt's inputs once the others have had their say.
 	if w.toml.Loop.StallAfter > 0 {

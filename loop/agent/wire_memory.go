@@ -6,6 +6,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca"
 	"github.com/boucle-go/boucle/contextsrc"
+	"github.com/boucle-go/boucle/hooks"
 )
 
 // wireMemory opens Broca, and names the state file.
@@ -18,6 +19,16 @@ func (w *wiring) wireMemory() {
 	}
 	w.Memory = store
 	w.Config.Memory = store
+}
+
+// lossCheck returns the hook that notices when memory, goals or the system prompt are lost.
+func (w *wiring) lossCheck() *hooks.Loss {
+	return &hooks.Loss{
+		MemoryDir:    w.toml.Memory.Dir,
+		StateFile:    w.toml.Memory.StateFile,
+		Files:        []string{w.toml.Agent.SystemPrompt},
+		HasOtherWork: w.Linear != nil,
+	}
 }
 
 // recall returns the source that brings up memories for the goals and the state file.
