@@ -7,6 +7,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/statedir"
 )
 
 // A Wait is a reason for which the model is not being called.
@@ -41,6 +42,8 @@ func (l *Loop) Pause(until time.Time) error {
 	if !until.IsZero() {
 		pause.Detail = "paused until " + pause.Until.Format(time.RFC3339)
 	}
+	// The claim lets the pause follow the folder. If it fails, the next run says so.
+	_, _ = statedir.Claim(l.cfg.Dir, l.cfg.StateDir)
 	return l.state.Save(layout.PauseKey, savedWait{Wait: pause})
 }
 

@@ -35,7 +35,7 @@ func (r *run) iterate(ctx context.Context) {
 	uninterrupted := context.WithoutCancel(ctx)
 
 	// Even a cancelled run is recorded, and a killed one has to be on record first.
-	if !r.runSteps(uninterrupted, r.takeOverMarker) {
+	if !r.runSteps(uninterrupted, r.claimState, r.takeOverMarker) {
 		return
 	}
 	if !r.runSteps(ctx, r.claimCheckouts, r.stage(boucle.StageStart), r.checkBranches, r.recoverKilledRun) {

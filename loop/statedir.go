@@ -1,41 +1,40 @@
 package loop
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"os"
-	"path/filepath"
+	"context"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/statedir"
 )
 
-// DefaultStateDir returns the state folder of the agent in dir: one named
-// after its path, in $XDG_STATE_HOME/boucle or else ~/.local/state/boucle.
+// DefaultStateDir returns the state folder of the agent in dir, which is in
+// $XDG_STATE_HOME/boucle or else ~/.local/state/boucle. It writes nothing.
+//
+// An agent that has run or been paused keeps its state folder when dir is
+// renamed, or is copied elsewhere and then deleted. A copy or a clone of a
+// folder that still exists is a new agent, and gets a state folder of its own.
 func DefaultStateDir(dir string) (string, error) {
 	dir, err := realPath(dir)
 	if err != nil {
 		return "", err
 	}
-	base, err := stateHome()
-	if err != nil {
-		return "", err
-	}
-	// The folder's name is for people. The hash tells apart folders of one name.
-	const (
-		nameLength = 60
-		hashBytes  = 6
-	)
-	hash := sha256.Sum256([]byte(dir))
-	name := fmt.Sprintf("%.*s-%x", nameLength, filepath.Base(dir), hash[:hashBytes])
-	return filepath.Join(base, "boucle", name), nil
+	location, err := statedir.Find(dir)
+	return location.Dir, err
 }
 
-// stateHome returns the folder in which the user's programs keep their state.
-func stateHome() (string, error) {
-	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
-		return dir, nil
-	}
-	home, err := os.UserHomeDir()
+// claimState ties the state to the agent folder, and says so if a folder that a
+// person may take for an earlier agent is a new one. The state can be used even
+// if the claim fails.
+func (r *run) claimState(context.Context) error {
+	location, err := statedir.Claim(r.cfg.Dir, r.cfg.StateDir)
 	if err != nil {
-		return "", fmt.Errorf("find the state directory: %w", err)
+		r.addProblem("state", err)
 	}
-	return filepath.Join(home, ".local", "state"), nil
+	if location.Displaced {
+		text := location.Note + ". To let it run, use " + r.cfg.Wording.Command("resume", "loop.Loop.Resume")
+		r.it.AddProblem(boucle.Problem{Source: "state", Key: "displaced", NeedsPerson: true, Text: text})
+	} else if location.Note != "" {
+		r.it.AddProblem(boucle.Problem{Source: "state", Text: location.Note})
+	}
+	return nil
 }

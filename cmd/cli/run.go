@@ -58,6 +58,9 @@ func (v *invocation) runOnce() error {
 
 func (v *invocation) runIfDue(interval time.Duration) error {
 	schedule.TrimLog(v.agent)
+	if err := schedule.CheckOwnJob(v.agent, v.envFile); err != nil {
+		return err
+	}
 	if !schedule.Due(v.agent, interval) {
 		return nil
 	}

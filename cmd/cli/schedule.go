@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/cmd/internal/schedule"
 	"github.com/boucle-go/boucle/internal/humantime"
+	"github.com/boucle-go/boucle/internal/paths"
 )
 
 type scheduleFlags struct {
@@ -26,7 +29,12 @@ func (v *invocation) scheduleCommand() *cobra.Command {
 			"boucle schedule --method cron --print",
 			"boucle schedule --remove",
 		},
-		open: v.open,
+		open: func() error {
+			if f.remove {
+				return v.openForRemoval()
+			}
+			return v.open()
+		},
 		run: func([]string) error {
 			if f.remove {
 				return v.removeSchedule(f.method)
@@ -82,9 +90,31 @@ func (v *invocation) printJobFiles(files []schedule.File) {
 		`Nothing was installed. These jobs need the variables and the watchdog that "boucle schedule" writes.`))
 }
 
+// openForRemoval also opens an agent whose folder is gone, if jobs still start there.
+func (v *invocation) openForRemoval() error {
+	openErr := v.open()
+	if openErr == nil || v.root == "" {
+		return openErr
+	}
+	gone, scheduled := schedule.AgentAt(paths.Expand(v.root))
+	if !scheduled {
+		return openErr
+	}
+	v.agent = gone
+	return nil
+}
+
 func (v *invocation) removeSchedule(method string) error {
-	if err := schedule.Remove(v.ctx, v.agent, method); err != nil {
+	removed, err := schedule.Remove(v.ctx, v.agent, method)
+	if err != nil {
 		return err
 	}
-	return v.say(nothing, "The agent is not scheduled any more.")
+	result := struct {
+		Removed []string `json:"removed"`
+	}{removed}
+	if len(removed) == 0 {
+		return v.say(result, "Nothing was removed: no job of this agent's was found. "+
+			"If it was scheduled at another path, run %s.", v.withOwnName(`"boucle --root OLD-PATH schedule --remove"`))
+	}
+	return v.say(result, "The agent is not scheduled any more. Removed %s.", strings.Join(removed, " and "))
 }

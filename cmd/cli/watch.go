@@ -35,7 +35,11 @@ func (v *invocation) check() error {
 
 func (v *invocation) watchdog() error {
 	if err := v.open(); err != nil {
-		return errors.Join(err, v.alertGone(err))
+		return errors.Join(err, v.alertGone(v.root, err))
+	}
+	if err := schedule.CheckOwnJob(v.agent, v.envFile); err != nil {
+		// The state folder stands in for the agent's, whose path leads to the other agent's settings.
+		return errors.Join(err, v.alertGone(schedule.StateDirOf(v.envFile), err))
 	}
 	health, err := v.agent.Watchdog(v.ctx)
 	if !health.Stopped() {
@@ -56,10 +60,10 @@ func (v *invocation) showHealth(health agent.Health, watchErr error) error {
 }
 
 // alertGone opens an agent whose folder is gone from its state folder, to say so.
-func (v *invocation) alertGone(cause error) error {
+func (v *invocation) alertGone(dir string, cause error) error {
 	opts := v.agentOptions()
 	opts.StateDir = schedule.StateDirOf(v.envFile)
-	gone, err := agent.Open(v.root, &opts)
+	gone, err := agent.Open(dir, &opts)
 	if err != nil {
 		return err
 	}

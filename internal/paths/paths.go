@@ -51,3 +51,13 @@ func Match(patterns []string, file string) bool {
 	}
 	return false
 }
+
+// Same reports whether two paths lead to one file or folder.
+func Same(a, b string) bool {
+	infoA, err := os.Stat(a)
+	if err != nil {
+		return false
+	}
+	infoB, err := os.Stat(b)
+	return err == nil && os.SameFile(infoA, infoB)
+}

@@ -47,6 +47,7 @@ func (a *Agent) Login(ctx context.Context, name string, open func(address string
 	if !ok {
 		return fmt.Errorf("%s needs no login: only a credential of the type linear-oauth has one", name)
 	}
+	a.claimState()
 	ctx, it := a.standIn(ctx)
 	return secret.RedactError(login.Login(ctx, open), it.Secrets())
 }

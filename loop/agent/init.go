@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/statedir"
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
 )
 
@@ -47,7 +48,21 @@ func Init(ctx context.Context, dir, name string) (created []string, err error) {
 		}
 		created = append(created, file.name)
 	}
-	return created, ensureRepository(ctx, dir)
+	if err := ensureRepository(ctx, dir); err != nil {
+		return created, err
+	}
+	if slices.Contains(created, config.FileName) {
+		startAnew(dir)
+	}
+	return created, nil
+}
+
+// startAnew keeps a new agent from the state of an earlier one at its path. Trouble
+// with the state folder is no reason to fail here, since the first run reports it.
+func startAnew(dir string) {
+	if dir, err := filepath.EvalSymlinks(dir); err == nil {
+		_ = statedir.StartAnew(dir)
+	}
 }
 
 type newFile struct{ name, content string }

@@ -33,6 +33,7 @@ func (a *Agent) Resume(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	a.claimState()
 	// A wait that cannot be ended is no reason to keep the others.
 	errs := []error{l.Resume()}
 	for _, part := range partsOf[boucle.Resetter](a) {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -17,6 +18,9 @@ type Plan struct {
 
 	// Method names the scheduler that starts the agent, if one does.
 	Method string `json:"method,omitempty"`
+	// Dir is the path at which the scheduler looks for the agent. [Agent.SetPlan]
+	// fills it in.
+	Dir string `json:"dir,omitempty"`
 	// Binary is the program that the scheduler starts.
 	Binary string `json:"binary,omitempty"`
 	// Program is that program's name for itself: see [Options.Program].
@@ -50,6 +54,14 @@ func (a *Agent) Plan() Plan {
 func (a *Agent) SetPlan(ctx context.Context, plan Plan) error {
 	if err := a.RequirePerson(ctx); err != nil {
 		return err
+	}
+	a.claimState()
+	plan.Dir = cmp.Or(plan.Dir, a.Config.Dir)
+	// With the last good copy, the watchdog can report a folder that goes before its first run.
+	if folder := readSource(a.Config.Dir); folder.fileErr == nil && !a.runUnfinished() {
+		if err := a.lastGoodState().Save(layout.LastGoodKey, folder.files); err != nil {
+			return err
+		}
 	}
 	return a.operatorState().Save(layout.PlanKey, plan)
 }

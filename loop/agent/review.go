@@ -15,6 +15,7 @@ import (
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/lookup"
 	"github.com/boucle-go/boucle/internal/secret"
+	"github.com/boucle-go/boucle/internal/statedir"
 )
 
 // Undone returns the changes to protected files that wait for review, oldest
@@ -22,8 +23,16 @@ import (
 // that has none.
 func (a *Agent) Undone(paths ...string) ([]hooks.Undone, error) {
 	changes, err := a.Guard.Undone()
-	if err != nil || len(paths) == 0 {
+	if err != nil {
 		return changes, err
+	}
+	// The stored paths are the old ones until the first run or decision after a move.
+	movedFrom := a.location().MovedFrom
+	for i, change := range changes {
+		changes[i].Dir = statedir.Relocate(change.Dir, movedFrom, a.Config.Dir)
+	}
+	if len(paths) == 0 {
+		return changes, nil
 	}
 	for _, path := range paths {
 		if !slices.ContainsFunc(changes, func(change hooks.Undone) bool { return change.Path == path }) {
@@ -76,6 +85,7 @@ func (a *Agent) decideUndone(
 	if err := a.RequirePerson(ctx); err != nil {
 		return nil, err
 	}
+	a.claimState()
 	changes, err := a.Undone(paths...)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,8 @@ import (
 
 	"github.com/boucle-go/boucle/hooks/alert"
 	"github.com/boucle-go/boucle/internal/secret"
+	"github.com/boucle-go/boucle/internal/statedir"
+	"github.com/boucle-go/boucle/internal/text"
 	"github.com/boucle-go/boucle/loop"
 )
 
@@ -93,8 +95,20 @@ func (a *Agent) AlertGone(ctx context.Context, cause error) error {
 	err := alerter.Raise(ctx, it.State, stoppedAlertKey, alert.Message{
 		Agent:   it.Agent,
 		Subject: "gone",
-		Body: fmt.Sprintf("What broke: %v\nTry: putting the folder back. "+
-			"If you moved it on purpose, run %s schedule --remove while it is there.", cause, it.Wording.Program),
+		Body:    fmt.Sprintf("What broke: %v\n%s", cause, a.adviceWhenGone()),
 	})
 	return secret.RedactError(err, it.Secrets())
+}
+
+// adviceWhenGone says what to do about jobs that no longer find their agent.
+func (a *Agent) adviceWhenGone() string {
+	scheduled := cmp.Or(a.Plan().Dir, a.Config.Dir)
+	commandAt := func(dir, args string) string {
+		return a.Config.Wording.Program + " --root " + text.ShellWord(dir) + " " + args
+	}
+	moved := "If you moved the agent, run " + a.command("schedule") + " in its new folder. It keeps its state."
+	if seen := statedir.Owner(a.Config.StateDir); seen != scheduled && !isGone(seen) {
+		moved = "The agent has moved. To schedule it there, run: " + commandAt(seen, "schedule")
+	}
+	return moved + "\nTo remove the jobs instead, run: " + commandAt(scheduled, "schedule --remove")
 }

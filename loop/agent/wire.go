@@ -66,6 +66,7 @@ func (w *wiring) hooksInOrder() []boucle.Hook {
 		w.Outbox,
 		// A pull or a script may have brought goals by the time that this looks for them.
 		w.lossCheck(),
+		moveCheck{agent: w.Agent},
 	}
 	// The stall check compares the prompt's inputs once the others have had their say.
 	if w.toml.Loop.StallAfter > 0 {

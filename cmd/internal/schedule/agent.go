@@ -3,7 +3,6 @@ package schedule
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/atomicfile"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/loop/agent"
 )
@@ -69,7 +69,7 @@ func Prepare(ctx context.Context, a *agent.Agent, request Request) (*Setup, erro
 		return nil, err
 	}
 
-	runName, watchdogName := jobNames(a)
+	runName, watchdogName := jobNames(a.Config.StateDir)
 	log := stateFile(a, layout.JobLogFile)
 	s.jobs = []Job{{
 		Name: runName,
@@ -152,11 +152,13 @@ func (s *Setup) installJobs(ctx context.Context, copySecrets bool) error {
 		Configured: s.agent.Interval,
 		Since:      time.Now(),
 	})
-	if earlierMethod == "" || earlierMethod == s.Method.Name {
-		return planErr
-	}
 	// The new jobs are running, so the old ones have to go even if the plan was not saved.
-	return errors.Join(planErr, removeJobs(ctx, s.agent, earlierMethod))
+	_, strayErr := removeStrayJobs(ctx, s.agent)
+	if earlierMethod == "" || earlierMethod == s.Method.Name {
+		return errors.Join(planErr, strayErr)
+	}
+	_, earlierErr := removeJobs(ctx, s.agent.Config.StateDir, earlierMethod)
+	return errors.Join(planErr, strayErr, earlierErr)
 }
 
 // writeJobFiles gives the jobs their variables, and the watchdog its own copy of the program.
@@ -189,32 +191,6 @@ func jobVariables(a *agent.Agent, withSecrets bool) map[string]string {
 		}
 	}
 	return vars
-}
-
-// Remove takes away both of the agent's jobs. The method defaults to the installed one.
-func Remove(ctx context.Context, a *agent.Agent, method string) error {
-	if err := a.RequirePerson(ctx); err != nil {
-		return err
-	}
-	if err := removeJobs(ctx, a, cmp.Or(method, a.Plan().Method)); err != nil {
-		return err
-	}
-	if err := a.ClearPlan(ctx); err != nil {
-		return err
-	}
-	return os.RemoveAll(stateFile(a, layout.WatchdogFile))
-}
-
-func removeJobs(ctx context.Context, a *agent.Agent, methodName string) error {
-	method, err := Find(ctx, methodName)
-	if err != nil {
-		return err
-	}
-	runName, watchdogName := jobNames(a)
-	if err := method.Remove(ctx, runName); err != nil {
-		return err
-	}
-	return method.Remove(ctx, watchdogName)
 }
 
 // Due tells a job, which may tick faster than its interval, whether to run now.
@@ -254,18 +230,6 @@ func StateDirOf(envFile string) string { return filepath.Dir(envFile) }
 
 func stateFile(a *agent.Agent, name string) string { return filepath.Join(a.Config.StateDir, name) }
 
-// jobNames returns the names of the agent's job and its watchdog's.
-func jobNames(a *agent.Agent) (run, watchdog string) {
-	folder := strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
-			return r
-		}
-		return '-'
-	}, strings.ToLower(filepath.Base(a.Config.Dir)))
-	run = fmt.Sprintf("boucle-%.30s-%.4x", folder, sha256.Sum256([]byte(a.Config.Dir)))
-	return run, run + "-watchdog"
-}
-
 // jobArgs returns the command line with which a job starts binary for a.
 func jobArgs(a *agent.Agent, binary string, args ...string) []string {
 	return append([]string{binary, "--root", a.Config.Dir, "--env-file", EnvFile(a)}, args...)
@@ -279,19 +243,10 @@ func ownPath(name string) (string, error) {
 		return "", err
 	}
 	onPath, err := exec.LookPath(name)
-	if err == nil && filepath.IsAbs(onPath) && sameFile(onPath, self) {
+	if err == nil && filepath.IsAbs(onPath) && paths.Same(onPath, self) {
 		return onPath, nil
 	}
 	return self, nil
-}
-
-func sameFile(a, b string) bool {
-	infoA, err := os.Stat(a)
-	if err != nil {
-		return false
-	}
-	infoB, err := os.Stat(b)
-	return err == nil && os.SameFile(infoA, infoB)
 }
 
 // command returns a command of the agent's program, in quotes, for a message.

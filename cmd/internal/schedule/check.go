@@ -27,6 +27,9 @@ func Check(ctx context.Context, a *agent.Agent) []boucle.Finding {
 	if plan.Method == "" {
 		return []boucle.Finding{boucle.Warning(area, "nothing is scheduled: run "+command(a, "schedule"))}
 	}
+	if err := a.ScheduledElsewhere(); err != nil {
+		return []boucle.Finding{boucle.Checked(area, err, "")}
+	}
 	if err := checkInstalled(ctx, a, plan); err != nil {
 		return []boucle.Finding{boucle.Checked(area, fmt.Errorf("%w: run %s again", err, command(a, "schedule")), "")}
 	}
@@ -46,7 +49,7 @@ func checkInstalled(ctx context.Context, a *agent.Agent, plan agent.Plan) error 
 	if err != nil {
 		return err
 	}
-	runName, watchdogName := jobNames(a)
+	runName, watchdogName := jobNames(a.Config.StateDir)
 	for _, name := range []string{runName, watchdogName} {
 		if !method.Installed(ctx, name) {
 			return fmt.Errorf("%s has no job %s", plan.Method, name)

@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -168,17 +169,28 @@ func (m Method) Remove(ctx context.Context, name string) error {
 	if err := m.scheduler.unload(ctx, name); err != nil {
 		return err
 	}
-	// A job's paths depend on its name alone, so any tick will do.
-	for _, file := range m.scheduler.render(Job{Name: name, Tick: 60}) {
-		if !filepath.IsAbs(file.Path) {
-			continue
-		}
-		if err := os.Remove(file.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	for _, path := range m.paths(name) {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
 	return nil
 }
+
+// paths lists the files that the scheduler reads the named job from.
+func (m Method) paths(name string) []string {
+	var paths []string
+	// A job's paths depend on its name alone, so any tick will do.
+	for _, file := range m.scheduler.render(Job{Name: name, Tick: 60}) {
+		if filepath.IsAbs(file.Path) {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
+}
+
+// hasFiles reports whether the named job has a file, whether or not it is loaded.
+func (m Method) hasFiles(name string) bool { return slices.ContainsFunc(m.paths(name), exists) }
 
 // Installed asks the scheduler whether it has a job of that name.
 func (m Method) Installed(ctx context.Context, name string) bool {
