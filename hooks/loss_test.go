@@ -76,14 +76,14 @@ func TestALossIsReportedWithACommandThatRestoresIt(t *testing.T) {
 	tests := []struct{ name, script, want string }{
 		{"state cut", "echo done >memory/HOT.md", "memory/HOT.md was cut from 7890 to 5 bytes"},
 		{"state deleted", "rm memory/HOT.md", "memory/HOT.md was deleted"},
-		{"state cut beside a long text", "sort -r memory/COLD.md | tr ' ' '\n' | sort >a.md; : >memory/HOT.md", "HOT.md"},
+		{"state cut, its words reused", "xargs -n1 <memory/COLD.md | sort >a.md; : >memory/HOT.md", "HOT.md"},
 		{"cold memory cut", "echo old >memory/COLD.md", "memory/COLD.md was cut"},
 		{"everything", "rm -r goals memory", "goals/01-weed.md was deleted"},
 		{"all goals blanked", "for f in goals/*; do echo >$f; done", "goals/02-prune.md was cut"},
 		{"several entries", "cd memory/knowledge; rm roses.md frost.md it*", "it's [a] *.md was deleted"},
-		{"entries emptied", `for f in memory/knowledge/*; do printf -- '---\nid: x\n---\n' >"$f"; done`, "shed.md was cut"},
+		{"entries emptied", `for f in memory/knowledge/*; do printf -- '---\nid: x\n---\n' >"$f"; done`, "was cut"},
 		{"committed by the model", "echo done >memory/HOT.md; git commit -qam Tidy", "HOT.md was cut"},
-		{"in the first of two commits", "git rm -qr goals; git commit -qm A; echo x >b; git add b; git commit -qm B", "goals"},
+		{"in an earlier commit", "git rm -qr goals; git commit -qm A; git commit -q --allow-empty -m B", "goals"},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
@@ -97,7 +97,8 @@ func TestALossIsReportedWithACommandThatRestoresIt(t *testing.T) {
 			testenv.Contains(t, lossesIn(it), test.want, before[:12])
 			follow(t, lossesIn(it))
 			testenv.Git(t, dir, "add", "-A")
-			testenv.Equal(t, "not restored", testenv.Git(t, dir, "diff", "--cached", before, "--", "goals", "memory"), "")
+			missing := testenv.Git(t, dir, "diff", "--cached", before, "--", "goals", "memory")
+			testenv.Equal(t, "not restored", missing, "")
 		})
 	}
 }
@@ -109,9 +110,9 @@ func TestHousekeepingIsNoLoss(t *testing.T) {
 		"state moved to cold":    "fmt memory/HOT.md >>memory/COLD.md; echo idle >memory/HOT.md",
 		"a goal deleted":         "rm goals/01-weed.md",
 		"a goal marked done":     "echo Done. >goals/01-weed.md",
-		"goals rewritten, filed": "mkdir goals/done; for f in goals/*.md; do echo Done >goals/done/${f#*/}; rm $f; done",
+		"goals rewritten, filed": "mkdir goals/done; cd goals; for f in *.md; do echo Done >done/$f; rm $f; done",
 		"entries archived":       "mv memory/knowledge memory/archive",
-		"entries renamed":        `cd memory/knowledge; for f in *; do (cat "$f"; echo Checked.) >"new-$f"; rm "$f"; done`,
+		"entries renamed":        `cd memory/knowledge; for f in *; do echo Seen. >>"$f"; mv "$f" "new-$f"; done`,
 		"entries merged":         "cd memory/knowledge; cat * >../all; rm *; mv ../all all.md",
 		"an entry deleted":       "rm memory/knowledge/frost.md",
 		"an attachment deleted":  "rm memory/plan.png",

@@ -126,6 +126,9 @@ func (a *Agent) addSchedule(s *Status, plan Plan) {
 	interval := cmp.Or(plan.Interval, a.Interval)
 	s.Schedule = plan.Method
 	s.IntervalSeconds = interval.Seconds()
+	if a.ScheduledElsewhere() != nil {
+		return // no run is coming, and a warning says why
+	}
 	if latest := cmp.Or(s.Running, s.Last); latest != nil && plan.Interval > 0 {
 		s.Next = latest.Started.Add(interval)
 	} else if plan.Method != "" {

@@ -30,7 +30,7 @@ func TestSchedulingAMovedAgentReplacesItsJobs(t *testing.T) {
 	testenv.Contains(t, a.job, fmt.Sprintf("# boucle-100--it-s--here-%.4x", sha256.Sum256([]byte(a.dir))))
 	old := a.move(t)
 
-	testenv.Contains(t, a.boucle("status"), "the schedule points at the agent's old path, "+old)
+	testenv.Contains(t, a.boucle("status"), "not scheduled", "the schedule points at the agent's old path, "+old)
 	doctor, _, code := a.try("doctor")
 	testenv.Contains(t, doctor, "the schedule points at the agent's old path, "+old)
 	testenv.Equal(t, "doctor's exit code", code, 1)
