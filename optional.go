@@ -28,6 +28,15 @@ type LastHook interface {
 	RunsLast()
 }
 
+// A TreeGuard is a [Hook] that has to see every work tree before the model does,
+// also one that a later hook adds to the iteration.
+type TreeGuard interface {
+	Hook
+	// GuardTrees is called after the last hook at [StagePostContext], when the
+	// work trees are final. An error fails the iteration, and no model is called.
+	GuardTrees(ctx context.Context, it *Iteration) error
+}
+
 // A PushChecker is a [Hook] that has a say in what is handed to a [Pusher].
 type PushChecker interface {
 	Hook

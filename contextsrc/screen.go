@@ -2,7 +2,6 @@ package contextsrc
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -104,8 +103,7 @@ func findCandidates(sections []boucle.Section, verdicts map[string]verdict, secr
 		}
 		c := &candidate{section: &sections[i]}
 		c.text = secret.Redact(section.Title+"\n\n"+section.Text, secrets)
-		hash := sha256.Sum256([]byte(c.text))
-		c.id = fmt.Sprintf("%x", hash[:idBytes])
+		c.id = textID(c.text)
 		c.verdict = verdicts[c.id]
 		if marker, found := inject.Find(c.text); found && !c.verdict.ByPerson {
 			c.marker = marker

@@ -147,3 +147,14 @@ func TestAWithheldTextIsNeverWrittenInPlace(t *testing.T) {
 	testenv.Equal(t, "the same file was rewritten", os.SameFile(before, after), false)
 	testenv.Equal(t, "permissions", after.Mode().Perm(), 0o600)
 }
+
+func TestADamagedWithheldTextCannotBeAllowed(t *testing.T) {
+	screen := contextsrc.Screen{Source: mail(boucle.Section{Text: injection}), StateDir: t.TempDir()}
+	it := newIteration(t)
+	gather(t, screen, it)
+	testenv.Write(t, screen.StateDir, listWithheld(t, screen)[0].ID+".txt", "")
+	testenv.Fails(t, screen.Allow(it.State, listWithheld(t, screen)[0]), "is damaged")
+
+	gather(t, screen, it)
+	testenv.Must(t, screen.Allow(it.State, listWithheld(t, screen)[0]))
+}

@@ -1,7 +1,9 @@
 package contextsrc
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -54,13 +56,24 @@ func (s Screen) Withheld() ([]Withheld, error) {
 	return texts, errors.Join(errs...)
 }
 
-// Allow lets w through from now on.
+// Allow lets w through from now on. It refuses if the kept text is damaged, since
+// the person has then not read what would be let through.
 func (s Screen) Allow(state *boucle.State, w Withheld) error {
+	path := s.withheldPath(filepath.Base(w.ID))
+	if kept, err := os.ReadFile(path); err == nil && textID(strings.TrimSuffix(string(kept), "\n")) != w.ID {
+		return fmt.Errorf("%s is damaged: read it again after a run has withheld the text anew", path)
+	}
 	allowed := verdict{Safe: true, ByPerson: true, Time: time.Now().UTC()}
 	if err := saveVerdict(state, w.ID, allowed); err != nil {
 		return err
 	}
-	return os.Remove(s.withheldPath(filepath.Base(w.ID)))
+	return os.Remove(path)
+}
+
+// textID returns the id of a text.
+func textID(content string) string {
+	hash := sha256.Sum256([]byte(content))
+	return fmt.Sprintf("%x", hash[:idBytes])
 }
 
 func (s Screen) withheldPath(id string) string {

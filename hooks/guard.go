@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"path/filepath"
 	"slices"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/setting"
 )
@@ -31,6 +29,9 @@ import (
 // at any point the baseline is still there and no change is lost, and the next
 // run finishes the undoing before it takes a baseline of its own.
 //
+// A copy is used only if it has the right hash. For a damaged one the Guard turns
+// to git, and if git lacks the content too, it fails and names the file.
+//
 // It does not stop a model that has a shell and no sandbox from reaching StateDir.
 type Guard struct {
 	// StateDir is a private folder outside every work tree. It is required.
@@ -44,37 +45,26 @@ type Guard struct {
 	ProtectedByTree map[string][]string
 }
 
-// A baseline is what was protected when a run started. It exists until that
-// run has been checked for the last time.
-type baseline struct {
-	// Iteration is the id of that run, or "" if there is no baseline.
-	Iteration string        `json:"iteration"`
-	Trees     []guardedTree `json:"trees"`
-}
-
-// A guardedTree is one work tree's part of a baseline.
-type guardedTree struct {
-	Name     string   `json:"name"`
-	Dir      string   `json:"dir"`
-	Head     string   `json:"head"`
-	Patterns []string `json:"patterns"`
-	Files    snapshot `json:"files"`
-}
+var _ boucle.TreeGuard = Guard{}
 
 func (g Guard) state() *boucle.State { return boucle.NewState(g.StateDir) }
 
-func (g Guard) loadBaseline() (baseline, error) {
-	var base baseline
-	err := g.state().Load(layout.BaselineKey, &base)
-	return base, err
-}
-
 // Handle implements [boucle.Hook].
 func (g Guard) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {
+	return g.vouch(func() error { return g.handle(ctx, stage, it) })
+}
+
+// GuardTrees implements [boucle.TreeGuard].
+func (g Guard) GuardTrees(ctx context.Context, it *boucle.Iteration) error {
+	return g.vouch(func() error { return g.addLateTrees(ctx, it) })
+}
+
+// vouch makes of any error in work a failure that needs a person.
+func (g Guard) vouch(work func() error) error {
 	if g.StateDir == "" {
 		return errors.New("hooks: Guard.StateDir is required")
 	}
-	if err := g.handle(ctx, stage, it); err != nil {
+	if err := work(); err != nil {
 		return &boucle.Failure{
 			Reason:      "guard",
 			NeedsPerson: true,
@@ -88,8 +78,10 @@ func (g Guard) handle(ctx context.Context, stage boucle.Stage, it *boucle.Iterat
 	switch stage {
 	case boucle.StageStart:
 		return g.start(ctx, it)
-	case boucle.StageAdmit, boucle.StagePreRun, boucle.StagePostContext:
+	case boucle.StageAdmit, boucle.StagePreRun:
 		return nil // the model has not run yet
+	case boucle.StagePostContext:
+		return g.addLateTrees(ctx, it) // a hook that wraps this one may not pass GuardTrees on
 	}
 	if it.DryRun {
 		return nil
@@ -155,48 +147,6 @@ func (g Guard) warnIfEmpty(it *boucle.Iteration) {
 		Source: "guard",
 		Text:   field + " is not set, so no file is protected: set it to hooks.DefaultProtected(), or use hooks.Guards",
 	})
-}
-
-// takeBaseline notes and copies the protected files of every work tree.
-func (g Guard) takeBaseline(ctx context.Context, it *boucle.Iteration) error {
-	addedBlobs := false
-	save := func(v version, content io.Reader) error {
-		if g.hasBlob(v) {
-			return nil
-		}
-		addedBlobs = true
-		return g.writeBlob(v, content)
-	}
-	base := baseline{Iteration: it.ID}
-	for _, tree := range it.WorkTrees {
-		patterns := g.patternsFor(tree.Name)
-		files, err := takeSnapshot(tree.Dir, patterns, save)
-		if err != nil {
-			return err
-		}
-		base.Trees = append(base.Trees, guardedTree{
-			Name:     tree.Name,
-			Dir:      tree.Dir,
-			Head:     git.Head(ctx, tree.Dir),
-			Patterns: patterns,
-			Files:    files,
-		})
-	}
-	if err := g.state().Save(layout.BaselineKey, base); err != nil {
-		return err
-	}
-	// Most runs add nothing, and are spared the search for what is no longer needed.
-	if !addedBlobs {
-		return nil
-	}
-	return g.pruneBlobs(base)
-}
-
-func (g Guard) patternsFor(treeName string) []string {
-	if own, ok := g.ProtectedByTree[treeName]; ok {
-		return own
-	}
-	return g.Protected
 }
 
 // Armed reports whether a run has started and not yet been checked for the

@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/boucle-go/boucle/internal/atomicfile"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/statecheck"
 )
 
 // blobsDir holds the blobs. A blob is a copy of a file's content, named by its hash.
@@ -16,10 +18,8 @@ func (g Guard) blobsDir() string { return filepath.Join(g.StateDir, layout.Guard
 
 func (g Guard) blobPath(v version) string { return filepath.Join(g.blobsDir(), v.Hash) }
 
-func (g Guard) hasBlob(v version) bool {
-	_, err := os.Stat(g.blobPath(v))
-	return err == nil
-}
+// hasBlob reports whether there is a copy of v that is not damaged.
+func (g Guard) hasBlob(v version) bool { return statecheck.IsSoundCopy(g.blobPath(v)) }
 
 // saveBlob keeps the content of v, unless it is kept already.
 func (g Guard) saveBlob(v version, content io.Reader) error {
@@ -118,6 +118,9 @@ func (g Guard) restoreFile(root *os.Root, path string, v version) error {
 	content, err := os.ReadFile(g.blobPath(v))
 	if err != nil {
 		return err
+	}
+	if newVersion(content, v.Mode) != v {
+		return fmt.Errorf("%s was left as it is, since the copy %s is damaged", path, g.blobPath(v))
 	}
 	if err := root.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err

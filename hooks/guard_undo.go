@@ -32,12 +32,12 @@ const (
 
 // undoChanges records and undoes what has changed since the baseline.
 func (g Guard) undoChanges(ctx context.Context, it *boucle.Iteration, base baseline, where search) error {
+	// A tree that cannot be restored must not leave the others as the model wrote them.
+	var errs []error
 	for _, tree := range base.Trees {
-		if err := g.undoInTree(ctx, it, base, tree, where); err != nil {
-			return err
-		}
+		errs = append(errs, g.undoInTree(ctx, it, base, tree, where))
 	}
-	return nil
+	return errors.Join(errs...)
 }
 
 func (g Guard) undoInTree(
@@ -82,11 +82,18 @@ func (g Guard) undoInTree(
 	if err := g.recordUndone(tree, base.Iteration, changed, attempted); err != nil {
 		return err
 	}
-	it.AddProblem(g.undoneProblem(it.Wording, tree.Name, changed))
+	lost, err := g.recopyFromGit(ctx, tree, changedOnDisk)
+	if err != nil {
+		return err
+	}
+	isLost := func(path string) bool { return slices.Contains(lost, path) }
+	if undone := slices.DeleteFunc(changed, isLost); len(undone) > 0 {
+		it.AddProblem(g.undoneProblem(it.Wording, tree.Name, undone))
+	}
 
 	// Pruning follows a failed restore too, or one that fails in every run would fill the disk.
-	restoreErr := g.restore(tree.Dir, changedOnDisk, tree.Files)
-	return errors.Join(restoreErr, g.pruneBlobs(base))
+	restoreErr := g.restore(tree.Dir, slices.DeleteFunc(changedOnDisk, isLost), tree.Files)
+	return errors.Join(g.lostError(tree, lost), restoreErr, g.pruneBlobs(base))
 }
 
 func (g Guard) undoneProblem(wording boucle.Wording, treeName string, changed []string) boucle.Problem {

@@ -55,7 +55,10 @@ type Guards struct {
 	GuardDir string
 }
 
-var _ boucle.PushChecker = Guards{}
+var (
+	_ boucle.PushChecker = Guards{}
+	_ boucle.TreeGuard   = Guards{}
+)
 
 // Guard returns the Guard that g uses for the agent with the given state
 // folder, so that a person can review what it undid. That folder is the loop's
@@ -80,6 +83,11 @@ func (g Guards) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Itera
 		return err
 	}
 	return g.secrets().handle(ctx, stage, it)
+}
+
+// GuardTrees implements [boucle.TreeGuard].
+func (g Guards) GuardTrees(ctx context.Context, it *boucle.Iteration) error {
+	return g.Guard(it.State.Dir()).GuardTrees(ctx, it)
 }
 
 // CheckPush implements [boucle.PushChecker], as [Secrets.CheckPush] does.

@@ -71,6 +71,7 @@ func (r *run) openCheckouts(ctx context.Context) {
 // claimCheckouts opens and locks the checkouts that this run does not have yet. It
 // skips the iteration if another agent has one.
 func (r *run) claimCheckouts(ctx context.Context) error {
+	r.repairCheckouts(ctx)
 	r.openCheckouts(ctx)
 
 	// Agents that lock in one order cannot each wait for the other.

@@ -56,6 +56,20 @@ func (r *run) callHooks(ctx context.Context, stage boucle.Stage) error {
 	return nil
 }
 
+// guardTrees shows the final work trees to each hook that is a [boucle.TreeGuard].
+func (r *run) guardTrees(ctx context.Context) error {
+	for _, hook := range r.cfg.Hooks {
+		guard, isGuard := hook.(boucle.TreeGuard)
+		if !isGuard {
+			continue
+		}
+		if err := callPart(func() error { return guard.GuardTrees(ctx, r.it) }); err != nil {
+			return withReason(boucle.ReasonHook, err)
+		}
+	}
+	return nil
+}
+
 // callDoneHooks tells every hook that it has ended, which is this run's
 // iteration or a killed one. A hook that fails stops no other, since one of
 // those may be the alarm.

@@ -44,10 +44,13 @@ type aside struct {
 // is ever like it, so it is never taken for the agent's to commit.
 var notOnlyOurs = checkout.File{Stamp: "mixed"}
 
+// leftoversLost is why work may not have landed, in a run that cannot read the leftovers.
+const leftoversLost = "the list of uncommitted work was lost"
+
 func (r *run) loadLeftovers() {
 	if err := r.local.Load(layout.LeftoversKey, &r.leftovers); err != nil {
 		r.addProblem("state", err) // they are written anew
-		r.it.Unlanded = append(r.it.Unlanded, "the list of uncommitted work was lost")
+		r.it.Unlanded = append(r.it.Unlanded, leftoversLost)
 	}
 	if r.leftovers.Files == nil {
 		r.leftovers.Files = map[string]map[string]checkout.File{}

@@ -22,7 +22,7 @@ func (l *Loop) RunOnce(ctx context.Context) (*boucle.Iteration, error) {
 	}
 	defer unlock()
 
-	r := l.newRun()
+	r := l.newRepairedRun()
 	defer r.releaseCheckouts()
 	ctx = boucle.NewContext(ctx, r.it)
 	r.iterate(ctx)
@@ -46,11 +46,13 @@ func (r *run) iterate(ctx context.Context) {
 		r.admit,
 		r.stage(boucle.StageAdmit),
 		r.stopIfHeld,
+		r.stopIfDamaged,
 		r.surveyTrees,
 		r.stage(boucle.StagePreRun),
 		r.gather,
 		r.stage(boucle.StagePostContext),
 		r.sealPrompt,
+		r.guardTrees,
 		r.prepareTrees,
 	)
 	if ready {

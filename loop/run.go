@@ -46,6 +46,8 @@ type run struct {
 	claims []*claim
 	// pusherClaims has the claim of each of Config.Pushers, or nil for one without.
 	pusherClaims []*claim
+	// damage has, for each folder whose repository has been looked at, what could not be repaired.
+	damage map[string]error
 	// call is set from just before a model call until its work has been dealt with.
 	call *callNote
 

@@ -87,6 +87,9 @@ func (r *run) openTree(ctx context.Context, workTree boucle.WorkTree) *tree {
 
 // openRepo opens the repository that dir is in, for commits under the loop's identity.
 func (r *run) openRepo(ctx context.Context, dir string) (*git.Repo, error) {
+	if err := r.damage[dir]; err != nil {
+		return nil, err
+	}
 	repo, err := git.Open(ctx, dir)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"github.com/boucle-go/boucle/internal/gitrepair"
 	"github.com/boucle-go/boucle/internal/parts"
 	"github.com/boucle-go/boucle/internal/secret"
+	"github.com/boucle-go/boucle/internal/statecheck"
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
 )
 
@@ -44,6 +45,7 @@ func (a *Agent) Check(ctx context.Context, scopes ...boucle.Scope) []boucle.Find
 		case boucle.ScopeServices:
 			findings = append(findings, a.checkGit(ctx, it)...)
 			findings = append(findings, a.checkLanding(ctx)...)
+			findings = append(findings, statecheck.Check(a.Config.StateDir, a.Config.Wording)...)
 		}
 		findings = append(findings, a.checkModels(ctx, scope, it)...)
 		findings = append(findings, a.checkOtherParts(ctx, scope, it)...)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/paths"
+	"github.com/boucle-go/boucle/internal/statecheck"
 	"github.com/boucle-go/boucle/internal/textfile"
 	"github.com/boucle-go/boucle/loop"
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
@@ -60,12 +62,26 @@ func (a *Agent) chooseSource() (source, error) {
 		return source{}, fmt.Errorf("there is no %s in %s: check the path, or run %s there",
 			config.FileName, a.Config.Dir, a.command("init"))
 	}
+	if folder.fileErr == nil {
+		folder.fileErr = a.checkNotEdited()
+	}
 	if folder.fileErr != nil {
 		// The defaults are enough to record that the iteration failed.
 		folder.files = configFiles{}
 		folder.toml = config.Default()
 	}
 	return folder, nil
+}
+
+// checkNotEdited returns an error if a file that configures the agent has changed
+// during an unfinished run. With no last good copy, that is all that keeps the
+// next run from being wired as a model wished.
+func (a *Agent) checkNotEdited() error {
+	err := a.Guard.Intact(paths.All(a.Config.Dir, []string{config.FileName, toolsFile, mcpFile})...)
+	if statecheck.IsDamage(err) {
+		return nil // the guard fails the run, and the alert of that needs the configuration
+	}
+	return err
 }
 
 // runUnfinished reports whether a run is in progress, or was killed and has not
