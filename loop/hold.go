@@ -54,11 +54,7 @@ func (l *Loop) CheckHold() error {
 	if hold == nil {
 		return nil
 	}
-	cause := errors.New(hold.Detail)
-	if hold.Iteration != "" {
-		cause = fmt.Errorf("held since iteration %s: %s", hold.Iteration, hold.Detail)
-	}
-	return l.holdFailure(hold.Reason, cause)
+	return l.holdFailure(hold.Reason, errors.New(hold.Detail))
 }
 
 // LiftHold ends the [Hold], so that the next run sends what waits. It returns the

@@ -109,8 +109,14 @@ func (r *run) setAside(ctx context.Context, t *tree, label, commit, since string
 	if known || len(paths) == 0 {
 		return ref, nil
 	}
-	r.leftovers.Aside = append(r.leftovers.Aside, aside{Tree: t.Name, Ref: ref, Commit: commit, Since: since, Paths: paths})
+	work := aside{Tree: t.Name, Ref: ref, Commit: commit, Since: since, Paths: paths}
+	r.leftovers.Aside = append(r.leftovers.Aside, work)
 	return ref, r.saveLeftovers()
+}
+
+// giveUpCommand is how a person says that the work under ref need not land.
+func giveUpCommand(repo *git.Repo, ref string) string {
+	return fmt.Sprintf("`%s update-ref -d %s`", gitCommand(repo), ref)
 }
 
 // findUnlanded asks git which of the leftovers still hold, and lists in the
@@ -123,7 +129,7 @@ func (r *run) findUnlanded(ctx context.Context) {
 	}
 	for _, t := range r.trees {
 		if paths := r.stillUncommitted(ctx, t); len(paths) > 0 {
-			r.it.Unlanded = append(r.it.Unlanded, fmt.Sprintf("%s has uncommitted work in %s", t.Name, listPaths(paths)))
+			r.it.Unlanded = append(r.it.Unlanded, t.Name+" has uncommitted work in "+listPaths(paths))
 		}
 	}
 	r.leftovers.Aside = slices.DeleteFunc(r.leftovers.Aside, func(a aside) bool {
@@ -136,8 +142,8 @@ func (r *run) findUnlanded(ctx context.Context) {
 			return true
 		}
 		r.it.Unlanded = append(r.it.Unlanded, fmt.Sprintf(
-			"the work in %s is not on the agent's branch: bring it there, or give it up with `%s update-ref -d %[1]s`",
-			a.Ref, gitCommand(t.repo)))
+			"the work in %s is not on the agent's branch: bring it there, or give it up with %s",
+			a.Ref, giveUpCommand(t.repo, a.Ref)))
 		return false
 	})
 	if err := r.saveLeftovers(); err != nil {

@@ -32,10 +32,8 @@ func (l *Loop) RunOnce(ctx context.Context) (*boucle.Iteration, error) {
 
 // iterate takes the steps between the lock and the record.
 func (r *run) iterate(ctx context.Context) {
-	uninterrupted := context.WithoutCancel(ctx)
-
 	// Even a cancelled run is recorded, and a killed one has to be on record first.
-	if !r.runSteps(uninterrupted, r.claimState, r.takeOverMarker) {
+	if !r.runSteps(context.WithoutCancel(ctx), r.claimState, r.takeOverMarker) {
 		return
 	}
 	if !r.runSteps(ctx, r.claimCheckouts, r.stage(boucle.StageStart), r.checkBranches, r.recoverKilledRun) {
@@ -56,12 +54,7 @@ func (r *run) iterate(ctx context.Context) {
 		r.prepareTrees,
 	)
 	if ready {
-		stopShowingLife := r.showLife()
-		r.callModel(ctx)
-		// The model's work is kept, whatever happens.
-		r.runSteps(uninterrupted, r.stage(boucle.StagePostLLM))
-		r.commitWork(uninterrupted)
-		stopShowingLife()
+		r.work(ctx)
 	} else if !r.maySendAfterSkip() {
 		return
 	}
@@ -75,6 +68,17 @@ func (r *run) iterate(ctx context.Context) {
 	r.push(ctx)
 	r.findUnlanded(ctx)
 	r.act(ctx)
+}
+
+// work calls the model, and keeps its work whatever happens.
+func (r *run) work(ctx context.Context) {
+	stopShowingLife := r.showLife()
+	defer stopShowingLife()
+	r.callModel(ctx)
+
+	uninterrupted := context.WithoutCancel(ctx)
+	r.runSteps(uninterrupted, r.stage(boucle.StagePostLLM))
+	r.commitWork(uninterrupted)
 }
 
 // maySendAfterSkip reports whether what waits may be sent although no model was called.

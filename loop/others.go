@@ -132,7 +132,8 @@ func (r *run) reportOverwritten(t *tree, paths []string, fate string) {
 		Source:      "overwritten",
 		Key:         t.Name + " " + listPaths(paths),
 		NeedsPerson: true,
-		Text: fmt.Sprintf("a person's uncommitted changes in %s were overwritten or removed during the iteration: %s. %s",
+		Text: fmt.Sprintf(
+			"a person's uncommitted changes in %s were overwritten or removed during the iteration: %s. %s",
 			t.Name, listPaths(paths), fate),
 	})
 }

@@ -27,6 +27,8 @@ type review struct {
 	plan   commitPlan
 
 	before, now checkout.Refs
+	// kept lists the commits that this review has given a ref, so that none is told of twice.
+	kept []string
 }
 
 // reviewCheckout reviews a checkout, and places a hold if a person has to look
@@ -49,6 +51,8 @@ func (v *review) compare(ctx context.Context) error {
 		v.keepNewStashes,
 		v.returnToBranch,
 		v.keepDroppedCommits,
+		v.keepWorkOnOtherBranches,
+		v.keepAbandoned,
 	}
 	for _, takeStep := range steps {
 		if err := takeStep(ctx); err != nil {

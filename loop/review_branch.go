@@ -3,8 +3,6 @@ package loop
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/boucle-go/boucle/internal/checkout"
 	"github.com/boucle-go/boucle/internal/git"
@@ -22,7 +20,6 @@ func (v *review) returnToBranch(ctx context.Context) error {
 		v.claim.branchErr = err
 		return nil
 	}
-	strayBranch := v.now.Branch
 	if checkout.SwitchedBy(ctx, v.repo) == v.cfg.CommitEmail {
 		if err := v.switchBack(ctx); err != nil {
 			v.addProblem("git", fmt.Errorf("%s could not be put back on the agent's branch: %w", v.repo.Top, err))
@@ -31,20 +28,8 @@ func (v *review) returnToBranch(ctx context.Context) error {
 			return err
 		}
 	}
-	if v.now.Branch == v.before.Branch {
-		return nil
-	}
-
-	v.claim.branchErr = checkout.WrongBranch(ctx, v.repo, v.now.Branch, v.before.Branch, v.cfg.Wording)
-	if v.now.Branch != "" {
-		return nil // that branch keeps its commits
-	}
-	kept, err := v.keepStrayCommits(ctx, v.now.Head)
-	if err != nil {
-		return err
-	}
-	if kept != "" {
-		v.tell(kept, "commits were made on %s in %s. %s", checkout.Describe(strayBranch), v.repo.Top, kept)
+	if v.now.Branch != v.before.Branch {
+		v.claim.branchErr = checkout.WrongBranch(ctx, v.repo, v.now.Branch, v.before.Branch, v.cfg.Wording)
 	}
 	return nil
 }
@@ -57,6 +42,46 @@ func (v *review) switchBack(ctx context.Context) error {
 		return err
 	}
 	v.claim.branchErr = nil
+	if err := v.commitStrayWork(ctx); err != nil {
+		return err
+	}
+	commits, err := v.strayCommits(ctx, git.Head(ctx, v.repo.Top))
+	if err != nil {
+		return err
+	}
+	fate := "No work was done there"
+	if len(commits) > 0 {
+		fate, err = v.keepStray(ctx, commits)
+		if err != nil {
+			return err
+		}
+	}
+	v.tell(v.call.Iteration+" "+v.repo.Top, "the model moved %s to %s, and has to stay on %s. %s",
+		v.repo.Top, checkout.Describe(v.now.Branch), checkout.Describe(v.before.Branch), fate)
+
+	args := []string{"switch", "-q", "--no-guess", v.before.Branch}
+	switch {
+	case v.before.Branch == "":
+		args = []string{"switch", "-q", "--detach", v.before.Head}
+	case v.tip() == "":
+		args = []string{"switch", "-q", "--create", v.before.Branch, v.before.Head}
+	}
+	_, err = v.repo.Run(ctx, args...)
+	return err
+}
+
+// commitStrayWork makes HEAD hold all of the model's work, and none of a person's.
+// Their uncommitted files would otherwise leave the work tree with the switch.
+func (v *review) commitStrayWork(ctx context.Context) error {
+	commits, err := v.strayCommits(ctx, v.now.Head)
+	if err != nil {
+		return err
+	}
+	if theirs := v.othersPathsIn(commits); len(theirs) > 0 {
+		if _, err := v.takeBack(ctx, commits, theirs); err != nil {
+			return err
+		}
+	}
 	for _, t := range v.inside {
 		status, work, err := v.findWork(ctx, t)
 		if err != nil {
@@ -66,44 +91,5 @@ func (v *review) switchBack(ctx context.Context) error {
 			return err
 		}
 	}
-	kept, err := v.keepStrayCommits(ctx, git.Head(ctx, v.repo.Top))
-	if err != nil {
-		return err
-	}
-
-	args := []string{"switch", "-q", "--no-guess", v.before.Branch}
-	switch {
-	case v.before.Branch == "":
-		args = []string{"switch", "-q", "--detach", v.before.Head}
-	case v.tip() == "":
-		args = []string{"switch", "-q", "--create", v.before.Branch, v.before.Head}
-	}
-	if _, err := v.repo.Run(ctx, args...); err != nil {
-		return err
-	}
-	if kept == "" {
-		kept = "No work was done there"
-	}
-	v.tell(v.call.Iteration, "the model moved %s to %s, and the loop has put it back on %s, where the agent must stay. %s",
-		v.repo.Top, checkout.Describe(v.now.Branch), checkout.Describe(v.before.Branch), kept)
 	return nil
-}
-
-// keepStrayCommits sets aside the commits up to head that no branch had before the
-// call. It returns a sentence that says where they are, or "" if there are none.
-func (v *review) keepStrayCommits(ctx context.Context, head string) (string, error) {
-	known := slices.Concat(slices.Collect(maps.Values(v.before.Tips)), []string{v.before.Head, v.tip()})
-	commits, err := checkout.UnpushedCommits(ctx, v.repo, head, known...)
-	if err != nil || len(commits) == 0 {
-		return "", err
-	}
-	paths := pathsOfCommits(commits)
-	ours := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !v.isAgents(path) })
-	ref, err := v.setAside(ctx, v.inside[0], "work", head, v.tip(), ours)
-	if err != nil {
-		return "", err
-	}
-	oldest := commits[len(commits)-1].ID
-	return fmt.Sprintf("The work done there (%s) is not on the agent's branch. It is kept in %s: "+
-		"bring it over with `%s cherry-pick %.12s^..%[2]s`", listPaths(paths), ref, gitCommand(v.repo), oldest), nil
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/boucle-go/boucle/internal/checkout"
@@ -32,12 +31,12 @@ func (v *review) checkNewCommits(ctx context.Context) error {
 		v.tellOfLinks(commits)
 		return nil
 	}
-	canTakeBack, err := v.canTakeBack(ctx, commits)
-	if err != nil {
-		return err
-	}
-	if canTakeBack {
-		return v.takeBack(ctx, commits, theirs)
+	// Taking commits back is safe only if they are all that has happened to the branch.
+	if v.inside[0].usable() == nil && baseOf(commits) == v.before.Head {
+		takenBack, err := v.takeBack(ctx, commits, theirs)
+		if takenBack || err != nil {
+			return err
+		}
 	}
 	return fmt.Errorf("a commit made in %s during the iteration holds changes that a person had left uncommitted: %s. "+
 		"If they are not to be published, take the commit back with `%s reset %.12s`",
@@ -57,17 +56,17 @@ func (v *review) checkNotBorrowed(ctx context.Context, commits []checkout.Commit
 	for _, commit := range commits {
 		isFresh := slices.ContainsFunc(fresh, func(other checkout.Commit) bool { return other.ID == commit.ID })
 		if !isFresh && v.isByPerson(commit) {
-			return fmt.Errorf("during the iteration, the agent's branch in %s took in a person's unpushed commit %.12s "+
-				"from another branch. If that is not to be published, go back with `%s reset --keep %.12s`",
+			return fmt.Errorf("during the iteration, the agent's branch in %s took in a person's unpushed commit "+
+				"%.12s from another branch. If that is not to be published, go back with `%s reset --keep %.12s`",
 				v.repo.Top, commit.ID, gitCommand(v.repo), v.before.Head)
 		}
 	}
 	return nil
 }
 
-func (v *review) isByPerson(commit checkout.Commit) bool {
-	return commit.Committer != v.cfg.CommitEmail
-}
+func (v *review) isByModel(commit checkout.Commit) bool { return commit.Committer == v.cfg.CommitEmail }
+
+func (v *review) isByPerson(commit checkout.Commit) bool { return !v.isByModel(commit) }
 
 // othersPathsIn returns the files of commits that a person had left uncommitted.
 func (v *review) othersPathsIn(commits []checkout.Commit) []string {
@@ -132,35 +131,43 @@ func pathsInTree(t *tree, paths []string) []string {
 	return inside
 }
 
-// canTakeBack reports whether the model's commits are all that has happened to the branch.
-func (v *review) canTakeBack(ctx context.Context, commits []checkout.Commit) (bool, error) {
-	if v.before.Head == "" || v.inside[0].usable() != nil || slices.ContainsFunc(commits, v.isByPerson) {
-		return false, nil
+// baseOf returns the commit on which commits were made one after the other, or ""
+// if they have none or include a merge. They are listed newest first.
+func baseOf(commits []checkout.Commit) string {
+	for _, commit := range commits {
+		if len(commit.Parents) != 1 {
+			return ""
+		}
 	}
-	// The three dots also count the commits that were dropped.
-	count, err := v.repo.Line(ctx, "rev-list", "--count", v.before.Head+"..."+v.tip())
-	return count == strconv.Itoa(len(commits)), err
+	return commits[len(commits)-1].Parents[0]
 }
 
-// takeBack undoes the model's commits and changes no file, so that the loop's own
-// commit can hold the model's work alone.
-func (v *review) takeBack(ctx context.Context, commits []checkout.Commit, theirs []string) error {
-	ref, err := v.repo.Keep(ctx, "commits", v.tip())
+// takeBack undoes the latest commits of HEAD and changes no file, so that the loop's
+// own commit can hold the model's work alone. It reports whether it could, which
+// takes a row of commits that are all the model's.
+func (v *review) takeBack(ctx context.Context, commits []checkout.Commit, theirs []string) (bool, error) {
+	base := baseOf(commits)
+	if base == "" || slices.ContainsFunc(commits, v.isByPerson) {
+		return false, nil
+	}
+	ref, err := v.repo.Keep(ctx, "commits", commits[0].ID)
 	if err != nil {
-		return err
+		return false, err
 	}
+	v.kept = append(v.kept, commits[0].ID)
 	// The index goes first: after a crash, the commits are then found again.
-	if err := v.repo.Unstage(ctx, v.before.Head, pathsOfCommits(commits)); err != nil {
-		return err
+	if err := v.repo.Unstage(ctx, base, pathsOfCommits(commits)); err != nil {
+		return false, err
 	}
-	if _, err := v.repo.Run(ctx, "reset", "-q", "--soft", v.before.Head); err != nil {
-		return err
+	if _, err := v.repo.Run(ctx, "reset", "-q", "--soft", base); err != nil {
+		return false, err
 	}
 	v.tell(v.repo.Top+" taken back",
-		"the model committed changes that a person had left uncommitted in %s: %s. Its commits were taken back, and "+
-			"are kept in %s. No file was changed. The agent must leave committing to the loop, or add only its own files",
+		"the model committed changes that a person had left uncommitted in %s: %s. Its commits were taken back, "+
+			"and are kept in %s. No file was changed. "+
+			"The agent must leave committing to the loop, or add only its own files",
 		v.repo.Top, listPaths(theirs), ref)
-	return nil
+	return true, nil
 }
 
 // tellOfLinks tells of nested repositories that the model committed as a bare link.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +25,10 @@ const (
 	problemKeyPrefix = "problem "
 	lastingKeyPrefix = "lasting "
 )
+
+// maxCauses is how many causes of one reason get an alert each, in a run of
+// failures. It bounds the alerts for an error that is worded anew each time.
+const maxCauses = 5
 
 // An ending is what the hook knows about an iteration that has just ended.
 type ending struct {
@@ -59,7 +64,7 @@ func (a Alerter) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 
 	alertErr := a.updateAndSend(ctx, it.State, end.addTo)
 	if current.Count > 0 && !current.AlertSent {
-		current.AlertSent = wasSent(it.State, end.keyForFailure())
+		current.AlertSent = wasSent(it.State, end.keyForFailure)
 	}
 	saveErr := it.State.Save(layout.FailuresKey, current)
 
@@ -90,19 +95,39 @@ func (e ending) addTo(log alertLog) {
 	e.addProblems(log)
 }
 
-// keyForFailure gives each reason that needs a person a key of its own, so that
-// an alert about other failures does not hold it back for a day.
-func (e ending) keyForFailure() string {
-	if e.record.NeedsPerson {
-		return failureKey + " " + string(e.record.Reason)
+// keyForFailure gives each cause that needs a person a key of its own. When they
+// have dealt with one, the alert about it then does not hold back the next for a day.
+func (e ending) keyForFailure(log alertLog) string {
+	if !e.record.NeedsPerson {
+		return failureKey
 	}
-	return failureKey
+	reasonKey := failureKey + " " + string(e.record.Reason)
+	causeKey := fmt.Sprintf("%s %.4x", reasonKey, sha256.Sum256([]byte(withoutFigures(e.record.Detail))))
+	causes := 0
+	for key := range log {
+		if key != causeKey && strings.HasPrefix(key, reasonKey+" ") {
+			causes++
+		}
+	}
+	if causes >= maxCauses {
+		return reasonKey
+	}
+	return causeKey
+}
+
+// withoutFigures drops the words that may differ each time one cause is met, such
+// as times, ids and commits. Paths stay.
+func withoutFigures(detail string) string {
+	words := slices.DeleteFunc(strings.Fields(detail), func(word string) bool {
+		return strings.ContainsAny(word, "0123456789") && !strings.Contains(word, "/")
+	})
+	return strings.Join(words, " ")
 }
 
 func (e ending) addFailure(log alertLog) {
 	switch {
 	case e.record.Outcome == boucle.OutcomeFailed && e.alarming:
-		log.raise(e.keyForFailure(), e.failingMessage())
+		log.raise(e.keyForFailure(log), e.failingMessage())
 	case e.current.Count == 0:
 		log.resolve(failureKey, e.recoveredMessage())
 	}

@@ -80,13 +80,14 @@ func markSent(state *boucle.State, keys []string) error {
 	})
 }
 
-// wasSent reports whether the stored log shows that an alert under key went out.
-func wasSent(state *boucle.State, key string) bool {
+// wasSent reports whether the stored log shows that an alert went out, under the key
+// that keyIn chooses.
+func wasSent(state *boucle.State, keyIn func(alertLog) string) bool {
 	var log alertLog
 	if err := state.Load(layout.AlertsKey, &log); err != nil {
 		return false
 	}
-	entry := log[key]
+	entry := log[keyIn(log)]
 	return entry != nil && !entry.Sent.IsZero()
 }
 

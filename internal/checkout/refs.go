@@ -20,6 +20,8 @@ type Refs struct {
 	Elsewhere []string `json:"elsewhere,omitempty"`
 	// Stashes lists the entries of the stash.
 	Stashes []string `json:"stashes,omitempty"`
+	// ReflogSize marks the end of HEAD's reflog, for [MovesSince].
+	ReflogSize int64 `json:"reflog_size,omitempty"`
 }
 
 const stashRef = "refs/stash"
@@ -30,12 +32,12 @@ func ReadRefs(ctx context.Context, repo *git.Repo) (Refs, error) {
 	if err != nil {
 		return Refs{}, err
 	}
-	out, err := repo.Run(ctx,
-		"for-each-ref", "--format=%(objectname) %(refname) %(if)%(worktreepath)%(then)in-use%(end)", git.Branches, stashRef)
+	const format = "--format=%(objectname) %(refname) %(if)%(worktreepath)%(then)in-use%(end)"
+	out, err := repo.Run(ctx, "for-each-ref", format, git.Branches, stashRef)
 	if err != nil {
 		return Refs{}, err
 	}
-	refs := Refs{Branch: branch, Tips: map[string]string{}}
+	refs := Refs{Branch: branch, Tips: map[string]string{}, ReflogSize: reflogSize(repo)}
 	hasStash := false
 	for line := range strings.Lines(out) {
 		fields := strings.Split(strings.TrimSuffix(line, "\n"), " ")
@@ -73,15 +75,6 @@ func IsReachable(ctx context.Context, repo *git.Repo, commit string) (bool, erro
 	return ref != "", err
 }
 
-// SwitchedBy returns the committer's e-mail address that the reflog has for the
-// latest change of branch, or "" if it has none.
-func SwitchedBy(ctx context.Context, repo *git.Repo) string {
-	// Git fails on an unborn branch, where there is no telling.
-	out, _ := repo.Run(ctx, "log", "--walk-reflogs", "--no-show-signature", "-1", "--format=%ge",
-		"--grep-reflog=^checkout: ", "--grep-reflog=^Branch: renamed ", "HEAD", "--")
-	return strings.TrimSpace(out)
-}
-
 // StashedPaths lists the files in an entry of the stash, relative to the top.
 func StashedPaths(ctx context.Context, repo *git.Repo, stash string) ([]string, error) {
 	return repo.AtTop().Names(ctx,
@@ -93,6 +86,8 @@ type Commit struct {
 	ID string
 	// Committer is an e-mail address.
 	Committer string
+	// Parents is empty for a root commit, and has several for a merge.
+	Parents []string
 	// Paths are relative to the top. Those of a merge are what differs from every parent.
 	Paths []string
 	// NewLinks are those of Paths that were added as a link to a nested repository.
@@ -106,12 +101,12 @@ func UnpushedCommits(ctx context.Context, repo *git.Repo, tip string, except ...
 	if err != nil {
 		return nil, err
 	}
-	ids, err := repo.Feed(ctx, git.Range(tip, slices.Concat(except, published)), "rev-list", "--stdin")
+	ids, err := repo.Feed(ctx, git.Range(tip, slices.Concat(except, published)), "rev-list", "--topo-order", "--stdin")
 	if err != nil || ids == "" {
 		return nil, err
 	}
 	out, err := repo.AtTop().Feed(ctx, ids,
-		"diff-tree", "--stdin", "--always", "--root", "-r", "-c", "--raw", "-z", "--no-renames", "--format=%H %ce")
+		"diff-tree", "--stdin", "--always", "--root", "-r", "-c", "--raw", "-z", "--no-renames", "--format=%H %P<%ce")
 	if err != nil {
 		return nil, err
 	}
@@ -137,8 +132,9 @@ func parseCommits(out string) []Commit {
 		if strings.HasPrefix(field, ":") {
 			modes = field
 		} else if field != "" {
-			id, committer, _ := strings.Cut(field, " ")
-			commits = append(commits, Commit{ID: id, Committer: committer})
+			family, committer, _ := strings.Cut(field, "<")
+			ids := strings.Fields(family)
+			commits = append(commits, Commit{ID: ids[0], Committer: committer, Parents: ids[1:]})
 		}
 	}
 	return commits

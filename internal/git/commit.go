@@ -65,7 +65,8 @@ func (r *Repo) Unstage(ctx context.Context, commit string, paths []string) error
 	for _, path := range paths {
 		pathspec = append(pathspec, ":(literal)"+path)
 	}
-	_, err := r.Feed(ctx, nulTerminated(pathspec), "reset", "-q", commit, "--pathspec-from-file=-", "--pathspec-file-nul")
+	_, err := r.Feed(ctx, nulTerminated(pathspec),
+		"reset", "-q", commit, "--pathspec-from-file=-", "--pathspec-file-nul")
 	return err
 }
 
@@ -162,7 +163,8 @@ func (r *Repo) CommitCopies(ctx context.Context, head string, copies []Copy, mes
 	for i, blob := range strings.Fields(out) {
 		entries = append(entries, treeMode(copies[i].Mode)+" "+blob+"\t"+r.Prefix+copies[i].Path)
 	}
-	if _, err := spare.Feed(ctx, nulTerminated(entries), "update-index", "--replace", "-z", "--index-info"); err != nil {
+	_, err = spare.Feed(ctx, nulTerminated(entries), "update-index", "--replace", "-z", "--index-info")
+	if err != nil {
 		return "", err
 	}
 	tree, err := spare.Line(ctx, "write-tree")

@@ -130,7 +130,7 @@ func (a *Agent) failingHealth(status loop.Status) (Health, bool) {
 		return unhealthy(HealthFailing, "%v", a.Err), true
 	case status.Hold != nil:
 		cause := history.Gist(boucle.Record{Detail: status.Hold.Detail}, maxDetail)
-		return unhealthy(HealthFailing, "its work is held until a person runs %s: %s", a.command("hold lift"), cause), true
+		return unhealthy(HealthFailing, "held until a person runs %s: %s", a.command("hold lift"), cause), true
 	case failures.Count > 0:
 		cause := history.Gist(boucle.Record{Detail: failures.Error}, maxDetail)
 		since := humantime.Stamp(failures.First)
