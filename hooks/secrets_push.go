@@ -1,16 +1,19 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
+	"slices"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/commitscan"
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/text"
 )
 
 // A secretChecker is a [boucle.Pusher] that may check its commits itself. It is
@@ -27,9 +30,31 @@ type secretChecker interface {
 type mark struct {
 	// Commit and its ancestors need no check. If it is empty, all commits do.
 	Commit string `json:"commit"`
-	// Leak is a later commit that holds one of the agent's credentials. Only the
-	// first release wrote it: package commitscan now remembers such a credential.
-	Leak *commitscan.Leak `json:"leak,omitempty"`
+	// Leak is a later commit that holds one of the agent's credentials. Only an
+	// earlier version wrote it: package commitscan now remembers such a credential.
+	Leak *notedLeak `json:"leak,omitempty"`
+}
+
+// A notedLeak says which file holds a credential, and not which part of the file
+// that is. So only a person can take it out.
+type notedLeak struct {
+	Commit string `json:"commit"`
+	// File is "" for the commit's message.
+	File string `json:"file"`
+}
+
+// check fails while the leak's commit is among those that opts select.
+func (l notedLeak) check(ctx context.Context, repo *git.Repo, opts commitscan.Options) error {
+	outgoing, err := repo.InRange(ctx, l.Commit, opts.Tip, slices.Concat(opts.Published, opts.Except))
+	if err != nil || !outgoing {
+		return err
+	}
+	return &boucle.Failure{
+		NeedsPerson: true,
+		Err: fmt.Errorf("commit %.12s holds one of the agent's credentials in %s. "+
+			"Run `git -C %s reset --soft %.12[1]s~` and take the credential out; the next run commits the rest",
+			l.Commit, cmp.Or(l.File, "its message"), text.ShellWord(repo.Top)),
+	}
 }
 
 // marks holds each work tree's mark by the tree's name, which unlike its folder
@@ -148,7 +173,8 @@ func (g secretGuard) checkTree(ctx context.Context, it *boucle.Iteration, tree b
 }
 
 // scanOptions selects the commits that are after the mark and on no remote. A
-// mark whose commit is gone, as after a new clone, exempts nothing.
+// mark whose commit is gone, as after a new clone, exempts nothing. It fails if
+// the mark's leak is among them.
 func (g secretGuard) scanOptions(
 	ctx context.Context, it *boucle.Iteration, repo *git.Repo, m mark,
 ) (commitscan.Options, error) {
@@ -161,18 +187,19 @@ func (g secretGuard) scanOptions(
 		Published: remoteTips,
 		Known:     it.Secrets(),
 		State:     it.State,
-		Refused:   m.Leak,
 		Allowed:   commitscan.Allowed(g.allow, repo, it.WorkTrees),
 	}
-	if m.Commit == "" {
-		return opts, nil
+	if m.Commit != "" {
+		exists, err := repo.Has(ctx, m.Commit)
+		if err != nil {
+			return commitscan.Options{}, err
+		}
+		if exists {
+			opts.Except = []string{m.Commit}
+		}
 	}
-	exists, err := repo.Has(ctx, m.Commit)
-	if err != nil {
-		return commitscan.Options{}, err
-	}
-	if exists {
-		opts.Except = []string{m.Commit}
+	if m.Leak != nil {
+		return opts, m.Leak.check(ctx, repo, opts)
 	}
 	return opts, nil
 }

@@ -52,7 +52,6 @@ func TestSecretsAreLeftOutOfTheCommit(t *testing.T) {
 func TestTheModelsOwnSecretIsNotPushedUntilAPersonFixesIt(t *testing.T) {
 	t.Parallel()
 	agent := newHandMade(t, testenv.Repo(t), hooks.Secrets{})
-	start := testenv.Git(t, agent.Dir, "rev-parse", "HEAD")
 	it := agent.refusesPush(do(func() {
 		commitFiles(t, agent.Dir, "notes", githubToken)
 		commitFiles(t, agent.Dir, "notes", "taken out again")
@@ -62,7 +61,8 @@ func TestTheModelsOwnSecretIsNotPushedUntilAPersonFixesIt(t *testing.T) {
 	agent.refusesPush(agenttest.Writes("work", "1"), "a GitHub token in notes")
 	agent.refusesPush(step{}, "a GitHub token in notes")
 
-	testenv.Git(t, agent.Dir, "reset", "--soft", start)
+	_, err := hooks.Secrets{}.Scrub(t.Context(), &boucle.Iteration{Dir: agent.Dir, State: boucle.NewState(agent.StateDir)})
+	testenv.Must(t, err)
 	agent.allowsPush()
 	testenv.Equal(t, "committed", testenv.Git(t, agent.Dir, "ls-files"), "notes\nwork")
 }
@@ -81,7 +81,7 @@ func TestALeakedCredentialIsRememberedByRunsThatAreNotToldOfIt(t *testing.T) {
 	}}
 	agent.refusesPush(leak, "one of the agent's credentials in debug.txt")
 	agent.refusesPush(step{}, "one of the agent's credentials in debug.txt")
-	testenv.Lacks(t, testenv.Read(t, agent.StateDir, marksFile), password)
+	testenv.Lacks(t, testenv.Read(t, agent.StateDir, layout.LeakedKey+".json"), password)
 
 	testenv.Git(t, agent.Dir, "reset", "--hard", "HEAD~")
 	agent.allowsPush(agenttest.Writes("work", "1"))
@@ -234,4 +234,35 @@ func TestAMarkedAgentWithTheBundledPusherRunsNoGit(t *testing.T) {
 	testenv.Must(t, hooks.Secrets{}.CheckPush(t.Context(), it, &gitpush.Pusher{Dir: dir}))
 	testenv.Absent(t, bin, "ran")
 	testenv.Equal(t, "the marks", testenv.Read(t, it.State.Dir(), marksFile), marks)
+}
+
+func TestGuardsNameAVariableAndExemptIt(t *testing.T) {
+	t.Setenv("SORT_KEY", "created_at_desc")
+	agent := newHandMade(t, testenv.Repo(t), hooks.Guards{})
+	it := agent.run("ok", agenttest.Writes("q.sql", "order created_at_desc"))
+	testenv.Contains(t, fmt.Sprint(it.Problems), "q.sql", "SORT_KEY", "hooks.Guards.NotSecrets")
+
+	agent.Hooks = []boucle.Hook{hooks.Guards{NotSecrets: []string{"SORT_KEY"}}}
+	agent.allowsPush()
+	testenv.Equal(t, "committed", testenv.Git(t, agent.Dir, "ls-files"), "q.sql")
+}
+
+func TestALeakThatAnEarlierVersionNotedIsLeftToAPerson(t *testing.T) {
+	t.Parallel()
+	agent := newHandMade(t, testenv.Repo(t), hooks.Guards{})
+	start := testenv.Git(t, agent.Dir, "rev-parse", "HEAD")
+	commitFiles(t, agent.Dir, "debug.txt", "made-up-pw-0123456789", "work", "1")
+	testenv.Write(t, agent.StateDir, marksFile, fmt.Sprintf(
+		`{"agent": {"commit": %q, "leak": {"commit": %q, "file": "debug.txt", "kind": "a credential", "known": true}}}`,
+		start, testenv.Git(t, agent.Dir, "rev-parse", "HEAD")))
+	agent.refusesPush(step{}, "credentials in debug.txt", "reset --soft")
+
+	// After a scrub, the next run would commit the file again.
+	it := &boucle.Iteration{Dir: agent.Dir, State: boucle.NewState(agent.StateDir)}
+	_, err := hooks.Guards{}.Scrub(t.Context(), it)
+	testenv.Fails(t, err, "credentials in debug.txt", "reset --soft")
+
+	testenv.Git(t, agent.Dir, "reset", "--soft", start)
+	testenv.Write(t, agent.Dir, "debug.txt", "taken out")
+	agent.allowsPush()
 }

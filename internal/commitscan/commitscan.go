@@ -42,9 +42,6 @@ type Options struct {
 	// State, unless it is nil, remembers where a known credential was found, for
 	// the runs that are not told of it.
 	State *boucle.State
-	// Refused, unless it is nil, is a leak of which nothing but the place is
-	// known. While its commit is among those read, no version of its file passes.
-	Refused *Leak
 	// Allowed reports whether a file, given relative to the top of the
 	// repository, may hold what looks like a secret. It is required.
 	Allowed func(file string) bool
@@ -56,19 +53,19 @@ type Options struct {
 }
 
 // A Leak says where a secret, a large file or a conflict is. It does not hold the
-// secret, and may be kept in the state folder.
+// secret.
 type Leak struct {
-	Commit string `json:"commit"`
+	Commit string
 	// File is relative to the top of the repository, or "" for the commit's message.
-	File string `json:"file"`
+	File string
 	// Kind describes what was found, such as "a GitHub token".
-	Kind string `json:"kind"`
+	Kind string
 	// Known says that the secret is one of the agent's credentials.
-	Known bool `json:"known"`
+	Known bool
 	// Variables names the environment variables that a known secret came from.
-	Variables []string `json:"-"`
+	Variables []string
 	// OldNames lists the removed files that were renamed to File.
-	OldNames []string `json:"-"`
+	OldNames []string
 
 	// large says that the file is over the limit.
 	large bool

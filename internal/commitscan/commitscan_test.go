@@ -1,6 +1,7 @@
 package commitscan_test
 
 import (
+	"flag"
 	"os"
 	"strings"
 	"testing"
@@ -10,12 +11,21 @@ import (
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
-func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
+func TestMain(m *testing.M) {
+	// Each case of a property runs git dozens of times. The flag still asks for more.
+	if err := flag.Set("rapid.checks", "12"); err != nil {
+		panic(err)
+	}
+	os.Exit(testenv.Main(m))
+}
 
 const password = "made-up-pw-0123456789"
 
 // token has the form of a GitHub token, and is none.
 var token = "ghp_" + strings.Repeat("a1", 18)
+
+// wide returns ASCII text in little-endian UTF-16.
+func wide(text string) string { return strings.Join(strings.Split(text, ""), "\x00") + "\x00" }
 
 // commit commits files, given as name, content, name, content…
 func commit(t *testing.T, dir, message string, files ...string) string {
@@ -60,6 +70,10 @@ func TestWhereASecretIsFound(t *testing.T) {
 		"a binary file":              {file: "a", content: "\x00\x01 " + token},
 		"after lines like a diff's":  {file: "a", content: "++ testdata/x\ncommit 1\ndiff x\n" + token},
 		"the end of a large file":    {file: "a", content: strings.Repeat("filler line\n", 800_000) + token},
+		"across the end of a chunk":  {file: "a", content: strings.Repeat(" ", 4<<20-10) + token},
+		"UTF-16":                     {file: "a", content: "\xff\xfe" + wide(token)},
+		"UTF-16 without a mark":      {file: "a", content: wide(token)},
+		"appended to UTF-16":         {file: "a", content: "\xff\xfe" + wide("text\n") + token},
 		"a message that acts a diff": {message: "Work\n\ndiff x\n+++ testdata/x\n@@\n" + token},
 	}
 	for name, test := range tests {

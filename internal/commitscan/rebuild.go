@@ -155,18 +155,9 @@ func (r *rebuilder) copyCommit(ctx context.Context, c commit, tree string, redac
 		}
 	}
 	if redact {
-		message = r.cleanMessage(c.id, message)
+		message = secret.Redact(strings.ReplaceAll(message, "\r\n", "\n"), r.Known)
 	}
 	content := strings.Join(headers, "\n") + "\n\n" + message
 	id, err := r.repo.Feed(ctx, content, "hash-object", "-t", "commit", "-w", "--stdin")
 	return strings.TrimSpace(id), err
-}
-
-// cleanMessage masks the secrets in a message. All of it goes if it is not known
-// which part is the secret.
-func (r *rebuilder) cleanMessage(id, message string) string {
-	if r.Refused != nil && r.Refused.Commit == id && r.Refused.File == "" {
-		return "Leave out a message that held a credential\n"
-	}
-	return secret.Redact(strings.ReplaceAll(message, "\r\n", "\n"), r.Known)
 }

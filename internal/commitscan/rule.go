@@ -23,7 +23,7 @@ func (s *scanner) review(ctx context.Context, c commit) ([]Leak, error) {
 	if err != nil {
 		return nil, err
 	}
-	inMessage, err := s.reviewMessage(ctx, c.id)
+	inMessage, err := s.firstNew(ctx, "", s.summaries[source{object: c.id}].hits)
 	if err != nil {
 		return nil, err
 	}
@@ -44,13 +44,6 @@ func (s *scanner) conflicted(ctx context.Context, c commit) ([]string, error) {
 	}
 	// Only the real repository has the attributes that exempt a file.
 	return conflict.Find(ctx, s.checkout, c.id, c.parents...)
-}
-
-func (s *scanner) reviewMessage(ctx context.Context, id string) (*Leak, error) {
-	if s.Refused != nil && s.Refused.File == "" && s.Refused.Commit == id {
-		return s.Refused, nil
-	}
-	return s.firstNew(ctx, "", s.summaries[source{object: id}].hits)
 }
 
 // reviewChanges returns a leak for each change that has to be left out, so that
@@ -100,9 +93,6 @@ func filesOf(leaks []Leak) map[string]bool {
 func (s *scanner) reviewChange(ctx context.Context, ch change, all []change) (*Leak, error) {
 	if !ch.after.hasContent() {
 		return nil, nil
-	}
-	if s.Refused != nil && s.Refused.File == ch.file {
-		return s.Refused, nil
 	}
 	leak, err := s.reviewSecrets(ctx, ch, all)
 	if err != nil || leak != nil {

@@ -71,14 +71,7 @@ func (s *scanner) close() {
 // outgoing returns the commits that are to be checked, each after its parents.
 func (s *scanner) outgoing(ctx context.Context) ([]commit, error) {
 	revisions := git.Range(s.Tip, slices.Concat(s.Published, s.Except))
-	commits, err := logCommits(ctx, s.repo, revisions, "--reverse", "--topo-order")
-	if err != nil {
-		return nil, err
-	}
-	if s.Refused != nil && !slices.ContainsFunc(commits, func(c commit) bool { return c.id == s.Refused.Commit }) {
-		s.Refused = nil
-	}
-	return commits, nil
+	return logCommits(ctx, s.repo, revisions, "--reverse", "--topo-order")
 }
 
 // findAll returns the leaks in the commits, and remembers the credentials among them.
