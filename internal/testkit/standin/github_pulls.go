@@ -24,6 +24,8 @@ type Pull struct {
 	Head   string
 	Base   string
 	Closed bool
+	// HidesResult leaves merge_commit_sha out of its description.
+	HidesResult bool
 
 	closedHead  string // the commit that Head was at when it was closed
 	mergeCommit string // empty unless it was merged
@@ -107,13 +109,15 @@ func (g *GitHub) describePull(pull *Pull) object {
 	description["head"] = object{"sha": pull.closedHead}
 	if pull.mergeCommit != "" {
 		description["merged_at"] = g.now().UTC().Format(time.RFC3339)
+	}
+	if pull.mergeCommit != "" && !pull.HidesResult {
 		description["merge_commit_sha"] = pull.mergeCommit
 	}
 	return description
 }
 
-// Close ends a pull request as a person would. How is "merge", "squash" or
-// "reject", and may be followed by " and delete" for its branch.
+// Close ends a pull request as a person would. How is "merge", "squash",
+// "rebase" or "reject", and may be followed by " and delete" for its branch.
 func (g *GitHub) Close(number int, how string) {
 	how, deleteBranch := strings.CutSuffix(how, " and delete")
 	g.Do(func() {
@@ -127,6 +131,8 @@ func (g *GitHub) Close(number int, how string) {
 			pull.mergeCommit = g.merge(pull, "--no-ff")
 		case "squash":
 			pull.mergeCommit = g.merge(pull, "--squash")
+		case "rebase":
+			pull.mergeCommit = g.rebase(pull)
 		}
 		if deleteBranch {
 			testenv.Git(g.t, bare, "branch", "-D", pull.Head)
@@ -139,7 +145,17 @@ func (g *GitHub) merge(pull *Pull, flag string) string {
 	clone := testenv.Dir(g.t)
 	testenv.Git(g.t, clone, "clone", "-q", "-b", pull.Base, g.Dir(pull.Repo), ".")
 	testenv.Git(g.t, clone, "merge", flag, "--no-commit", pull.closedHead)
-	testenv.Git(g.t, clone, "commit", "--allow-empty", "-m", pull.Title)
+	testenv.Git(g.t, clone, "commit", "--allow-empty", "-m", fmt.Sprintf("%s (#%d)", pull.Title, pull.Number))
 	testenv.Git(g.t, clone, "push")
+	return testenv.Git(g.t, clone, "rev-parse", "HEAD")
+}
+
+// rebase copies pull's commits onto its base, and returns the last copy. Like
+// GitHub, it makes new commits even if the base has not moved.
+func (g *GitHub) rebase(pull *Pull) string {
+	clone := testenv.Dir(g.t)
+	testenv.Git(g.t, clone, "clone", "-q", "-b", pull.Base, g.Dir(pull.Repo), ".")
+	testenv.Git(g.t, clone, "-c", "user.name=GitHub", "rebase", "--force-rebase", pull.Base, pull.closedHead)
+	testenv.Git(g.t, clone, "push", "origin", "HEAD:"+pull.Base)
 	return testenv.Git(g.t, clone, "rev-parse", "HEAD")
 }
