@@ -8,7 +8,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/commitscan"
@@ -125,15 +124,13 @@ func (s *session) scanOptions(tip string, published []string) commitscan.Options
 // allRemoteTips returns the tips of all the remote's branches, and brings their
 // commits. It asks the remote, since a tracking ref may be out of date or missing.
 func (s *session) allRemoteTips(ctx context.Context) ([]string, error) {
-	out, err := s.runRemote(ctx, "ls-remote", "--heads", "--", s.URL)
+	heads, err := s.listBranches(ctx)
 	if err != nil {
 		return nil, err
 	}
 	refs := map[string]string{}
-	for line := range strings.Lines(out) {
-		if commit, ref, ok := strings.Cut(strings.TrimSpace(line), "\t"); ok {
-			refs[commit] = ref
-		}
+	for branch, commit := range heads {
+		refs[commit] = git.Branches + branch
 	}
 	tips := slices.Sorted(maps.Keys(refs))
 	lacking, err := commitscan.Lacking(ctx, s.repo, tips)

@@ -22,21 +22,36 @@ var (
 	workflowPhrases        = []string{"create or update workflow"}
 	rateLimitPhrases       = []string{"error: 429", "http 429", "rate limit"}
 	notFoundPhrases        = []string{"repository not found", "does not appear to be a git repository", "' not found"}
+	// GH001 is also the code of a mere warning, for a file of over 50 MB.
+	largeFilePhrases  = []string{"error: gh001", "exceeds github's file size limit"}
+	mergeQueuePhrases = []string{"added to a merge queue", "queued for merging"}
+	nameClashPhrases  = []string{"exists; cannot create", "directory file conflict", "refname conflict"}
+	declinedPhrases   = []string{"hook declined", "push declined", "currently checked out", "was archived"}
+	noForcePhrases    = []string{"cannot force-push", "denying non-fast-forward", "not allowed to force push"}
+	readOnlyPhrases   = []string{"error: permission to ", "remote: permission to ", "marked as read only"}
+	lfsMissingPhrases = []string{"(missing)", "(corrupt)", "missing or corrupt local objects"}
 
 	movedPhrases = []string{
-		"(fetch first)", "(non-fast-forward)", "cannot lock ref", "failed to update ref", "incorrect old value",
+		"(fetch first)", "(non-fast-forward)", "(stale info)",
+		"cannot lock ref", "failed to update ref", "incorrect old value",
 	}
 	authPhrases = []string{
 		"authentication failed", "could not read username", "error: 401", "error: 403",
 		"permission denied (", "host key verification failed",
+		"authentication required", "authorization error", "git credentials for",
 	}
 )
 
 // explainRemote says what it means that git failed to reach or change the remote,
-// and what to do. Out is git's standard output. The known secrets are masked.
-func explainRemote(gitErr error, out string, known []string, wording boucle.Wording) error {
-	quoted := text.Line(secret.Redact(gitErr.Error()+" "+out, known), maxQuoted)
-	lowered := strings.ToLower(gitErr.Error() + out)
+// and what to do, and quotes git. Out is git's standard output. The known secrets
+// are masked.
+func (s *session) explainRemote(gitErr error, out string, known []string) error {
+	wording := s.it.Wording
+	said := gitErr.Error() + " " + out
+	quoted := text.Line(secret.Redact(said, known), maxQuoted)
+	// A server wraps its sentences, and git marks each of the lines.
+	unwrapped := strings.NewReplacer("\nremote: error:", " ", "\nremote:", " ").Replace(said)
+	lowered := strings.ToLower(strings.Join(strings.Fields(said+" "+unwrapped), " "))
 	says := func(phrases []string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lowered, phrase) })
 	}
@@ -49,6 +64,15 @@ func explainRemote(gitErr error, out string, known []string, wording boucle.Word
 	case says(pushProtectionPhrases):
 		return askPerson("GitHub's push protection found a secret in these commits: " +
 			"revoke it, and take it out of the history with git rebase -i")
+	case says(largeFilePhrases):
+		return askPerson("the remote refuses a file of that size: set " + wording.Setting(setting.PushMaxFileBytes) +
+			" to no more than its limit, and run " + s.scrubCommand() + " to take the file out of the unpushed commits")
+	case says(mergeQueuePhrases):
+		return fmt.Errorf("the pull request is in a merge queue, where its branch cannot change: "+
+			"the commits are kept, and go out once it has left the queue (%s)", quoted)
+	case says(noForcePhrases) && s.PullRequest:
+		return askPerson(fmt.Sprintf("the branch %s has to start afresh, and the remote does not let it be replaced: "+
+			"delete it there, or allow force pushes to it", s.workBranch()))
 	case says(rulesetPhrases):
 		return askPerson("a ruleset refuses this push: meet its rules, let the agent bypass it, or set " +
 			wording.Setting(setting.PushPullRequest))
@@ -58,17 +82,37 @@ func explainRemote(gitErr error, out string, known []string, wording boucle.Word
 	case says(workflowPhrases):
 		return askPerson(`the commits change a workflow: revert that, or grant "workflows" and add it to ` +
 			wording.Setting(setting.GitHubPermissions))
-	case says(movedPhrases):
-		return errMoved
+	case says(nameClashPhrases):
+		return askPerson(s.nameClashAdvice())
+	case says(lfsMissingPhrases):
+		return askPerson("a commit points to an LFS object that neither this repository nor the remote has: " +
+			"put the file's content back and git add it, or take the pointer out of the unpushed commits")
 	case says(rateLimitPhrases):
 		return fmt.Errorf("the remote's rate limit is reached: "+
 			"the next run tries again; if it lasts, run less often (%s)", quoted)
+	case says(declinedPhrases):
+		return askPerson("the remote declined these commits: do what it says, or change its rule")
+	case says(movedPhrases):
+		return fmt.Errorf("%w (%s)", errMoved, quoted)
+	case says(readOnlyPhrases):
+		return fmt.Errorf("%w: the remote knows the key or token, and does not let it write: "+
+			"give its account or deploy key write access to the repository (%s)", boucle.ErrAuth, quoted)
 	case says(authPhrases):
 		return fmt.Errorf("%w: the remote refused the credential: check it with %s, and that it may write there (%s)",
 			boucle.ErrAuth, wording.Command("auth status", "gitpush.Pusher.Check"), quoted)
 	case says(notFoundPhrases):
-		return fmt.Errorf("the remote was not found: check its %s, and that the credential may see it (%s)",
-			wording.Setting(setting.PushURL), quoted)
+		return askPerson("the remote was not found: check its " + wording.Setting(setting.PushURL) +
+			", and that the credential may see it. If it was deleted, create it again and run " + s.rejoinCommand())
 	}
 	return fmt.Errorf("%s; the commits are kept, and the next run tries again", quoted)
+}
+
+// nameClashAdvice is for a branch whose name is a folder in another's, or the reverse.
+func (s *session) nameClashAdvice() string {
+	if s.PullRequest {
+		return fmt.Sprintf("git cannot have the branch %s beside one named %s, or one below it: "+
+			"rename or delete that branch on the remote", s.workBranch(), strings.TrimSuffix(workBranchFolder, "/"))
+	}
+	return fmt.Sprintf("git cannot have the branch %s beside one whose name has the same start up to a slash: "+
+		"rename or delete that branch on the remote, or change %s", s.Branch, s.it.Wording.Setting(setting.PushBranch))
 }

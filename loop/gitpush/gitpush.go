@@ -1,6 +1,15 @@
 // Package gitpush checks an agent's commits and sends them to a git remote.
 //
-// It never forces a push, and never resets, stashes or rebases a work tree.
+// It only adds to the branch that it pushes to, and it merges what others have
+// added. If someone has taken commits out of that branch, or deleted it, it neither
+// pulls nor pushes until a person decides how to go on: see [Pusher.Rejoin].
+//
+// With [Pusher.PullRequest], it moves the work tree onto the result of a squash or
+// a rebase, so that each pull request holds only its own commits. The agent's work
+// branch is the only one that it ever replaces, and only if nobody has added to it.
+//
+// Git LFS objects are sent before the commits that point to them.
+//
 // A token reaches git only through the environment of a process that reads
 // neither the repository's configuration and hooks nor the user's.
 package gitpush
@@ -96,7 +105,7 @@ func (p Pusher) pull(ctx context.Context, it *boucle.Iteration) error {
 		if err != nil {
 			return err
 		}
-		return s.fastForward(ctx, plan.tip)
+		return s.moveTo(ctx, plan)
 	})
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	gh "github.com/google/go-github/v60/github"
 
@@ -22,34 +21,37 @@ const (
 	// maxTitle bounds a pull request's title.
 	maxTitle = 200
 
+	// workBranchFolder starts the name of every agent's work branch.
+	workBranchFolder = "boucle/"
+
 	pullRequestBody = "Opened by a Boucle agent. Its later work is added here until this is merged or closed."
 )
 
 // workBranch is the remote branch that the pull requests come from.
-func (s *session) workBranch() string { return "boucle/" + refName(cmp.Or(s.it.Agent, s.name())) }
+func (s *session) workBranch() string {
+	return workBranchFolder + refName(cmp.Or(s.it.Agent, s.name()))
+}
 
 func isOpen(pr *gh.PullRequest) bool   { return pr.GetState() == "open" }
 func isMerged(pr *gh.PullRequest) bool { return pr.MergedAt != nil }
 
 // planPullRequest completes a plan whose target is the work branch.
-func (s *session) planPullRequest(ctx context.Context, p *plan) error {
-	recent, err := s.listPullRequests(ctx)
+func (s *session) planPullRequest(ctx context.Context, v survey, p *plan) error {
+	ours, err := s.shedMerged(ctx, v, p.tip)
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(recent, isOpen); i >= 0 {
-		p.openPR = recent[i]
-	}
-	for _, pr := range s.newlyMerged(ctx, p.tip, recent) {
-		if err := s.takeInMerged(ctx, p, pr); err != nil {
-			return err
-		}
-	}
+	p.rebuilt = ours != p.tip
+	p.tip = ours
 	// A reviewer may have added to the work branch.
-	if err := s.mergeInto(ctx, p, p.targetTip); err != nil {
+	theirs, err := s.shedMerged(ctx, v, s.workToKeep(v))
+	if err != nil {
 		return err
 	}
-	if err := s.mergeInto(ctx, p, p.baseTip); err != nil {
+	if err := s.mergeInto(ctx, p, theirs, s.workBranch()); err != nil {
+		return err
+	}
+	if err := s.mergeInto(ctx, p, p.baseTip, s.Branch); err != nil {
 		return err
 	}
 
@@ -58,64 +60,37 @@ func (s *session) planPullRequest(ctx context.Context, p *plan) error {
 		return err
 	}
 	p.hasWork = differs || p.openPR != nil
-	lastWasRejected := p.openPR == nil && len(recent) > 0 && !isMerged(recent[0])
+	lastWasRejected := p.openPR == nil && len(v.pulls) > 0 && !isMerged(v.pulls[0])
 	if p.hasWork && lastWasRejected {
-		return s.planAfterRejection(ctx, p, recent[0])
+		return s.planAfterRejection(ctx, p, v.pulls[0])
 	}
 	return nil
 }
 
-// newlyMerged returns, oldest first, the merged pull requests since the last one
-// that tip holds. Recent has the newest first.
-func (s *session) newlyMerged(ctx context.Context, tip string, recent []*gh.PullRequest) []*gh.PullRequest {
-	var merged []*gh.PullRequest
-	for _, pr := range recent {
-		if !isMerged(pr) {
-			continue
-		}
-		// Git fails for a commit that has not been fetched, which tip cannot hold.
-		takenIn, _ := s.repo.Contains(ctx, tip, pr.GetMergeCommitSHA())
-		if takenIn {
-			break
-		}
-		merged = append(merged, pr)
-	}
-	slices.Reverse(merged)
-	return merged
-}
-
-// takeInMerged joins to the plan's tip a pull request that was squashed or rebased.
-// Git cannot tell that its result holds the original commits, and would find later
-// work in conflict with it, so a commit with both as parents says so.
-func (s *session) takeInMerged(ctx context.Context, p *plan, pr *gh.PullRequest) error {
-	result := pr.GetMergeCommitSHA()
-	original := pr.GetHead().GetSHA()
-	// A result that is newer than the base, and perhaps not fetched, is taken in next time.
-	onBase, _ := s.repo.Contains(ctx, p.baseTip, result)
-	if !onBase {
-		return nil
-	}
-	if err := s.fetchCommit(ctx, original, fmt.Sprintf("refs/pull/%d/head", pr.GetNumber())); err != nil {
-		return err
-	}
-	wasPlainMerge, err := s.repo.Contains(ctx, result, original)
+// confirmPullRequest fails if a plan has been overtaken during the checks in a way
+// that the lease on the work branch does not show: its pull request was closed, or
+// the base lost commits.
+func (s *session) confirmPullRequest(ctx context.Context, p plan) error {
+	v, err := s.survey(ctx)
 	if err != nil {
 		return err
 	}
-	if wasPlainMerge {
-		return nil
+	if v.openPull().GetNumber() != p.openPR.GetNumber() {
+		return fmt.Errorf("%w: a pull request was opened or closed during the checks", errMoved)
 	}
-	message := fmt.Sprintf("Take in pull request #%d as it was merged", pr.GetNumber())
-	bridge, err := s.repo.Line(ctx, "commit-tree", "-p", original, "-p", result, "-m", message, result+"^{tree}")
+	intact, err := s.repo.Contains(ctx, v.base, p.baseTip)
 	if err != nil {
 		return err
 	}
-	return s.mergeInto(ctx, p, bridge)
+	if !intact {
+		return fmt.Errorf("%w: %s lost commits during the checks", errMoved, s.Branch)
+	}
+	return nil
 }
 
 // filesDiffer reports whether two commits differ in any file.
 func (s *session) filesDiffer(ctx context.Context, from, to string) (bool, error) {
-	_, err := s.repo.Run(ctx, "diff-tree", "--quiet", from, to)
+	_, err := s.atTop().Run(ctx, "diff-tree", "--quiet", from, to)
 	if git.ExitCode(err) == 1 {
 		return true, nil
 	}

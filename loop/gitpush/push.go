@@ -23,7 +23,7 @@ func (s *session) push(ctx context.Context, result *boucle.PushResult) error {
 	if !plan.hasWork {
 		// An agent that is being skipped has not pulled, so it catches up here.
 		// If something is in the way, the next pull says what.
-		_ = s.fastForward(ctx, plan.tip)
+		_ = s.moveTo(ctx, plan)
 		return nil
 	}
 	if plan.tip != plan.targetTip {
@@ -53,35 +53,27 @@ func (s *session) checkAndSend(ctx context.Context, p plan) error {
 	if err := s.verify(ctx, p.tip); err != nil {
 		return err
 	}
-	return s.send(ctx, p.tip, p.targetBranch)
+	if err := s.uploadLFS(ctx, p); err != nil {
+		return err
+	}
+	if p.targetBranch != s.Branch {
+		if err := s.confirmPullRequest(ctx, p); err != nil {
+			return err
+		}
+	}
+	return s.send(ctx, p.tip, p.targetBranch, p.targetTip)
 }
 
 // catchUp brings the repository up to what was sent. The push has succeeded, so
-// each step is tried whatever became of the other, and a failure is only a problem.
+// each step is tried whatever became of the others, and a failure is only a problem.
 func (s *session) catchUp(ctx context.Context, p plan) {
-	trackErr := s.track(ctx, p.targetBranch, p.tip)
-	moveErr := s.fastForward(ctx, p.tip)
-	if err := errors.Join(trackErr, moveErr); err != nil {
+	trackErr := s.track(context.WithoutCancel(ctx), p.targetBranch, p.tip)
+	ageErr := s.ageRemovals(ctx)
+	moveErr := s.moveTo(ctx, p)
+	if err := errors.Join(trackErr, ageErr, moveErr); err != nil {
 		s.it.AddProblem(boucle.Problem{
 			Source: "pull",
 			Text:   fmt.Sprintf("%s was pushed, but not brought up to date: %v", s.name(), err),
 		})
 	}
-}
-
-// fastForward moves the work tree to commit, unless that would lose an edit.
-func (s *session) fastForward(ctx context.Context, commit string) error {
-	if commit == s.repo.Head {
-		return nil
-	}
-	if err := s.repo.CheckIdle(); err != nil {
-		return err
-	}
-	if err := s.it.AddPull(boucle.Pull{From: s.repo.Head, To: commit}); err != nil {
-		return err
-	}
-	// Once begun, the move is seen through: half of it would look like the model's work.
-	ctx = context.WithoutCancel(ctx)
-	_, err := s.repo.Run(ctx, "merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit)
-	return err
 }

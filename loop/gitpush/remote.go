@@ -2,6 +2,7 @@ package gitpush
 
 import (
 	"context"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -12,31 +13,46 @@ import (
 )
 
 // credentialHelper answers only "get", so that git has nowhere to store the token.
+// The variable has no "GIT_" in its name, since git-lfs writes all such to its logs.
 const credentialHelper = `!f() { test "$1" = get && ` +
-	`printf 'username=x-access-token\npassword=%s\n' "$BOUCLE_GIT_TOKEN"; }; f`
+	`printf 'username=x-access-token\npassword=%s\n' "$BOUCLE_PUSH_TOKEN"; }; f`
 
 // stallSettings make git give up on a transfer that has stood still for two minutes.
 var stallSettings = []string{"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120"}
 
+// A remoteCall is a git command that reaches the remote.
+type remoteCall struct {
+	args  []string
+	input string
+	// head is the commit whose .lfsconfig applies in a scratch repository, if any does.
+	head string
+}
+
 // runRemote runs a git command that reaches the remote.
 func (s *session) runRemote(ctx context.Context, args ...string) (string, error) {
-	args = slices.Concat(stallSettings, args)
+	return s.callRemote(ctx, remoteCall{args: args})
+}
+
+func (s *session) callRemote(ctx context.Context, call remoteCall) (string, error) {
+	call.args = slices.Concat(stallSettings, call.args)
 	if s.Credential != nil {
-		return s.runWithToken(ctx, args)
+		return s.runWithToken(ctx, call)
 	}
 	// A remote that is a relative path is relative to the top of the repository.
-	atTop := *s.repo
-	atTop.Dir = atTop.Top
-	out, err := atTop.Run(ctx, args...)
+	out, err := s.atTop().Feed(ctx, call.input, call.args...)
 	if err != nil {
-		return "", explainRemote(err, out, nil, s.it.Wording)
+		return "", s.explainRemote(err, out, nil)
 	}
 	return out, nil
 }
 
 // runWithToken runs git in a scratch repository, so that no program that the
 // real one names is given the token.
-func (s *session) runWithToken(ctx context.Context, args []string) (string, error) {
+func (s *session) runWithToken(ctx context.Context, call remoteCall) (string, error) {
+	// An older git would read the user's configuration whatever [tokenEnv] says.
+	if err := git.RequireVersion(ctx); err != nil {
+		return "", err
+	}
 	remote, err := url.Parse(s.URL)
 	if err != nil {
 		return "", err
@@ -47,10 +63,15 @@ func (s *session) runWithToken(ctx context.Context, args []string) (string, erro
 		if err != nil {
 			return err
 		}
+		if call.head != "" {
+			if _, err := scratch.Run(ctx, "update-ref", "HEAD", call.head); err != nil {
+				return err
+			}
+		}
 		scratch.Env = append(scratch.Env, tokenEnv(remote, token.Secret())...)
-		out, err = scratch.Run(ctx, args...)
+		out, err = scratch.Feed(ctx, call.input, call.args...)
 		if err != nil {
-			return explainRemote(err, out, []string{token.Secret()}, s.it.Wording)
+			return s.explainRemote(err, out, []string{token.Secret()})
 		}
 		return nil
 	})
@@ -62,7 +83,7 @@ func (s *session) runWithToken(ctx context.Context, args []string) (string, erro
 func tokenEnv(remote *url.URL, token string) []string {
 	return []string{
 		"GIT_CONFIG_GLOBAL=/dev/null",
-		"BOUCLE_GIT_TOKEN=" + token,
+		"BOUCLE_PUSH_TOKEN=" + token,
 		"GIT_CONFIG_COUNT=2",
 		// An empty value clears the list of helpers.
 		"GIT_CONFIG_KEY_0=credential.helper",
@@ -72,35 +93,26 @@ func tokenEnv(remote *url.URL, token string) []string {
 	}
 }
 
-// fetch returns the tips of those of branches that exist, and brings their commits.
-func (s *session) fetch(ctx context.Context, branches ...string) (map[string]string, error) {
-	args := []string{"ls-remote", "--", s.URL}
-	for _, branch := range branches {
-		args = append(args, "refs/heads/"+branch)
-	}
-	out, err := s.runRemote(ctx, args...)
+// listBranches returns the tips of the remote's branches.
+func (s *session) listBranches(ctx context.Context) (map[string]string, error) {
+	out, err := s.runRemote(ctx, "ls-remote", "--heads", "--", s.URL)
 	if err != nil {
 		return nil, err
 	}
 	tips := map[string]string{}
 	for line := range strings.Lines(out) {
-		commit, branch, _ := strings.Cut(strings.TrimSpace(line), "\trefs/heads/")
-		if !slices.Contains(branches, branch) { // git also lists refs that only end in the name
-			continue
+		if commit, branch, ok := strings.Cut(strings.TrimSpace(line), "\trefs/heads/"); ok {
+			tips[branch] = commit
 		}
-		if err := s.fetchCommit(ctx, commit, "refs/heads/"+branch); err != nil {
-			return nil, err
-		}
-		if err := s.track(ctx, branch, commit); err != nil {
-			return nil, err
-		}
-		tips[branch] = commit
 	}
 	return tips, nil
 }
 
-// fetchCommit fetches ref, unless commit is here already with all that it needs.
+// fetchCommit fetches ref, unless commit is empty, or here already with all that it needs.
 func (s *session) fetchCommit(ctx context.Context, commit, ref string) error {
+	if commit == "" || slices.Contains(slices.Collect(maps.Values(s.notes)), commit) {
+		return nil
+	}
 	if _, err := s.repo.Run(ctx, "rev-list", "--quiet", "--objects", commit, "--not", "--all"); err == nil {
 		return nil
 	}
@@ -109,30 +121,15 @@ func (s *session) fetchCommit(ctx context.Context, commit, ref string) error {
 	return err
 }
 
-func (s *session) send(ctx context.Context, commit, branch string) error {
-	_, err := s.runRemote(ctx, "push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-recurse-submodules",
-		"--", s.URL, commit+":refs/heads/"+branch)
+// send moves the remote's branch from expected to commit. The lease makes it fail
+// if the branch is anywhere else by now: without one, a branch that was rewound or
+// deleted during the checks would be put back.
+func (s *session) send(ctx context.Context, commit, branch, expected string) error {
+	args := []string{"push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-recurse-submodules"}
+	// Where a repository that was not surveyed stands is not known. It gets a plain push.
+	if !s.endpoint.pushesElsewhere && !s.endpoint.hasMirrors {
+		args = append(args, "--force-with-lease=refs/heads/"+branch+":"+expected)
+	}
+	_, err := s.runRemote(ctx, append(args, "--", s.URL, commit+":refs/heads/"+branch)...)
 	return err
-}
-
-// track notes in the repository that the remote's branch is at commit.
-func (s *session) track(ctx context.Context, branch, commit string) error {
-	_, err := s.repo.Run(ctx, "update-ref", s.trackingRef(branch), commit)
-	return err
-}
-
-// trackingRefs is the folder of refs in which the remote's branches are noted.
-func (p Pusher) trackingRefs() string { return git.TrackingRefs + refName(p.name()) + "/" }
-
-func (p Pusher) trackingRef(branch string) string { return p.trackingRefs() + refName(branch) }
-
-// refName makes name fit to be one part of a ref.
-func refName(name string) string {
-	const forbidden = `~^:?*[\./@` + "\x7f"
-	return strings.Map(func(r rune) rune {
-		if r <= ' ' || strings.ContainsRune(forbidden, r) {
-			return '-'
-		}
-		return r
-	}, name)
 }

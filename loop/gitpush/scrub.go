@@ -3,11 +3,9 @@ package gitpush
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/commitscan"
-	"github.com/boucle-go/boucle/internal/text"
 )
 
 // Scrub rebuilds the commits that the remote lacks, without the secrets, large
@@ -36,10 +34,4 @@ func (p Pusher) Scrub(ctx context.Context, it *boucle.Iteration) (boucle.ScrubRe
 }
 
 // scrubCommand returns the command that calls Scrub, for a message.
-func (s *session) scrubCommand() string {
-	name := text.ShellWord(s.name())
-	if strings.HasPrefix(name, "-") {
-		name = "-- " + name
-	}
-	return s.it.Wording.Command("repo scrub "+name, "gitpush.Pusher.Scrub")
-}
+func (s *session) scrubCommand() string { return s.repoCommand("scrub", "gitpush.Pusher.Scrub") }

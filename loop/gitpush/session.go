@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle"
@@ -19,16 +20,25 @@ import (
 // A session is one pull or push, of which a repository has one at a time.
 //
 // It holds the repository's lock, and does its merging and checking in scratch
-// repositories under tempDir. In the real one it only adds objects, sets the
-// tracking refs and fast-forwards. A session that is killed therefore leaves
-// nothing to undo, and the next one clears its scratch repositories away.
+// repositories under tempDir. In the real one it only adds objects, sets its notes
+// and moves the work tree. A session that is killed therefore leaves nothing to
+// undo, and the next one clears its scratch repositories away.
 type session struct {
 	// Pusher has the defaults of URL and Branch filled in.
 	Pusher
 	it *boucle.Iteration
 	// repo.Head is the commit that was checked out when the lock was taken.
-	repo    *git.Repo
-	tempDir string
+	repo *git.Repo
+	// localBranch is the branch that was checked out then, or "" if HEAD was detached.
+	localBranch string
+	tempDir     string
+
+	// config holds the keys of git's configuration that match configKeys, and notes
+	// the refs that say what the remote has had. A survey sets them and endpoint.
+	config, notes map[string]string
+	endpoint      endpoint
+	// linesByVersion remembers the files that a replay has read.
+	linesByVersion map[version]set
 }
 
 // inSession waits for the repository's lock, and calls work while it has it.
@@ -66,14 +76,11 @@ func (p Pusher) withLock(ctx context.Context, it *boucle.Iteration, work func(*s
 	defer repoLock.Release()
 
 	// HEAD may have moved during the wait.
-	repo, err = p.openRepo(ctx)
-	if err != nil {
-		return err
-	}
+	repo.Head = git.Head(ctx, repo.Top)
 	tempDir := filepath.Join(cacheDir, "tmp")
 	// If something cannot be removed, the next session that needs its place says so.
 	defer func() { _ = git.RemoveScratch(tempDir) }()
-	return work(&session{Pusher: p, it: it, repo: repo, tempDir: tempDir})
+	return work(&session{Pusher: p, it: it, repo: repo, tempDir: tempDir, linesByVersion: map[version]set{}})
 }
 
 func (p Pusher) openRepo(ctx context.Context) (*git.Repo, error) {
@@ -94,20 +101,26 @@ func (p Pusher) validate() error {
 	return nil
 }
 
-// fillBranch gives Branch its default, which is the branch that is checked out.
+// fillBranch sets localBranch, which is also the default of Branch.
 func (s *session) fillBranch(ctx context.Context) error {
-	if s.Branch != "" {
-		return nil
-	}
 	branch, err := s.repo.Branch(ctx)
 	if err != nil {
 		return err
 	}
-	if branch == "" {
+	s.localBranch = branch
+	s.Branch = cmp.Or(s.Branch, branch)
+	if s.Branch == "" {
 		return errors.New("no branch is checked out: check one out, or name the branch to push to")
 	}
-	s.Branch = branch
 	return nil
+}
+
+// atTop returns the repository, with git running at the top of its work tree.
+func (s *session) atTop() *git.Repo {
+	top := *s.repo
+	top.Dir = top.Top
+	top.Env = slices.Clone(top.Env)
+	return &top
 }
 
 // makeCacheDir returns the folder for a repository's sessions. It is always the
@@ -131,10 +144,14 @@ func (s *session) scratch(name string) (*git.Repo, error) {
 	return s.repo.Scratch(filepath.Join(s.tempDir, name))
 }
 
-// checkout returns a scratch repository that has commit checked out.
+// checkout returns a scratch repository that has commit checked out, with the
+// content of its LFS files.
 func (s *session) checkout(ctx context.Context, commit string) (*git.Repo, error) {
 	scratch, err := s.scratch("checkout")
 	if err != nil {
+		return nil, err
+	}
+	if err := s.enableLFS(ctx, scratch, commit); err != nil {
 		return nil, err
 	}
 	if _, err := scratch.Run(ctx, "checkout", "-q", "--detach", commit); err != nil {
