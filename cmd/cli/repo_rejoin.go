@@ -10,8 +10,8 @@ import (
 
 func (v *invocation) rejoinCommand() *cobra.Command {
 	return v.newCommand(command{
-		use:   "rejoin [NAME]",
-		short: "Go on from a remote whose history was changed",
+		use:      "rejoin [NAME]",
+		short:    "Go on from a remote whose history was changed",
 		examples: []string{"boucle repo rejoin", "boucle repo rejoin framework"},
 		args:     cobra.MaximumNArgs(1),
 		open:     v.open,

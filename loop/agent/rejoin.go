@@ -48,9 +48,7 @@ func (a *Agent) Rejoin(ctx context.Context, names ...string) ([]gitpush.Rejoined
 			}
 			results = append(results, result)
 			if hadConfig && !a.hasConfigFile() {
-				errs = append(errs, fmt.Errorf("what the remote has now holds no %s, so this folder is no longer an agent. "+
-					"To bring it back, run `git -C %s checkout %s -- %[1]s`, and do the same for the agent's other files",
-					config.FileName, text.ShellWord(a.Config.Dir), result.Kept))
+				errs = append(errs, a.lostConfigError(result.Kept))
 			}
 		}
 		return errors.Join(errs...)
@@ -61,4 +59,11 @@ func (a *Agent) Rejoin(ctx context.Context, names ...string) ([]gitpush.Rejoined
 func (a *Agent) hasConfigFile() bool {
 	_, err := os.Stat(filepath.Join(a.Config.Dir, config.FileName))
 	return err == nil
+}
+
+// lostConfigError is for a remote that went back to before the agent was set up.
+func (a *Agent) lostConfigError(kept string) error {
+	return fmt.Errorf("what the remote has now holds no %s, so this folder is no longer an agent. "+
+		"To bring it back, run `git -C %s checkout %s -- %[1]s`, and do the same for the agent's other files",
+		config.FileName, text.ShellWord(a.Config.Dir), kept)
 }

@@ -232,7 +232,8 @@ func (s *session) writeTree(ctx context.Context, start string, changes map[strin
 		}
 		fmt.Fprintf(list, "%s %s\t%s\x00", c.after.mode, c.after.id, file)
 	}
-	if _, err := scratch.Feed(ctx, deleted.String()+written.String(), "update-index", "-z", "--index-info"); err != nil {
+	input := deleted.String() + written.String()
+	if _, err := scratch.Feed(ctx, input, "update-index", "-z", "--index-info"); err != nil {
 		return "", err
 	}
 	return scratch.Line(ctx, "write-tree", "--missing-ok") // a partial clone lacks some files

@@ -51,7 +51,7 @@ func (s *session) prepareMove(ctx context.Context, commit string) error {
 		return err
 	}
 	if branch != s.localBranch || git.Head(ctx, s.repo.Top) != s.repo.Head {
-		return fmt.Errorf("something else was committed or checked out in %s meanwhile, so it was left alone", s.repo.Top)
+		return fmt.Errorf("something else was committed or checked out in %s, so it was left alone", s.repo.Top)
 	}
 	return s.it.AddPull(boucle.Pull{From: s.repo.Head, To: commit})
 }
@@ -94,7 +94,8 @@ func (s *session) moveWithEdits(ctx context.Context, commit string, result *Rejo
 	}
 
 	ctx = context.WithoutCancel(ctx)
-	if _, err := before.repo.Run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", before.files, after); err != nil {
+	_, err = before.repo.Run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", before.files, after)
+	if err != nil {
 		return err
 	}
 	if len(touched) > 0 {
