@@ -196,8 +196,8 @@ func (f *fixer) checkConfig(context.Context) error {
 		return nil
 	}
 	path := f.common("config")
-	return fmt.Errorf("%s is damaged, and cannot be rebuilt: restore it, or add its remotes again after you run: "+
-		"%s && %s init", path, moveCommand(path, path+".damaged"), f.gitCommand())
+	return fmt.Errorf("%s is damaged, and cannot be rebuilt: restore it, or add its remotes and filters "+
+		"again after you run: %s && %s init", path, moveCommand(path, path+".damaged"), f.gitCommand())
 }
 
 // gitCommand starts a git command in the repository, for a person to copy.

@@ -178,7 +178,7 @@ func TestCheckChangesNothingAndSaysHowToHaveARepair(t *testing.T) {
 	dir := usedRepo(t)
 	repair(t, dir)
 	blob := objectFile(t, dir, "HEAD:a.txt")
-	testenv.Damages()[1].Apply(t, blob)
+	testenv.Damages()[2].Apply(t, blob) // a glance reads only the start
 	_, command, _ := strings.Cut(check(t, dir), "run: ")
 	testenv.Absent(t, dir, ".git", git.SuspectFile)
 	testenv.Must(t, exec.Command("sh", "-c", command).Run())
@@ -284,7 +284,7 @@ func TestAComplaintOfGitsLeadsToARepair(t *testing.T) {
 		dir := usedRepo(t)
 		repair(t, dir)
 		blob := testenv.Git(t, dir, "rev-parse", "HEAD:a.txt")
-		testenv.Damages()[1].Apply(t, objectFile(t, dir, blob))
+		testenv.Damages()[2].Apply(t, objectFile(t, dir, blob)) // a glance reads only the start
 		repo, err := git.Open(t.Context(), dir)
 		testenv.Must(t, err)
 		if inScratch {
@@ -348,9 +348,11 @@ func TestPacks(t *testing.T) {
 
 func TestADamagedConfigurationIsNamed(t *testing.T) {
 	t.Parallel()
-	dir := usedRepo(t)
-	testenv.Write(t, dir, ".git/config", "\x00\x00\x00")
-	followAdvice(t, dir, ".git/config is damaged")
-	repair(t, dir)
-	testenv.Equal(t, "the status", testenv.Git(t, dir, "status", "-sb"), "## main")
+	for _, content := range []string{"", "[core]\x00\x00", "garbage"} {
+		dir := usedRepo(t)
+		testenv.Write(t, dir, ".git/config", content)
+		followAdvice(t, dir, ".git/config is damaged")
+		repair(t, dir)
+		testenv.Equal(t, "the status", testenv.Git(t, dir, "status", "-sb"), "## main")
+	}
 }

@@ -11,7 +11,7 @@ import (
 // The limits of a glance. What lies beyond them waits for the thorough look, or for git to complain.
 const (
 	glanceRefs       = 32
-	glanceObjectDirs = 12
+	glanceObjects    = 12
 	glanceIndexBytes = 256 << 10
 )
 
@@ -48,7 +48,7 @@ func (r *repository) look(thorough bool) []string {
 	if thorough {
 		paths = append(paths, r.damagedObjects()...)
 	} else {
-		paths = append(paths, r.emptyNewObjects()...)
+		paths = append(paths, r.damagedNewObjects()...)
 		if commit != "" && objectDamaged(r.objectPath(commit)) {
 			paths = append(paths, r.objectPath(commit))
 		}
@@ -64,36 +64,58 @@ func (r *repository) look(thorough bool) []string {
 	return paths
 }
 
-// emptyNewObjects returns the empty files in those folders of loose objects that
-// were last added to. A power cut strikes what was written just before it.
-func (r *repository) emptyNewObjects() []string {
-	dirs := slices.DeleteFunc(listDir(r.common("objects")), func(dir fs.FileInfo) bool { return len(dir.Name()) != 2 })
-	slices.SortFunc(dirs, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	var empty []string
-	for _, dir := range dirs[:min(len(dirs), glanceObjectDirs)] {
-		for _, file := range listDir(r.common("objects", dir.Name())) {
-			if file.Size() == 0 && isHash(dir.Name()+file.Name()) {
-				empty = append(empty, r.common("objects", dir.Name(), file.Name()))
-			}
+// damagedNewObjects returns those of the newest loose objects that are damaged at
+// their start. A power cut strikes what was written just before it.
+func (r *repository) damagedNewObjects() []string {
+	// zlibStart is the first byte of an object as git writes it.
+	const zlibStart = "\x78"
+	dirs := slices.DeleteFunc(listDir(r.common("objects")), func(dir dirEntry) bool { return len(dir.Name()) != 2 })
+	var files []dirEntry
+	for _, dir := range newest(dirs) {
+		files = append(files, listDir(dir.path)...)
+	}
+	var damaged []string
+	for _, file := range newest(files) {
+		start, err := readAt(file.path, 0, len(zlibStart))
+		if err == nil && string(start) != zlibStart && isHash(objectName(file.path)) && objectDamaged(file.path) {
+			damaged = append(damaged, file.path)
 		}
 	}
-	return empty
+	return damaged
+}
+
+// A dirEntry is a file or a folder with its path.
+type dirEntry struct {
+	fs.FileInfo
+	path string
+}
+
+// newest returns as many of the entries as a glance takes in, the last changed first.
+func newest(entries []dirEntry) []dirEntry {
+	slices.SortFunc(entries, func(a, b dirEntry) int { return b.ModTime().Compare(a.ModTime()) })
+	return entries[:min(len(entries), glanceObjects)]
 }
 
 // listDir returns as much of a folder as can be read.
-func listDir(path string) []fs.FileInfo {
+func listDir(path string) []dirEntry {
 	dir, err := os.Open(path)
 	if err != nil {
 		return nil
 	}
 	defer dir.Close()
 	files, _ := dir.Readdir(0)
-	return files
+	var entries []dirEntry
+	for _, file := range files {
+		entries = append(entries, dirEntry{FileInfo: file, path: filepath.Join(path, file.Name())})
+	}
+	return entries
 }
 
+// configDamaged reports whether the configuration has zeros in it, or has no section.
+// Git accepts an empty one, and would then commit without the repository's filters.
 func (r *repository) configDamaged() bool {
-	config, _ := os.ReadFile(r.common("config"))
-	return bytes.IndexByte(config, 0) >= 0
+	config, err := os.ReadFile(r.common("config"))
+	return err == nil && (bytes.IndexByte(config, 0) >= 0 || bytes.IndexByte(config, '[') < 0)
 }
 
 // surelyMissing reports whether an object is not loose, in a repository that has no other place for it.
