@@ -13,6 +13,7 @@ import (
 	"github.com/boucle-go/boucle/internal/commitscan"
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/statecheck"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
@@ -91,7 +92,12 @@ func markNewTrees(ctx context.Context, it *boucle.Iteration) error {
 	}
 	added := marks{}
 	for _, tree := range it.WorkTrees {
-		if _, marked := old[tree.Name]; !marked {
+		if _, marked := old[tree.Name]; marked {
+			continue
+		}
+		if statecheck.WasSetAside(it.State, layout.CheckedCommitsKey) {
+			added[tree.Name] = mark{} // the history so far may hold the model's unchecked commits
+		} else {
 			added[tree.Name] = firstMark(ctx, tree.Dir)
 		}
 	}

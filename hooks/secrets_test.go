@@ -185,12 +185,16 @@ func TestEveryWorkTreeIsChecked(t *testing.T) {
 	agent.refusesPush(do(func() { commitFiles(t, app, "notes", githubToken) }), "app was not pushed", "notes")
 }
 
-func TestDamagedMarksStopOnlyThePush(t *testing.T) {
+func TestDamagedMarksHaveTheHistoryCheckedAgain(t *testing.T) {
 	t.Parallel()
 	agent := newHandMade(t, testenv.Repo(t), hooks.Secrets{})
 	testenv.Write(t, agent.StateDir, marksFile, "{")
-	agent.refusesPush(agenttest.Writes("work", "1"), marksFile+" is damaged")
-	testenv.Equal(t, "committed", testenv.Git(t, agent.Dir, "ls-files"), "work")
+	agent.run("ok", agenttest.Writes("work", "1"))
+	testenv.Equal(t, "pushes", agent.pushes, 1)
+
+	commitFiles(t, agent.Dir, "leak", "ghp_"+"Zq8Lw3Rt6Yb1Nc5Vx9Km2Hd7Gf4Js0Pa8UeT")
+	testenv.Write(t, agent.StateDir, marksFile, "")
+	agent.refusesPush(agenttest.Writes("work", "2"), "leak")
 }
 
 func TestAPreviewLeavesNoMark(t *testing.T) {

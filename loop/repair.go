@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"path"
 
 	"github.com/boucle-go/boucle"
@@ -17,6 +18,9 @@ func (l *Loop) newRepairedRun() *run {
 	r := l.newRun()
 	for _, problem := range problems {
 		r.it.AddProblem(problem)
+		if statecheck.FailsCommit(problem) {
+			r.stateDamage = errors.New(problem.Text)
+		}
 		if problem.Key == path.Join(layout.LocalDir, layout.LeftoversKey) {
 			r.it.Unlanded = append(r.it.Unlanded, leftoversLost)
 		}
@@ -60,5 +64,10 @@ func (r *run) repairCheckout(ctx context.Context, dir string) error {
 	return err
 }
 
-// stopIfDamaged fails the iteration if the agent folder's repository could not be repaired.
-func (r *run) stopIfDamaged(context.Context) error { return r.damage[r.agentTree().Dir] }
+// stopIfDamaged fails the iteration if damage would keep its work from being committed.
+func (r *run) stopIfDamaged(context.Context) error {
+	if r.stateDamage != nil {
+		return r.stateDamage
+	}
+	return r.damage[r.agentTree().Dir]
+}

@@ -48,6 +48,8 @@ type run struct {
 	pusherClaims []*claim
 	// damage has, for each folder whose repository has been looked at, what could not be repaired.
 	damage map[string]error
+	// stateDamage names a damaged value of the state that a commit needs, or is nil.
+	stateDamage error
 	// call is set from just before a model call until its work has been dealt with.
 	call *callNote
 

@@ -12,7 +12,7 @@ import (
 	"github.com/boucle-go/boucle/internal/proc"
 )
 
-// SuspectFile, in a repository's CommonDir, says that the repository may be
+// SuspectFile is a file in CommonDir which says that the repository may be
 // damaged. Package gitrepair then examines all of it, and removes the file.
 const SuspectFile = "boucle-suspect"
 

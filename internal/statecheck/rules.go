@@ -12,6 +12,8 @@ type rule struct {
 	// guards means that the value keeps something from happening, so it stays
 	// until a person has dealt with it.
 	guards bool
+	// failsCommit means that no work can be committed without it, so a model call cannot help.
+	failsCommit bool
 	// forOneDay means that it stops guarding when the day of its last write is over.
 	forOneDay bool
 	// foreign means that the value is not Boucle's own, so it stays as well.
@@ -65,15 +67,11 @@ var rules = map[string]rule{
 		effect: "It said which actions were approved, rejected or sent, so none is sent now. A person has to " +
 			"delete from actions/ each file that was rejected or may have been sent, and then run",
 	},
-	layout.CheckedCommitsKey: {
-		guards: true,
-		effect: "It said which commits hold no secret, so nothing is pushed now. " +
-			"A person has to check the unpushed commits for secrets, and then run",
-	},
 	layout.LeakedKey: {
-		guards: true,
-		isList: true,
-		effect: "It said where in git a credential was found, so the checks for secrets fail now. " +
+		guards:      true,
+		failsCommit: true,
+		isList:      true,
+		effect: "It said where in git a credential was found, so no model is called and nothing is pushed now. " +
 			"A person has to check the unpushed commits for credentials, and then run",
 	},
 	inGuard + layout.BaselineKey: {
@@ -87,14 +85,15 @@ var rules = map[string]rule{
 			"A person has to read each action again before approving it, and first run",
 	},
 
-	layout.PastKey:          {effect: "The model is not told how the last iterations went"},
-	layout.QuotaKey:         {effect: "The model is tried again, although its usage limit may not have ended"},
-	layout.FallbackWaitsKey: {effect: "Each model is tried again, although its usage limit may not have ended"},
-	layout.StallKey:         {effect: "Iterations without progress are counted from zero"},
-	layout.VerdictsKey:      {effect: "Every text is screened again, also one that a person has allowed"},
-	layout.AlertsKey:        {effect: "An alert may be repeated, and one that was waiting to be sent is lost"},
-	layout.FailuresKey:      {effect: "The count of failures goes on from " + layout.FailuresFile},
-	layout.LossKey:          {effect: "A loss of memory or goals in an interrupted run may go unreported"},
+	layout.PastKey:           {effect: "The model is not told how the last iterations went"},
+	layout.QuotaKey:          {effect: "The model is tried again, although its usage limit may not have ended"},
+	layout.FallbackWaitsKey:  {effect: "Each model is tried again, although its usage limit may not have ended"},
+	layout.CheckedCommitsKey: {effect: "Every commit that is on no known remote is checked for secrets again"},
+	layout.StallKey:          {effect: "Iterations without progress are counted from zero"},
+	layout.VerdictsKey:       {effect: "Every text is screened again, also one that a person has allowed"},
+	layout.AlertsKey:         {effect: "An alert may be repeated, and one that was waiting to be sent is lost"},
+	layout.FailuresKey:       {effect: "The count of failures goes on from " + layout.FailuresFile},
+	layout.LossKey:           {effect: "A loss of memory or goals in an interrupted run may go unreported"},
 	layout.PullsKey: {
 		isList: true,
 		effect: "If a killed run had pulled a change to a protected file, the guard undoes it and keeps it for review",

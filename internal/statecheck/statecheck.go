@@ -74,6 +74,15 @@ func Check(dir string, wording boucle.Wording) []boucle.Finding {
 	return slices.Concat(findings, checkGuardCopies(dir), checkWatchdog(dir, wording))
 }
 
+// FailsCommit reports whether a problem from [Repair] means that no work can be committed.
+func FailsCommit(problem boucle.Problem) bool { return ruleFor(problem.Key).failsCommit }
+
+// WasSetAside reports whether a damaged value of the key has been set aside in state.
+func WasSetAside(state *boucle.State, key string) bool {
+	_, err := os.Lstat(filepath.Join(state.Dir(), key+".json"+asideSuffix))
+	return err == nil
+}
+
 // IsDamage reports whether an error of [boucle.State.Load] is about the content of the file.
 func IsDamage(err error) bool {
 	_, notJSON := errors.AsType[*json.SyntaxError](err)

@@ -103,7 +103,11 @@ func TestHarmlessStateIsStartedAfresh(t *testing.T) {
 
 func TestStateThatStopsTheModelFailsSafe(t *testing.T) {
 	t.Parallel()
-	for file, want := range map[string]string{"budget.spend": "failed hook", "guard/baseline": "failed guard"} {
+	for file, want := range map[string]string{
+		"budget.spend":   "failed hook",
+		"guard/baseline": "failed guard",
+		"secrets.leaked": "failed state",
+	} {
 		r := agenttest.New(t, "[budget]\ndaily_usd = 5")
 		testenv.Write(t, r.Open().Config.StateDir, file+".json", `{"`)
 		r.Run(want)

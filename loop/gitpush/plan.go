@@ -149,7 +149,7 @@ func (s *session) explainMerge(ctx context.Context, checkout *git.Repo, mergeErr
 func (s *session) askToMerge(cause error, args string) error {
 	return &boucle.Failure{
 		NeedsPerson: true,
-		Err:         fmt.Errorf("%w. Nothing was changed: in %s, run git merge %s and resolve it",
+		Err: fmt.Errorf("%w. Nothing was changed: in %s, run git merge %s and resolve it",
 			cause, s.repo.Top, args),
 	}
 }
