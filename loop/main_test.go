@@ -126,3 +126,25 @@ func shell(t *testing.T, dir, script string) func(context.Context, boucle.Reques
 		return nil
 	}
 }
+
+// problems returns an iteration's problems, a line each, with a mark on those that raise an alert.
+func problems(it *boucle.Iteration) string {
+	var lines strings.Builder
+	for _, problem := range it.Problems {
+		if problem.NeedsPerson {
+			lines.WriteString("(needs a person) ")
+		}
+		lines.WriteString(problem.Text + "\n")
+	}
+	return lines.String()
+}
+
+// keptRef returns the one ref with a label that the loop has kept in dir.
+func keptRef(t *testing.T, dir, label string) string {
+	t.Helper()
+	refs := strings.Fields(testenv.Git(t, dir, "for-each-ref", "--format=%(refname)", "refs/boucle-kept/"+label+"-*"))
+	if len(refs) != 1 {
+		t.Fatalf("want one kept ref for %s, got %q", label, refs)
+	}
+	return refs[0]
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/checkout"
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/text"
 )
 
 // A review compares the refs of one checkout before and after a model call.
@@ -83,6 +84,16 @@ func (v *review) tip() string {
 // that is to be alerted once.
 func (v *review) tell(key, format string, args ...any) {
 	v.it.AddProblem(boucle.Problem{Source: "git", Key: key, NeedsPerson: true, Text: fmt.Sprintf(format, args...)})
+}
+
+// onBranch words a git command for a person to copy. It first switches to the
+// agent's branch, since they may have left that by the time that they read it.
+func (v *review) onBranch(args string) string {
+	command := gitCommand(v.repo) + " " + args
+	if v.before.Branch != "" {
+		command = fmt.Sprintf("%s switch %s && %s", gitCommand(v.repo), text.ShellWord(v.before.Branch), command)
+	}
+	return "`" + command + "`"
 }
 
 // keepLostBranches keeps the commits that only another branch led to, if that was
@@ -174,8 +185,8 @@ func (v *review) keepDroppedCommits(ctx context.Context) error {
 		return err
 	}
 	v.tell(ref, "earlier commits were amended or reset away in %s during the iteration. "+
-		"They are kept in %s: bring them back with `%s merge %[2]s`. The agent must only add commits to its branch",
-		v.repo.Top, ref, gitCommand(v.repo))
+		"They are kept in %s: bring them back with %s. The agent must only add commits to its branch",
+		v.repo.Top, ref, v.onBranch("merge "+ref))
 	return nil
 }
 

@@ -39,8 +39,8 @@ func (v *review) checkNewCommits(ctx context.Context) error {
 		}
 	}
 	return fmt.Errorf("a commit made in %s during the iteration holds changes that a person had left uncommitted: %s. "+
-		"If they are not to be published, take the commit back with `%s reset %.12s`",
-		v.repo.Top, listPaths(theirs), gitCommand(v.repo), v.before.Head)
+		"If they are not to be published, take the commit back with %s",
+		v.repo.Top, listPaths(theirs), v.onBranch(fmt.Sprintf("reset %.12s", v.before.Head)))
 }
 
 // checkNotBorrowed fails if a person's unpushed commits came over from another branch.
@@ -57,8 +57,8 @@ func (v *review) checkNotBorrowed(ctx context.Context, commits []checkout.Commit
 		isFresh := slices.ContainsFunc(fresh, func(other checkout.Commit) bool { return other.ID == commit.ID })
 		if !isFresh && v.isByPerson(commit) {
 			return fmt.Errorf("during the iteration, the agent's branch in %s took in a person's unpushed commit "+
-				"%.12s from another branch. If that is not to be published, go back with `%s reset --keep %.12s`",
-				v.repo.Top, commit.ID, gitCommand(v.repo), v.before.Head)
+				"%.12s from another branch. If that is not to be published, go back with %s",
+				v.repo.Top, commit.ID, v.onBranch(fmt.Sprintf("reset --keep %.12s", v.before.Head)))
 		}
 	}
 	return nil

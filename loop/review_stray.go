@@ -114,7 +114,7 @@ func (v *review) keepStray(ctx context.Context, commits []checkout.Commit) (stri
 	if len(picks) == 0 || len(picks) > maxListedCommits {
 		return fate, nil
 	}
-	pick := fmt.Sprintf("`%s cherry-pick %s`", gitCommand(v.repo), strings.Join(picks, " "))
+	pick := v.onBranch("cherry-pick " + strings.Join(picks, " "))
 	if v.isByModel(commits[0]) {
 		return fmt.Sprintf("%s: bring it over with %s", fate, pick), nil
 	}

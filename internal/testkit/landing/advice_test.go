@@ -124,9 +124,9 @@ func runGitCommand(w *world, groups []string) {
 	files := inFiles(r.dir)
 	switch {
 	case w.runAdvice(r, command):
-	case strings.HasSuffix(command, "switch main"):
+	case strings.Contains(command, "switch main") && w.mustRun(r, "git branch --show-current") != "main":
 		// Git refuses while files are in the way, and says to commit or stash them.
-		w.try(r, "git reset -q; git stash -qu; "+command)
+		w.try(r, "git reset -q; git stash -qu; "+command+" || git merge --abort || git cherry-pick --abort")
 	default:
 		w.try(r, "git merge --abort || git cherry-pick --abort || git reset -q")
 	}

@@ -34,23 +34,30 @@ type step struct {
 	deed
 	inCode bool
 	n      int
+	// isRandom is false for the plain work that shows whether all is well again.
+	isRandom bool
 }
 
 // GoString is what rapid prints for a failing history.
 func (s step) GoString() string { return fmt.Sprintf("%s (%d), in code: %t", s.name, s.n, s.inCode) }
 
-// stepsOf draws from lists of deeds. It maps a wide number onto them, because rapid
-// would favour the first few of a short list.
+// stepsOf draws from lists of deeds. It makes a number of single bits, because rapid
+// would favour small ones.
 func stepsOf(lists ...[]deed) *rapid.Generator[step] {
+	const bits, variants = 20, 36
 	var weighted []deed
 	for _, d := range slices.Concat(lists...) {
 		weighted = append(weighted, slices.Repeat([]deed{d}, d.weight)...)
 	}
-	return rapid.Map(rapid.Uint32(), func(number uint32) step {
-		const prime, variants = 7919, 12
-		spread := int(number) * prime
-		rest := spread / len(weighted)
-		return step{deed: weighted[spread%len(weighted)], inCode: rest%3 != 0, n: rest / 3 % variants}
+	return rapid.Map(rapid.SliceOfN(rapid.Bool(), bits, bits), func(drawn []bool) step {
+		number := 0
+		for i, isSet := range drawn {
+			if isSet {
+				number |= 1 << i
+			}
+		}
+		rest := number / len(weighted)
+		return step{deed: weighted[number%len(weighted)], inCode: rest%3 != 0, n: rest / 3 % variants, isRandom: true}
 	})
 }
 
@@ -65,11 +72,11 @@ func TestWorkLandsOrSomeoneIsTold(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t, program, counts)
 		for range rapid.IntRange(6, 14).Draw(t, "runs") {
-			for _, s := range rapid.SliceOfN(between, 0, 3).Draw(t, "between runs") {
+			for _, s := range rapid.SliceOfN(between, 1, 4).Draw(t, "between runs") {
 				w.take(s)
 			}
-			w.run(rapid.SliceOfN(during, 1, 5).Draw(t, "during the run"))
-			if rapid.IntRange(0, 3).Draw(t, "the person reads the alerts at 0") == 0 {
+			w.run(rapid.SliceOfN(during, 2, 6).Draw(t, "during the run"))
+			if rapid.Bool().Draw(t, "the person reads the alerts") {
 				w.followAlerts()
 			}
 		}

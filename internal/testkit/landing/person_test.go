@@ -16,7 +16,7 @@ var personsDeeds = []deed{
 	{"person leaves a file unfinished", 8, func(w *world, _ *repo, n int) {
 		path := pick(n, w.next("draft"), sharedFile, "drafts/"+w.next("draft"))
 		w.addLine(w.code, path).unfinished = true
-		if n >= 8 {
+		if n%4 == 0 {
 			w.try(w.code, "git add "+path)
 		}
 	}},

@@ -162,8 +162,10 @@ func (w *world) take(s step) {
 		r = w.code
 	}
 	w.t.Logf("   %s, in %s", s.name, r.name)
-	w.counts["steps"]++
-	w.counts["step: "+s.name]++
+	if s.isRandom {
+		w.counts["steps"]++
+		w.counts["step: "+s.name]++
+	}
 	s.do(w, r, s.n)
 }
 

@@ -1,0 +1,178 @@
+package loop_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
+	"github.com/boucle-go/boucle/loop/looptest"
+)
+
+// share gives the rig a further work tree called code, in which a person has left
+// work of every kind, and returns its folder.
+func (r *rig) share() string {
+	code := testenv.Repo(r.t, "edited", "old\n", "removed", "old\n", "clean", "old\n", ".gitignore", "*.local")
+	testenv.Write(r.t, code,
+		"edited", "old\nunfinished edit\n",
+		"untracked", "unfinished notes\n",
+		"staged", "unfinished and staged\n",
+		"settings.local", "unfinished settings\n",
+	)
+	testenv.Git(r.t, code, "add", "staged")
+	testenv.Must(r.t, os.Remove(code+"/removed"))
+	r.WorkTrees = []boucle.WorkTree{{Name: "code", Dir: code}}
+	return code
+}
+
+const personsStatus = "M edited\n D removed\nA  staged\n?? untracked"
+
+func TestAPersonsUnfinishedWorkIsLeftAndNamed(t *testing.T) {
+	r := newRig(t)
+	code := r.share()
+	r.model.Then(step{Do: shell(t, code, "echo new >feature; echo more >>clean; touch untracked")})
+	it := r.run("ok")
+
+	testenv.Equal(t, "committed", testenv.Git(t, code, "show", "--format=", "--name-only"), "clean\nfeature")
+	testenv.Equal(t, "status", testenv.Git(t, code, "status", "--short"), personsStatus)
+	testenv.Contains(t, problems(it), "code has uncommitted changes", "edited, removed, staged, untracked")
+	testenv.Lacks(t, problems(it), "needs a person")
+	testenv.Contains(t, r.model.Prompt(), "edited, removed, staged, untracked", "must not edit")
+}
+
+func TestAPersonsWorkIsNotCommittedInAnotherGuise(t *testing.T) {
+	cases := map[string]struct{ script, named string }{
+		"added to":     {"echo mine >>edited", "edited"},
+		"moved":        {"mv untracked moved", "moved"},
+		"copied":       {"cp untracked copy", "copy"},
+		"unignored":    {": >.gitignore", "settings.local"},
+		"committed":    {"git add -A; git commit -qm All", "taken back"},
+		"forced":       {"git add -f settings.local; git commit -qm Forced settings.local", "taken back"},
+		"on a branch":  {"git switch -qc mine; git add -A; git commit -qm All; git switch -q main", "had left uncommitted"},
+		"from a stash": {"git stash -qu; git stash pop -q --index; echo mine >>untracked", "untracked"},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			code := r.share()
+			r.model.Then(step{Do: shell(t, code, c.script+"; echo new >feature")})
+			testenv.Contains(t, problems(r.run("ok")), "needs a person", c.named)
+			r.run("ok")
+
+			testenv.Lacks(t, testenv.Git(t, code, "log", "-p", "main"), "unfinished")
+			testenv.Equal(t, "the model's own file", testenv.Git(t, code, "show", "main:feature"), "new")
+		})
+	}
+}
+
+func TestAPersonsOverwrittenWorkIsKept(t *testing.T) {
+	r := newRig(t)
+	code := r.share()
+	const secret = "AKIA" + "AAAAAAAAAAAAAAAA"
+	testenv.Write(t, code, "keys", secret)
+	r.model.Then(step{Do: shell(t, code, "git reset -q --hard; git clean -qf")})
+	it := r.run("ok")
+
+	ref := keptRef(t, code, "uncommitted")
+	testenv.Contains(t, problems(it), "overwritten or removed", "edited, staged, untracked", ref, "keys", "out of git")
+	testenv.Equal(t, "the edit", testenv.Git(t, code, "show", ref+":edited"), "old\nunfinished edit")
+	testenv.Lacks(t, testenv.Git(t, code, "log", "--all", "-p"), secret)
+	_, folder, _ := strings.Cut(strings.TrimSpace(problems(it)), "out of git, in ")
+	testenv.Equal(t, "the file with a secret", testenv.Read(t, folder, "keys"), secret)
+}
+
+func TestAPersonsStashIsNotTheAgentsWork(t *testing.T) {
+	r := newRig(t)
+	code := r.share()
+	testenv.Git(t, code, "stash", "-u")
+	r.model.Then(step{Do: shell(t, code, "git stash pop -q; echo new >feature")})
+	it := r.run("ok")
+
+	testenv.Equal(t, "committed", testenv.Git(t, code, "show", "--format=", "--name-only"), "feature")
+	testenv.Contains(t, problems(it), "applied or dropped", keptRef(t, code, "stash"))
+}
+
+func TestTheAgentsUncommittedWorkStaysItsOwn(t *testing.T) {
+	r := newRig(t)
+	code := r.share()
+	r.model.Then(step{Do: shell(t, code, "echo new >feature; echo new >taken")})
+	r.Hooks = []boucle.Hook{failAt(boucle.StagePreCommit, fmt.Errorf("lint failed"))}
+	r.run("failed hook")
+
+	r.Hooks = nil
+	testenv.Write(t, code, "taken", "a person has gone on with it")
+	r.run("ok")
+	testenv.Equal(t, "committed", testenv.Git(t, code, "show", "--format=", "--name-only"), "feature")
+}
+
+func TestAfterAKillOnlyWhatCameBeforeItIsTheAgents(t *testing.T) {
+	r := newRig(t)
+	code := r.share()
+	r.model.Then(step{Do: func(context.Context, boucle.Request) error {
+		testenv.Write(t, code, "feature", "new")
+		runtime.Goexit()
+		return nil
+	}})
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_, _ = r.loop().RunOnce(t.Context()) // it never returns
+	}()
+	<-ended
+	time.Sleep(300 * time.Millisecond) // a death is dated only to within 200 ms
+	testenv.Write(t, code, "later", "unfinished, and begun after the kill")
+
+	testenv.Contains(t, problems(r.run("ok")), "may hold a person's unfinished work", "later")
+	testenv.Equal(t, "committed", testenv.Git(t, code, "show", "--format=", "--name-only"), "feature")
+}
+
+func TestOneAgentAtATimeWorksInACheckout(t *testing.T) {
+	first := newRig(t)
+	code := first.share()
+	second := *first
+	second.Name = "second"
+	second.Dir = testenv.Repo(t)
+	second.StateDir = testenv.Dir(t)
+	second.model = looptest.Script()
+	second.Runner = second.model
+	second.CheckoutWait = 10 * time.Millisecond
+	pushes := 0
+	second.Pushers = []boucle.Pusher{countingPusher(&pushes)}
+
+	first.Name = "first"
+	first.model.Then(step{Do: func(context.Context, boucle.Request) error {
+		testenv.Write(t, code, "feature", "half")
+		testenv.Contains(t, second.run("skipped busy").Detail, "another agent (first) is working in "+code)
+		testenv.Write(t, code, "feature", "whole")
+		return nil
+	}})
+	first.run("ok")
+	testenv.Equal(t, "the second's calls", len(second.model.Requests()), 0)
+	testenv.Equal(t, "the second's pushes", pushes, 0)
+	testenv.Lacks(t, testenv.Git(t, code, "log", "-p"), "half")
+	second.run("ok")
+}
+
+func TestEditsInTheAgentFolderGetACommitBeforeTheCall(t *testing.T) {
+	r := newRig(t, step{Files: files{"HOT.md": "rewritten"}})
+	testenv.Write(t, r.Dir, "HOT.md", "Never write to Bob.")
+	it := r.run("ok")
+
+	testenv.Equal(t, "subjects", r.git("log", "-2", "--format=%s"),
+		"Loop iteration: Done.\nKeep the edits made between iterations")
+	testenv.Equal(t, "the edit", r.git("show", it.Changes[0].Base+":HOT.md"), "Never write to Bob.")
+	testenv.Equal(t, "problems", problems(it), "")
+}
+
+func TestEditsThatAHookRefusesAreStillNotLost(t *testing.T) {
+	r := newRig(t, step{Files: files{"HOT.md": "rewritten"}})
+	testenv.Write(t, r.Dir, "HOT.md", "Never write to Bob.")
+	r.Hooks = []boucle.Hook{failAt(boucle.StagePreCommit, fmt.Errorf("lint failed"))}
+	r.run("failed hook")
+	testenv.Equal(t, "the edit", r.git("show", keptRef(t, r.Dir, "uncommitted")+":HOT.md"), "Never write to Bob.")
+}
