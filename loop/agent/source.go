@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"strings"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
@@ -78,7 +79,9 @@ func (a *Agent) chooseSource() (source, error) {
 // next run from being wired as a model wished.
 func (a *Agent) checkNotEdited() error {
 	err := a.Guard.Intact(paths.All(a.Config.Dir, []string{config.FileName, toolsFile, mcpFile})...)
-	if statecheck.IsDamage(err) {
+	pathErr, isPathErr := errors.AsType[*fs.PathError](err)
+	stateIsUnreadable := isPathErr && strings.HasPrefix(pathErr.Path, a.Config.StateDir+"/")
+	if stateIsUnreadable || statecheck.IsDamage(err) {
 		return nil // the guard fails the run, and the alert of that needs the configuration
 	}
 	return err
