@@ -7,6 +7,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/checkout"
+	"github.com/boucle-go/boucle/internal/layout"
 )
 
 // checkBranches finds out in which checkouts the agent's branch is checked out.
@@ -74,9 +75,21 @@ func (l *Loop) UseBranch(ctx context.Context, branch string) ([]string, error) {
 
 // Exclusive calls work while the agent does not run, and no other agent works in
 // its checkouts. Use it for a person's command that changes what a run relies on.
-// If there is such a run, the error wraps [boucle.ErrBusy].
+// If there is such a run, the error wraps [boucle.ErrBusy]. So it does while the
+// work of a killed model call waits for the next run, which would blame that call
+// for whatever work changes.
 func (l *Loop) Exclusive(ctx context.Context, work func() error) error {
-	return l.exclusive(ctx, func(*run) error { return work() })
+	return l.exclusive(ctx, func(r *run) error {
+		var call *callNote
+		_ = r.local.Load(layout.CallKey, &call) // a run makes no use of a damaged note either
+		if call != nil {
+			return rewordedError{
+				text:  "the last run was killed, and its work has not been committed yet: try again after the next run",
+				cause: boucle.ErrBusy,
+			}
+		}
+		return work()
+	})
 }
 
 // exclusive gives work a run that has claimed its checkouts, and is never recorded.

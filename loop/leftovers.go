@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/boucle-go/boucle/internal/checkout"
 	"github.com/boucle-go/boucle/internal/git"
@@ -21,9 +22,25 @@ import (
 type leftovers struct {
 	// Files holds the uncommitted files as the agent left them, by the name of the
 	// tree and then by path.
-	Files map[string]map[string]checkout.File `json:"files,omitempty"`
+	Files map[string]map[string]leftover `json:"files,omitempty"`
 	// Aside lists the commits that were kept under a ref, beside the branch.
 	Aside []aside `json:"aside,omitempty"`
+}
+
+// A leftover is an uncommitted file, or a folder that git does not look into, such
+// as a nested repository.
+type leftover struct {
+	checkout.File
+	// Seen is when a folder was noted. What it held by then is the agent's.
+	Seen time.Time `json:"seen,omitzero"`
+}
+
+func leftoverAt(path string) leftover {
+	left := leftover{File: checkout.Look(path)}
+	if left.Mode.IsDir() {
+		left.Seen = time.Now().UTC()
+	}
+	return left
 }
 
 // An aside is work that was kept under a ref. It has landed when the branch holds
@@ -42,7 +59,7 @@ type aside struct {
 
 // notOnlyOurs stands for a leftover that a person may have had a hand in. No file
 // is ever like it, so it is never taken for the agent's to commit.
-var notOnlyOurs = checkout.File{Stamp: "mixed"}
+var notOnlyOurs = leftover{File: checkout.File{Stamp: "mixed"}}
 
 // leftoversLost is why work may not have landed, in a run that cannot read the leftovers.
 const leftoversLost = "the list of uncommitted work was lost"
@@ -53,12 +70,12 @@ func (r *run) loadLeftovers() {
 		r.it.Unlanded = append(r.it.Unlanded, leftoversLost)
 	}
 	if r.leftovers.Files == nil {
-		r.leftovers.Files = map[string]map[string]checkout.File{}
+		r.leftovers.Files = map[string]map[string]leftover{}
 	}
 }
 
 func (r *run) saveLeftovers() error {
-	maps.DeleteFunc(r.leftovers.Files, func(_ string, files map[string]checkout.File) bool { return len(files) == 0 })
+	maps.DeleteFunc(r.leftovers.Files, func(_ string, files map[string]leftover) bool { return len(files) == 0 })
 	if len(r.leftovers.Files) == 0 && len(r.leftovers.Aside) == 0 {
 		return r.local.Delete(layout.LeftoversKey)
 	}
@@ -68,22 +85,37 @@ func (r *run) saveLeftovers() error {
 // withoutLeftovers returns the paths that are not just as the agent left them.
 func (r *run) withoutLeftovers(t *tree, paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		left, isLeftover := r.leftovers.Files[t.Name][path]
-		return isLeftover && left.IsAt(filepath.Join(t.Dir, path))
+		file := filepath.Join(t.Dir, path)
+		key := r.leftoverHolding(t, path)
+		left := r.leftovers.Files[t.Name][key]
+		if key == path {
+			return left.IsAt(file)
+		}
+		return checkout.ChangedAt(file).Before(left.Seen)
 	})
+}
+
+// leftoverHolding returns the leftover of t that is path or a folder above it, or "".
+func (r *run) leftoverHolding(t *tree, path string) string {
+	for ; path != "."; path = filepath.Dir(path) {
+		if _, found := r.leftovers.Files[t.Name][path]; found {
+			return path
+		}
+	}
+	return ""
 }
 
 // noteLeftovers notes the uncommitted paths of t that the agent has changed.
 func (r *run) noteLeftovers(t *tree, work, mixed []string) {
 	files := r.leftovers.Files[t.Name]
 	if files == nil {
-		files = map[string]checkout.File{}
+		files = map[string]leftover{}
 		r.leftovers.Files[t.Name] = files
 	}
 	for _, path := range work {
 		file := filepath.Join(t.Dir, path)
 		if theirs, wasTheirs := t.before.Others[path]; !wasTheirs || !theirs.IsAt(file) {
-			files[path] = checkout.Look(file)
+			files[path] = leftoverAt(file)
 		}
 	}
 	for _, path := range mixed {
@@ -155,11 +187,19 @@ func (r *run) findUnlanded(ctx context.Context) {
 // been committed, discarded or ignored since.
 func (r *run) stillUncommitted(ctx context.Context, t *tree) []string {
 	files := r.leftovers.Files[t.Name]
-	if len(files) > 0 && t.repo != nil && t.usable() == nil {
-		if status, err := t.repo.Status(ctx); err == nil { // otherwise they all still count
-			r.forgetLeftovers(t, without(slices.Collect(maps.Keys(files)), r.changedPaths(t, status)))
-		}
+	noted := slices.Sorted(maps.Keys(files))
+	if len(noted) == 0 || t.repo == nil || t.usable() != nil {
+		return noted
 	}
+	status, err := t.repo.Status(ctx)
+	if err != nil {
+		return noted // what git cannot account for has not landed
+	}
+	var uncommitted []string
+	for _, path := range r.changedPaths(t, status) {
+		uncommitted = append(uncommitted, r.leftoverHolding(t, path))
+	}
+	r.forgetLeftovers(t, without(noted, uncommitted))
 	return slices.Sorted(maps.Keys(files))
 }
 

@@ -126,9 +126,25 @@ func TestAfterAKillOnlyWhatCameBeforeItIsTheAgents(t *testing.T) {
 	<-ended
 	time.Sleep(300 * time.Millisecond) // a death is dated only to within 200 ms
 	testenv.Write(t, code, "later", "unfinished, and begun after the kill")
+	testenv.Fails(t, r.loop().Exclusive(t.Context(), func() error { return nil }), "after the next run")
 
 	testenv.Contains(t, problems(r.run("ok")), "may hold a person's unfinished work", "later")
 	testenv.Equal(t, "committed", testenv.Git(t, code, "show", "--format=", "--name-only"), "feature")
+}
+
+func TestTheFilesOfANestedRepositoryStayTheAgents(t *testing.T) {
+	r := newRig(t)
+	code := r.share()
+	r.model.Then(step{Do: shell(t, code, "git init -q app; echo code >app/main.c")})
+	testenv.Contains(t, r.unlanded("ok"), "uncommitted work in app")
+
+	testenv.Must(t, os.RemoveAll(code+"/app/.git"))
+	skip := failAt(boucle.StageAdmit, &boucle.SkipError{})
+	testenv.Contains(t, r.unlanded("skipped idle", skip), "uncommitted work in app")
+	testenv.Write(t, code, "app/draft", "a person's, and unfinished")
+	r.unlanded("ok")
+	testenv.Equal(t, "committed", testenv.Git(t, code, "show", "--format=", "--name-only"), "app/main.c")
+	testenv.Equal(t, "unlanded", r.unlanded("ok"), "")
 }
 
 func TestOneAgentAtATimeWorksInACheckout(t *testing.T) {

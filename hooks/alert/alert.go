@@ -77,10 +77,20 @@ type Alerter struct {
 	Ping boucle.CredentialProvider
 }
 
-var _ boucle.LastHook = Alerter{}
+var (
+	_ boucle.LastHook = Alerter{}
+	_ boucle.Resetter = Alerter{}
+)
 
 // RunsLast implements [boucle.LastHook].
 func (Alerter) RunsLast() {}
+
+// Reset implements [boucle.Resetter]. The next failure is then alerted without
+// waiting for the daily reminder, since a person has acted and takes it for fixed.
+func (Alerter) Reset(state *boucle.State) error {
+	_, err := updateLog(state, func(log alertLog) { log.forgetSending(failureKey) })
+	return err
+}
 
 // Raise sends m, unless a message with the same key went out in the last day.
 // If no channel takes it, every later call tries again.

@@ -76,6 +76,33 @@ func TestWhatNeedsAPersonAlertsAtOnce(t *testing.T) {
 	}
 }
 
+func TestEachCauseThatNeedsAPersonIsAlerted(t *testing.T) {
+	t.Parallel()
+	r := agenttest.New(t, "")
+	fails := func(cause string) looptest.Step {
+		return looptest.Step{Err: &boucle.Failure{NeedsPerson: true, Err: errors.New(cause)}}
+	}
+	r.Run("failed model", fails("the lamp broke at 10:01"))
+	r.Alerted("the lamp broke")
+	r.Run("failed model", fails("the lamp broke at 10:06"))
+	r.Alerted()
+	r.Run("failed model", fails("the oil ran out"))
+	r.Alerted("the oil ran out")
+
+	// A person who has answered an alert takes silence for success.
+	_, err := r.Open().LiftHold(t.Context())
+	testenv.Must(t, err)
+	r.Run("failed model", fails("the oil ran out"))
+	r.Alerted("the oil ran out")
+
+	for _, cause := range strings.Fields("wick glass door stairs roof wall") {
+		r.Run("failed model", fails(cause))
+	}
+	r.Inbox.Take()
+	r.Run("failed model", fails("yet another wording"))
+	r.Alerted()
+}
+
 func TestABrokenConfigurationIsReportedThroughTheLastGoodOne(t *testing.T) {
 	t.Parallel()
 	r := agenttest.New(t, "")

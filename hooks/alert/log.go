@@ -123,6 +123,15 @@ func (log alertLog) resolve(prefix string, m Message) {
 	}
 }
 
+// forgetSending lets the troubles under the keys that start with prefix be alerted anew.
+func (log alertLog) forgetSending(prefix string) {
+	for key, entry := range log {
+		if strings.HasPrefix(key, prefix) {
+			entry.Sent = time.Time{}
+		}
+	}
+}
+
 func (log alertLog) forgetOld() {
 	maps.DeleteFunc(log, func(_ string, entry *logEntry) bool {
 		return time.Since(entry.Raised) > forgetAfter

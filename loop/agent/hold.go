@@ -19,14 +19,13 @@ func (a *Agent) Hold() (*loop.Hold, error) {
 // next run then sends what waits. It is a person's decision, and is apart from
 // [Agent.Resume] so that no one publishes held work by ending a pause.
 func (a *Agent) LiftHold(ctx context.Context) (*loop.Hold, error) {
-	if err := a.RequirePerson(ctx); err != nil {
-		return nil, err
-	}
-	l, err := a.Loop()
-	if err != nil {
-		return nil, err
-	}
-	return l.LiftHold(ctx)
+	var hold *loop.Hold
+	err := a.intervene(ctx, func(l *loop.Loop) error {
+		var err error
+		hold, err = l.LiftHold(ctx)
+		return err
+	})
+	return hold, err
 }
 
 // checkNoHold returns an error if there is a hold, for whatever pushes outside a run.

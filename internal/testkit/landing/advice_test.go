@@ -167,8 +167,17 @@ func commitMixed(w *world, groups []string) {
 func followRenamedBranch(w *world, groups []string) {
 	r := w.repoIn(groups[1])
 	w.writeConfig()
-	if !w.try(r, `git rev-parse -q --verify "refs/heads/$BRANCH"`, "GIT_DIR="+r.remote) {
-		w.runAdvice(r, groups[1])
+	if w.try(r, `git rev-parse -q --verify "refs/heads/$BRANCH"`, "GIT_DIR="+r.remote) {
+		return
+	}
+	w.runAdvice(r, groups[1])
+	// The person has asked for all the history that the checkout has. If the branch
+	// was deleted just after a rewrite, nothing could have told the agent of that.
+	for _, e := range w.edits {
+		if e.repo == r && e.removed && !e.removalSeen {
+			e.removed = false
+			e.landed = true
+		}
 	}
 }
 

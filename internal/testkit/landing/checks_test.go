@@ -26,6 +26,11 @@ func (w *world) check(rec boucle.Record) {
 		w.checkNothingForbiddenIsIn(r, remote)
 		w.checkNoEditIsLost(r, wordsIn(remote))
 		w.checkWorkLandedOrIsNamed(r, rec)
+		if strings.Contains(wordsOf(rec), r.name+" was not pushed: the history") {
+			for _, e := range w.editsIn(r, func(e *edit) bool { return e.removed }) {
+				e.removalSeen = true
+			}
+		}
 	}
 	if len(w.broken) > 0 {
 		w.t.Fatal(strings.Join(w.broken, "\n"))

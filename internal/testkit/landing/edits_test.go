@@ -24,6 +24,8 @@ type edit struct {
 	held       bool // it waits for a person to lift a hold
 	unfit      bool // its file is too large, or has a secret or conflict markers
 
+	// removalSeen means that the agent has seen the remote without it.
+	removalSeen bool
 	// unseen means that it is uncommitted, and that the loop has had no reason or no
 	// chance to copy it. Only then can the model destroy it for good.
 	unseen bool
