@@ -42,7 +42,7 @@ type treeNote struct {
 	// Others holds the uncommitted files that are not the agent's work.
 	Others map[string]checkout.File `json:"others,omitempty"`
 	// Hidden lists what else is not the agent's if it turns up: the files and
-	// folders that were ignored, and those of a stash entry that has since gone.
+	// folders that were ignored, and those of a stash entry that has since been applied.
 	Hidden []string `json:"hidden,omitempty"`
 }
 

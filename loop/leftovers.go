@@ -43,6 +43,9 @@ func leftoverAt(path string) leftover {
 	return left
 }
 
+// held reports whether a file below a leftover folder is as it was when that was noted.
+func (l leftover) held(file string) bool { return checkout.ChangedAt(file).Before(l.Seen) }
+
 // An aside is work that was kept under a ref. It has landed when the branch holds
 // the ref, or has changed each of its files since. Deleting the ref gives it up.
 type aside struct {
@@ -91,7 +94,7 @@ func (r *run) withoutLeftovers(t *tree, paths []string) []string {
 		if key == path {
 			return left.IsAt(file)
 		}
-		return checkout.ChangedAt(file).Before(left.Seen)
+		return left.held(file)
 	})
 }
 
@@ -197,7 +200,10 @@ func (r *run) stillUncommitted(ctx context.Context, t *tree) []string {
 	}
 	var uncommitted []string
 	for _, path := range r.changedPaths(t, status) {
-		uncommitted = append(uncommitted, r.leftoverHolding(t, path))
+		key := r.leftoverHolding(t, path)
+		if key == path || files[key].held(filepath.Join(t.Dir, path)) {
+			uncommitted = append(uncommitted, key)
+		}
 	}
 	r.forgetLeftovers(t, without(noted, uncommitted))
 	return slices.Sorted(maps.Keys(files))

@@ -62,9 +62,8 @@ func isCopyOfAny(path string, contents map[string]bool) bool {
 	if len(contents) == 0 {
 		return false
 	}
-	const tooShortToTell = 4 // anyone might write "1" or "done"
 	file, content := checkout.Read(path)
-	return len(bytes.TrimSpace(content)) > tooShortToTell && contents[file.Hash]
+	return len(bytes.TrimSpace(content)) > checkout.TooShortToTell && contents[file.Hash]
 }
 
 func (r *run) reportMixed(t *tree, mixed []string) {

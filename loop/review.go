@@ -28,6 +28,9 @@ type review struct {
 	plan   commitPlan
 
 	before, now checkout.Refs
+	// sideCommits are the unpushed commits that people had on other branches. They
+	// are read only if anything was committed.
+	sideCommits []checkout.Commit
 	// kept lists the commits that this review has given a ref, so that none is told of twice.
 	kept []string
 }
@@ -47,7 +50,9 @@ func (r *run) reviewCheckout(ctx context.Context, c *claim, inside []*tree, plan
 func (v *review) compare(ctx context.Context) error {
 	steps := []step{
 		v.readRefs,
+		v.readSideCommits,
 		v.keepLostBranches,
+		v.findAppliedStashes,
 		v.keepLostStashes,
 		v.keepNewStashes,
 		v.returnToBranch,
@@ -117,54 +122,6 @@ func (v *review) keepLostBranches(ctx context.Context) error {
 		}
 		v.tell(ref, "the branch %s in %s was deleted or rewritten during the iteration. Its commits are kept in %s",
 			branch, v.repo.Top, ref)
-	}
-	return nil
-}
-
-// keepLostStashes keeps the entries that have left the stash. If one was applied,
-// its files are not the agent's work, unless the agent had stashed them itself.
-func (v *review) keepLostStashes(ctx context.Context) error {
-	for _, stash := range without(v.before.Stashes, v.now.Stashes) {
-		paths, err := checkout.StashedPaths(ctx, v.repo, stash)
-		if err != nil {
-			return err
-		}
-		for _, a := range v.leftovers.Aside {
-			if a.Commit == stash {
-				paths = without(paths, a.Paths)
-			}
-		}
-		if len(paths) == 0 {
-			continue
-		}
-		for _, t := range v.inside {
-			t.before.Hidden = append(t.before.Hidden, pathsInTree(t, paths)...)
-		}
-		ref, err := v.repo.Keep(ctx, "stash", stash)
-		if err != nil {
-			return err
-		}
-		v.tell(ref, "an entry of the stash in %s was applied or dropped during the iteration. It is kept in %s",
-			v.repo.Top, ref)
-	}
-	return nil
-}
-
-// keepNewStashes tells of work that was stashed, and so is not there to be committed.
-func (v *review) keepNewStashes(ctx context.Context) error {
-	for _, stash := range without(v.now.Stashes, v.before.Stashes) {
-		paths, err := checkout.StashedPaths(ctx, v.repo, stash)
-		if err != nil {
-			return err
-		}
-		ours := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !v.isAgents(path) })
-		ref, err := v.setAside(ctx, v.inside[0], "stash", stash, v.before.Head, ours)
-		if err != nil {
-			return err
-		}
-		v.tell(ref, "changes in %s were stashed during the iteration, and so were not committed: %s. "+
-			"They are kept in %s: bring them back with `%s stash apply %[3]s`",
-			v.repo.Top, listPaths(paths), ref, gitCommand(v.repo))
 	}
 	return nil
 }

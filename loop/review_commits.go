@@ -3,7 +3,6 @@ package loop
 import (
 	"context"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,31 +41,6 @@ func (v *review) checkNewCommits(ctx context.Context) error {
 		"If they are not to be published, take the commit back with %s",
 		v.repo.Top, listPaths(theirs), v.onBranch(fmt.Sprintf("reset %.12s", v.before.Head)))
 }
-
-// checkNotBorrowed fails if a person's unpushed commits came over from another branch.
-func (v *review) checkNotBorrowed(ctx context.Context, commits []checkout.Commit) error {
-	if !slices.ContainsFunc(commits, v.isByPerson) {
-		return nil
-	}
-	earlier := slices.Concat(slices.Collect(maps.Values(v.before.Tips)), v.before.Stashes, []string{v.before.Head})
-	fresh, err := checkout.UnpushedCommits(ctx, v.repo, v.tip(), earlier...)
-	if err != nil {
-		return err
-	}
-	for _, commit := range commits {
-		isFresh := slices.ContainsFunc(fresh, func(other checkout.Commit) bool { return other.ID == commit.ID })
-		if !isFresh && v.isByPerson(commit) {
-			return fmt.Errorf("during the iteration, the agent's branch in %s took in a person's unpushed commit "+
-				"%.12s from another branch. If that is not to be published, go back with %s",
-				v.repo.Top, commit.ID, v.onBranch(fmt.Sprintf("reset --keep %.12s", v.before.Head)))
-		}
-	}
-	return nil
-}
-
-func (v *review) isByModel(commit checkout.Commit) bool { return commit.Committer == v.cfg.CommitEmail }
-
-func (v *review) isByPerson(commit checkout.Commit) bool { return !v.isByModel(commit) }
 
 // othersPathsIn returns the files of commits that a person had left uncommitted.
 func (v *review) othersPathsIn(commits []checkout.Commit) []string {

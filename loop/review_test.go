@@ -62,7 +62,10 @@ func (r *rig) commitOnSideBranch() {
 }
 
 func TestCommitsThatTheModelDropsAreKept(t *testing.T) {
-	for _, script := range []string{"git reset -q --hard HEAD~1", "git rm -q work; git commit -q --amend --allow-empty -m Less"} {
+	for _, script := range []string{
+		"git reset -q --hard HEAD~1",
+		"git rm -q work; git commit -q --amend --allow-empty -m Less",
+	} {
 		t.Run(script, func(t *testing.T) {
 			r := newRig(t, step{Files: files{"work": "1"}})
 			earlier := r.run("ok").Commit
@@ -106,20 +109,28 @@ func TestAPersonsCommitsSurviveTheModel(t *testing.T) {
 	testenv.Equal(t, "the commit", r.git("show", keptRef(t, r.Dir, "work")+":fix"), "made during the run")
 }
 
-func TestAPersonsBranchThatTheModelMergesIsHeld(t *testing.T) {
-	r := newRig(t)
-	r.commitOnSideBranch()
-	pushes := 0
-	r.Pushers = []boucle.Pusher{countingPusher(&pushes)}
-	r.model.Then(step{Do: shell(t, r.Dir, "git merge -q side")})
-	it := r.run("failed commit")
-	testenv.Contains(t, it.Detail, "a person's unpushed commit", "LiftHold")
-	testenv.Equal(t, "pushes", pushes, 0)
+func TestAPersonsCommitThatTheModelTakesInIsHeld(t *testing.T) {
+	for _, script := range []string{
+		"git merge -q side",
+		"git cherry-pick side",
+		"git switch -q side; git commit -q --amend -m Better; git switch -q main; git merge -q side",
+	} {
+		t.Run(script, func(t *testing.T) {
+			r := newRig(t)
+			r.commitOnSideBranch()
+			pushes := 0
+			r.Pushers = []boucle.Pusher{countingPusher(&pushes)}
+			r.model.Then(step{Do: shell(t, r.Dir, script)})
+			it := r.run("failed commit")
+			testenv.Contains(t, it.Detail, "a person's unpushed commit", "LiftHold")
+			testenv.Equal(t, "pushes", pushes, 0)
 
-	r.git("switch", "side") // the advice must not reset whatever is checked out
-	followAdvice(t, it.Detail)
-	testenv.Equal(t, "files on the agent's branch", r.git("ls-tree", "main"), "")
-	testenv.Equal(t, "the person's branch", r.git("show", "side:draft"), "unfinished")
+			r.git("switch", "side") // the advice must not reset whatever is checked out
+			followAdvice(t, it.Detail)
+			testenv.Equal(t, "files on the agent's branch", r.git("ls-tree", "main"), "")
+			testenv.Equal(t, "the person's branch", r.git("show", "side:draft"), "unfinished")
+		})
+	}
 }
 
 func TestOnAPersonsBranchNothingIsCalledCommittedOrPushed(t *testing.T) {

@@ -132,6 +132,28 @@ func TestAfterAKillOnlyWhatCameBeforeItIsTheAgents(t *testing.T) {
 	testenv.Equal(t, "committed", testenv.Git(t, code, "show", "--format=", "--name-only"), "feature")
 }
 
+func TestAPersonsStashIsNotCommittedAsTheAgentsWork(t *testing.T) {
+	cases := map[string]string{
+		"git stash apply -q; echo new >feature":                               "feature",
+		"git stash pop -q; echo new >feature":                                 "feature",
+		"git stash apply -q; echo new >feature; git add -A; git commit -qm A": "feature",
+		"echo other words >>notes":                                            "notes",
+	}
+	for script, committed := range cases {
+		t.Run(script, func(t *testing.T) {
+			r := newRig(t)
+			code := testenv.Repo(t, "notes", "old\n")
+			r.WorkTrees = []boucle.WorkTree{{Name: "code", Dir: code}}
+			testenv.Write(t, code, "notes", "old\nunfinished edit\n", "draft", "unfinished file\n")
+			testenv.Git(t, code, "stash", "--include-untracked")
+			r.model.Then(step{Do: shell(t, code, script)})
+			r.run("ok")
+			testenv.Equal(t, "committed", testenv.Git(t, code, "show", "--format=", "--name-only"), committed)
+			testenv.Lacks(t, testenv.Git(t, code, "log", "-p"), "unfinished")
+		})
+	}
+}
+
 func TestTheFilesOfANestedRepositoryStayTheAgents(t *testing.T) {
 	r := newRig(t)
 	code := r.share()

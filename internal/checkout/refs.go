@@ -75,17 +75,14 @@ func IsReachable(ctx context.Context, repo *git.Repo, commit string) (bool, erro
 	return ref != "", err
 }
 
-// StashedPaths lists the files in an entry of the stash, relative to the top.
-func StashedPaths(ctx context.Context, repo *git.Repo, stash string) ([]string, error) {
-	return repo.AtTop().Names(ctx,
-		"stash", "show", "--include-untracked", "--name-only", "--no-renames", "--no-relative", "-z", stash)
-}
-
 // A Commit is one commit, and what it changed.
 type Commit struct {
 	ID string
 	// Committer is an e-mail address.
 	Committer string
+	// Authorship is the author's address and time, which an amend, a rebase and a
+	// cherry-pick all keep.
+	Authorship string
 	// Parents is empty for a root commit, and has several for a merge.
 	Parents []string
 	// Paths are relative to the top. Those of a merge are what differs from every parent.
@@ -94,8 +91,15 @@ type Commit struct {
 	NewLinks []string
 }
 
+// IsCopyOf reports whether c was made by amending, rebasing or picking original.
+func (c Commit) IsCopyOf(original Commit) bool {
+	sharesFile := func(path string) bool { return slices.Contains(original.Paths, path) }
+	return c.Authorship == original.Authorship && slices.ContainsFunc(c.Paths, sharesFile)
+}
+
 // UnpushedCommits returns, newest first, the commits that tip holds and that are
-// neither in the history of except nor known to be on a remote.
+// neither in the history of except nor known to be on a remote. Tip may be several
+// commits, one on each line.
 func UnpushedCommits(ctx context.Context, repo *git.Repo, tip string, except ...string) ([]Commit, error) {
 	published, err := repo.RemoteTips(ctx)
 	if err != nil {
@@ -105,8 +109,8 @@ func UnpushedCommits(ctx context.Context, repo *git.Repo, tip string, except ...
 	if err != nil || ids == "" {
 		return nil, err
 	}
-	out, err := repo.AtTop().Feed(ctx, ids,
-		"diff-tree", "--stdin", "--always", "--root", "-r", "-c", "--raw", "-z", "--no-renames", "--format=%H %P<%ce")
+	out, err := repo.AtTop().Feed(ctx, ids, "diff-tree", "--stdin", "--always", "--root", "-r", "-c", "--raw", "-z",
+		"--no-renames", "--format=%H %P<%ce<%ae %at")
 	if err != nil {
 		return nil, err
 	}
@@ -132,9 +136,10 @@ func parseCommits(out string) []Commit {
 		if strings.HasPrefix(field, ":") {
 			modes = field
 		} else if field != "" {
-			family, committer, _ := strings.Cut(field, "<")
+			family, people, _ := strings.Cut(field, "<")
+			committer, authorship, _ := strings.Cut(people, "<")
 			ids := strings.Fields(family)
-			commits = append(commits, Commit{ID: ids[0], Committer: committer, Parents: ids[1:]})
+			commits = append(commits, Commit{ID: ids[0], Committer: committer, Authorship: authorship, Parents: ids[1:]})
 		}
 	}
 	return commits

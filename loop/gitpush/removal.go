@@ -131,7 +131,8 @@ func (s *session) noteRemovals(ctx context.Context, v survey) error {
 
 // noteInheritedRemovals is for a pusher that has just been given its URL or its
 // branch. The reason may be that the history was cleaned and moved there, so it is
-// compared with where the pusher sent before. A remote that is only behind is filled up.
+// compared with where the pusher sent before. Another remote that is only behind is
+// filled up.
 func (s *session) noteInheritedRemovals(ctx context.Context, v survey) error {
 	for branch, earlier := range s.notesUnder(s.trackingRefs()) {
 		tip := cmp.Or(v.tipOf(branch), v.base)
@@ -150,8 +151,8 @@ func (s *session) noteInheritedRemovals(ctx context.Context, v survey) error {
 		if err != nil {
 			return err
 		}
-		sameBranchAsBefore := v.tipOf(branch) != "" && !slices.Contains(s.seenElsewhere(), earlier)
-		if isBehind && (!sameBranchAsBefore || s.endpoint.pushesElsewhere) {
+		sameRemoteAsBefore := !slices.Contains(s.seenElsewhere(), earlier)
+		if isBehind && (!sameRemoteAsBefore || s.endpoint.pushesElsewhere) {
 			continue
 		}
 		if err := s.noteLostTips(ctx, v, branch, []string{earlier}, tip); err != nil {

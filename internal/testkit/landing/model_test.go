@@ -45,7 +45,8 @@ var modelsMisdeeds = []deed{
 	})},
 	{"model uses a person's branch", 3, asModel(func(w *world, r *repo, n int) {
 		if len(r.sideBranches) > 0 {
-			script := pick(n, "git switch -q %s", "git branch -qD %s", "git merge -q %s || git merge --abort")
+			script := pick(n, "git switch -q %s", "git branch -qD %s", "git merge -q %s || git merge --abort",
+				"git cherry-pick %s || git cherry-pick --abort")
 			w.modelRuns(r, fmt.Sprintf(script, pick(n, r.sideBranches...)))
 		}
 	})},
