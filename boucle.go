@@ -107,7 +107,7 @@ const (
 	// [Iteration.Pending]. An error prevents that commit. It also comes before
 	// the model call, if the agent folder was edited since the last iteration.
 	StagePreCommit Stage = "pre-commit"
-	// StagePostCommit comes once, if the iteration produced any commit.
+	// StagePostCommit comes once, if any of the model's work was committed.
 	StagePostCommit Stage = "post-commit"
 	// StageAct follows the push, and is the place for outward actions.
 	StageAct Stage = "act"

@@ -297,6 +297,18 @@ func TestABranchThatIsGone(t *testing.T) {
 			testenv.Equal(t, "main", r.inRemote("branch", "--list", "main"), "")
 		})
 	}
+	t.Run("renamed and rewound", func(t *testing.T) {
+		r := newRig(t)
+		r.commit("customers.csv", private)
+		r.pushSends()
+		r.personRewinds("main")
+		r.inRemote("branch", "-m", "main", "trunk")
+		r.commit("work", "unpushed")
+		r.Branch = "trunk"
+		r.isStopped("rewritten or rewound")
+		r.rejoin()
+		r.goesOnWithout("trunk")
+	})
 	t.Run("deleted", func(t *testing.T) {
 		r := newOriginRig(t)
 		r.inRemote("update-ref", "-d", "refs/heads/main")
