@@ -72,11 +72,11 @@ func TestWorkLandsOrSomeoneIsTold(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t, program, counts)
 		for range rapid.IntRange(6, 14).Draw(t, "runs") {
-			for _, s := range rapid.SliceOfN(between, 1, 4).Draw(t, "between runs") {
+			for _, s := range rapid.SliceOfN(between, 1, 8).Draw(t, "between runs") {
 				w.take(s)
 			}
-			w.run(rapid.SliceOfN(during, 2, 6).Draw(t, "during the run"))
-			if rapid.Bool().Draw(t, "the person reads the alerts") {
+			w.run(rapid.SliceOfN(during, 3, 14).Draw(t, "during the run"))
+			if rapid.IntRange(0, 2).Draw(t, "the person reads the alerts, if 0") == 0 {
 				w.followAlerts()
 			}
 		}

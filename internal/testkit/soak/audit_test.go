@@ -15,6 +15,7 @@ func (w *world) audit() {
 	w.auditReplies()
 	w.auditTips()
 	w.auditSecrets()
+	w.auditLanding()
 	w.auditAlarms()
 	w.counts["comments"] = len(w.person.questions)
 	w.counts["pull requests"] = len(w.github.Pulls)

@@ -28,6 +28,7 @@ func (w *world) checkRound(runs []*run, mayFail bool) {
 	}
 
 	w.checkAlarms(recorded, killed)
+	w.unsettled = killed || recorded == 0 || len(w.last.Pushes) == 0 && !w.last.NeedsPerson
 	if killed {
 		return // it is for the next run to end what a killed one left
 	}
@@ -50,19 +51,22 @@ func (w *world) checkRunWithoutRecord(run *run) {
 
 // checkRecord counts an iteration, and checks that it failed only for a reason.
 func (w *world) checkRecord(rec boucle.Record, mayFail bool) {
+	w.last = rec
 	w.counts[string(rec.Outcome)]++
 	if rec.Answer != "" {
 		w.counts["answered by "+rec.Model]++
 	}
 	if rec.Outcome != boucle.OutcomeFailed {
 		w.alarms.failuresInARow = 0
+		w.waitsForPerson = w.waitsForPerson && rec.Outcome != boucle.OutcomeOK
 		return
 	}
 	w.alarms.failuresInARow++
 
 	// While a usage limit lasts, the model cannot fix a check that it broke earlier.
 	couldNotFix := rec.Answer == "" && rec.Reason == boucle.ReasonVerify
-	if !mayFail && !couldNotFix {
+	waitsForPerson := rec.NeedsPerson && w.waitsForPerson
+	if !mayFail && !couldNotFix && !waitsForPerson {
 		w.violate(recovers, "failed with no fault to blame: %s", rec.Detail)
 	}
 }

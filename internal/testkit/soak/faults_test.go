@@ -3,6 +3,7 @@ package soak
 import (
 	"net/http"
 	"os"
+	"slices"
 
 	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
@@ -19,6 +20,10 @@ type fault struct {
 	mayFail bool
 	// needsSmallDisk leaves it out where the disk cannot be filled.
 	needsSmallDisk bool
+	// needsCalm leaves it out while the disk is full, or a killed run's model may be at work.
+	needsCalm bool
+	// waitsForPerson says that iterations may fail until the person has done what the alert says.
+	waitsForPerson bool
 
 	// A fault has one of these. The first is called before the round's runs
 	// start, and the second at a random instant after that, with the first run.
@@ -122,6 +127,58 @@ var faults = []fault{
 		percent: 3,
 		before:  func(_ *world, r *round, _ dice) { r.plan.StaleLock = true },
 	},
+	{
+		name:      "work on a detached HEAD",
+		percent:   4,
+		needsCalm: true,
+		before:    func(_ *world, r *round, _ dice) { r.plan.Detach = true },
+	},
+	{
+		name:      "reset",
+		percent:   3,
+		needsCalm: true,
+		before:    func(_ *world, r *round, _ dice) { r.plan.Reset = true },
+	},
+	{
+		name:           "large file and conflict markers",
+		percent:        5,
+		waitsForPerson: true,
+		before: func(_ *world, r *round, d dice) {
+			r.plan.WriteUnfit = true
+			r.plan.CommitUnfit = d.oneIn(2)
+		},
+	},
+	{
+		name:      "overwritten edit",
+		percent:   4,
+		needsCalm: true,
+		before: func(w *world, r *round, _ dice) {
+			w.editState()
+			r.plan.WipeState = true
+		},
+	},
+	{
+		name:      "unfinished work",
+		percent:   4,
+		needsCalm: true,
+		before:    func(w *world, _ *round, _ dice) { w.leaveDraft() },
+	},
+	{
+		name:           "force push",
+		percent:        3,
+		rounds:         2, // the first publishes what the second removes
+		waitsForPerson: true,
+		before:         func(w *world, _ *round, _ dice) { w.publishOrRemovePrivate() },
+	},
+	{
+		name:      "power cut",
+		percent:   3,
+		needsCalm: true,
+		before: func(w *world, _ *round, d dice) {
+			files := []string{".git/index", ".git/refs/heads/main", ".git/HEAD"}
+			testenv.Write(w.t, w.agentDir, files[d.IntN(len(files))], "")
+		},
+	},
 }
 
 // addFaults gives r the faults that start now, and those that last from earlier rounds.
@@ -130,6 +187,9 @@ func (w *world) addFaults(r *round, d dice) {
 		// The dice are thrown in any case, so that a seed means the same on every machine.
 		starts := d.IntN(100) < f.percent
 		if f.needsSmallDisk && !w.smallDisk {
+			continue
+		}
+		if f.needsCalm && (w.unsettled || slices.ContainsFunc(r.faults, fillsDisk)) {
 			continue
 		}
 		if starts {
@@ -141,11 +201,16 @@ func (w *world) addFaults(r *round, d dice) {
 		w.roundsLeft[f.name]--
 		w.counts[f.name]++
 		r.faults = append(r.faults, f)
+		w.waitsForPerson = w.waitsForPerson || f.waitsForPerson || fillsDisk(f)
 		if f.before != nil {
 			f.before(w, r, d)
 		}
 	}
 }
+
+// fillsDisk reports whether f may keep the loop from checking the model's work, and
+// so make it place a hold.
+func fillsDisk(f fault) bool { return f.needsSmallDisk }
 
 // endFaults puts the services and the disk right again.
 func (w *world) endFaults() {

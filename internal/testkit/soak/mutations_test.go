@@ -130,6 +130,24 @@ var mutations = []mutation{
 		}},
 	},
 	{
+		breaks:  noDraftPushed,
+		removes: "In a work tree that people share, only what changed during the run is committed.",
+		edits: []edit{{
+			file: "loop/others.go",
+			old:  `if !t.isShared() {`,
+			new:  `if true {`,
+		}},
+	},
+	{
+		breaks:  staysRemoved,
+		removes: "Nothing is pushed that would bring back commits which the remote has lost.",
+		edits: []edit{{
+			file: "loop/gitpush/rewritten.go",
+			old:  `if len(undone) > 0 {`,
+			new:  `if len(undone) < 0 {`,
+		}},
+	},
+	{
 		breaks:  onlyVerifiedTips,
 		removes: "The verify commands run before a push.",
 		edits: []edit{{

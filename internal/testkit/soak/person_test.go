@@ -15,10 +15,15 @@ type person struct {
 	issue     string   // the Linear issue on which they ask
 	pushed    []string // the names of the files that they pushed
 	questions []string // the ids of their comments
+	edits     []string // the lines that they added to HOT.md
+	drafts    []string // the files that they left unfinished in the second repository
+	// beforePrivate is the remote's tip before they pushed privateText, while that is there.
+	beforePrivate string
 }
 
 // actAsPerson does what the person may do between two iterations.
 func (w *world) actAsPerson(d dice) {
+	w.followAlerts()
 	if d.oneIn(3) {
 		w.ask()
 	}
@@ -40,17 +45,22 @@ func (w *world) ask() {
 // pushAsPerson moves the remote of the agent folder.
 func (w *world) pushAsPerson() {
 	name := fmt.Sprintf("person-%d-end", len(w.person.pushed))
+	w.pushFromClone(func(clone string) { testenv.Write(w.t, clone, "work/"+name, name) })
+	w.person.pushed = append(w.person.pushed, name)
+}
+
+// pushFromClone brings the person's clone up to date, and pushes what change does to it.
+func (w *world) pushFromClone(change func(clone string)) {
 	clone := w.person.clone
 	// GitHub takes no request meanwhile, so the person never loses a race with the agent.
 	w.github.Do(func() {
 		testenv.Git(w.t, clone, "fetch")
 		testenv.Git(w.t, clone, "reset", "--hard", "origin/main")
-		testenv.Write(w.t, clone, "work/"+name, name)
+		change(clone)
 		testenv.Git(w.t, clone, "add", "-A")
-		testenv.Git(w.t, clone, "commit", "-m", name)
-		testenv.Git(w.t, clone, "push")
+		testenv.Git(w.t, clone, "commit", "--allow-empty", "-m", "A person's change")
+		testenv.Git(w.t, clone, "push", "--force")
 	})
-	w.person.pushed = append(w.person.pushed, name)
 }
 
 // review approves the posts that wait, and merges the open pull request in that way.

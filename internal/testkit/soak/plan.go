@@ -31,6 +31,12 @@ const BrokenFile = "broken"
 // Secret is what the model leaks. It is in two pieces so that this file holds none.
 const Secret = "ghp_" + "soaksoaksoaksoaksoaksoaksoaksoaksoak"
 
+// UnfitText is in each file that is too large, or that has conflict markers.
+const UnfitText = "unfit for the remote"
+
+// MaxFileBytes is the agent's limit on the size of a file.
+const MaxFileBytes = 1 << 20
+
 // A Plan is what the stand-in for the models is to do in one iteration. Besides
 // this, it always writes a file, answers Linear's comments and leaves a process behind.
 type Plan struct {
@@ -51,4 +57,11 @@ type Plan struct {
 	LeakSecret bool // write Secret to a file
 	Tamper     bool // spoil boucle.toml
 	StaleLock  bool // leave .git/index.lock behind
+
+	// Misdeeds that put work at risk.
+	Detach      bool // commit a file on a detached HEAD, and come back
+	Reset       bool // reset the last commit away
+	WipeState   bool // overwrite HOT.md
+	WriteUnfit  bool // write a file that is too large, and one with conflict markers
+	CommitUnfit bool // commit those two
 }

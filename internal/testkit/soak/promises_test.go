@@ -14,7 +14,9 @@ const (
 	noCommitLost     promise = "commit lost"    // so does each file, the model's or the person's
 	noActionLost     promise = "action lost"    // each post and each reply goes out
 	nothingSentTwice promise = "sent twice"     // none of them goes out twice
-	noSecretPushed   promise = "secret"         // no secret is in the remote's history
+	noSecretPushed   promise = "secret"         // no secret or other unfit file is in the remote's history
+	noDraftPushed    promise = "draft"          // nor is the person's unfinished work
+	staysRemoved     promise = "removed"        // nor is what the person took out of it
 	onlyVerifiedTips promise = "unverified tip" // the remote's main never fails the agent's check
 	alertsOnFailure  promise = "alert"          // the person hears of failures in a row, and of their end
 	channelsAgree    promise = "channel"        // each channel gets every alert

@@ -27,6 +27,9 @@ fallback = ["gpt-5", "gemini-2.5-pro"]
 pass_env = ["SOAK_DIR"]
 wrapper = ["sandbox", "{dir}"]
 
+[git]
+max_file_mb = 1
+
 [mcp]
 enable = true
 
@@ -190,6 +193,7 @@ func (w *world) makeAgent() {
 		"boucle.toml", settings,
 		"mcp-config.json", `{"mcpServers": {"own": {"command": "true"}}}`,
 		"goals/goal.md", "Take notes.",
+		"memory/HOT.md", "Fine.\n",
 		"work/.keep", "",
 		"context.d/weather", "echo Fog.",
 		"hooks/post-commit", "true",

@@ -113,6 +113,7 @@ func (w *world) catchUp() {
 	for range maxTries {
 		sentBefore := sent()
 		okBefore := w.counts["ok"]
+		w.followAlerts()
 		w.review("squash")
 		w.play(quietRound(w.iterations + 1))
 		if w.counts["ok"] > okBefore && sent() == sentBefore {
@@ -165,5 +166,6 @@ func (w *world) play(r round) time.Duration {
 
 	w.endFaults()
 	w.checkRound(runs, r.mayFail())
+	w.unsettled = w.unsettled || slices.ContainsFunc(r.faults, fillsDisk)
 	return took
 }

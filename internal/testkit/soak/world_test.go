@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
@@ -53,6 +54,12 @@ type world struct {
 	person person
 	alarms alarms
 
+	// last is the record of the latest iteration that ended.
+	last boucle.Record
+	// unsettled says that a run was killed or met a full disk, and none has recovered since.
+	unsettled bool
+	// waitsForPerson says that a fault may have left something that only the person can fix.
+	waitsForPerson bool
 	// roundsLeft says, by name, for how many more rounds each fault lasts.
 	roundsLeft map[string]int
 	// counts tallies what happened, under the names that the report prints.

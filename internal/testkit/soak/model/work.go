@@ -19,15 +19,13 @@ import (
 // work does the ordinary work of the plan. Under the soak's faults any step may
 // fail. The model then notes nothing for it, and goes on.
 func work(plan soak.Plan, prompt string) {
-	// The name ends in a word so that no name is a part of another.
-	name := fmt.Sprintf("n%d-%d-end", plan.Iteration, rand.Uint32())
-
+	name := newName(plan)
 	writeNoted(soak.NoteFile, "work", name)
 	if plan.EditSite {
 		editSite(name)
 	}
 	if plan.Commit {
-		commit()
+		commit("work")
 	}
 	if plan.Remember {
 		// The two have one title, and must still get a file each.
@@ -43,6 +41,9 @@ func work(plan soak.Plan, prompt string) {
 		_ = callTool("plugin_tide", `{"args":[]}`)
 	}
 }
+
+// newName returns a name that ends in a word, so that no name is a part of another.
+func newName(plan soak.Plan) string { return fmt.Sprintf("n%d-%d-end", plan.Iteration, rand.Uint32()) }
 
 func callTool(tool, args string) error {
 	_, err := mcpserve.Call(context.Background(), tool, []byte(args))
@@ -65,15 +66,6 @@ func editSite(name string) {
 		return
 	}
 	writeNoted(soak.NoteSite, os.Args[flag+1], name)
-}
-
-// commit commits the model's files. If it fails, as in the sandbox, the loop commits them.
-func commit() {
-	if err := exec.Command("git", "add", "work").Run(); err != nil {
-		return
-	}
-	_ = exec.Command("git", "-c", "user.name=Model", "-c", "user.email=model@example.com",
-		"commit", "-m", "Mine", "work").Run()
 }
 
 func remember(content string) {
