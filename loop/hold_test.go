@@ -103,3 +103,17 @@ func TestWorkThatWasSetAsideIsUnlandedUntilItIsGivenUp(t *testing.T) {
 	followAdvice(t, told)
 	testenv.Equal(t, "afterwards", r.unlanded("ok"), "")
 }
+
+func TestWorkThatAPersonsCommandTakesOutOfACommitIsUnlanded(t *testing.T) {
+	r := newRig(t)
+	code := r.share()
+	r.model.Then(step{Do: shell(t, code, "echo 1 >fix.go")})
+	r.unlanded("ok")
+	testenv.Must(t, r.loop().Exclusive(t.Context(), func() error {
+		testenv.Git(t, code, "reset", "--soft", "HEAD~1")
+		return nil
+	}))
+	skip := failAt(boucle.StageAdmit, &boucle.SkipError{})
+	testenv.Equal(t, "unlanded", r.unlanded("skipped idle", skip), "code has uncommitted work in fix.go")
+	testenv.Equal(t, "once it is committed again", r.unlanded("ok"), "")
+}

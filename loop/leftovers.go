@@ -110,19 +110,22 @@ func (r *run) leftoverHolding(t *tree, path string) string {
 
 // noteLeftovers notes the uncommitted paths of t that the agent has changed.
 func (r *run) noteLeftovers(t *tree, work, mixed []string) {
-	files := r.leftovers.Files[t.Name]
-	if files == nil {
-		files = map[string]leftover{}
-		r.leftovers.Files[t.Name] = files
-	}
-	for _, path := range work {
-		file := filepath.Join(t.Dir, path)
-		if theirs, wasTheirs := t.before.Others[path]; !wasTheirs || !theirs.IsAt(file) {
-			files[path] = leftoverAt(file)
-		}
-	}
+	r.addLeftovers(t, slices.DeleteFunc(slices.Clone(work), func(path string) bool {
+		theirs, wasTheirs := t.before.Others[path]
+		return wasTheirs && theirs.IsAt(filepath.Join(t.Dir, path))
+	}))
 	for _, path := range mixed {
-		files[path] = notOnlyOurs
+		r.leftovers.Files[t.Name][path] = notOnlyOurs
+	}
+}
+
+// addLeftovers notes paths of t as they are now.
+func (r *run) addLeftovers(t *tree, paths []string) {
+	if r.leftovers.Files[t.Name] == nil {
+		r.leftovers.Files[t.Name] = map[string]leftover{}
+	}
+	for _, path := range paths {
+		r.leftovers.Files[t.Name][path] = leftoverAt(filepath.Join(t.Dir, path))
 	}
 }
 
