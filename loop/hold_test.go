@@ -117,3 +117,19 @@ func TestWorkThatAPersonsCommandTakesOutOfACommitIsUnlanded(t *testing.T) {
 	testenv.Equal(t, "unlanded", r.unlanded("skipped idle", skip), "code has uncommitted work in fix.go")
 	testenv.Equal(t, "once it is committed again", r.unlanded("ok"), "")
 }
+
+func TestTheModelsWorkOutlastsACommitThatAPersonTakesBack(t *testing.T) {
+	r := newRig(t)
+	code := r.share()
+	commitAll := shell(t, code, "echo 1 >fix.go; git add -A; git commit -qm All")
+	r.model.Then(step{Do: func(ctx context.Context, req boucle.Request) error {
+		testenv.Git(t, code, "commit", "-m", "A person's", "staged")
+		return commitAll(ctx, req)
+	}})
+	followAdvice(t, r.run("failed commit").Detail)
+	_, err := r.loop().LiftHold(t.Context())
+	testenv.Must(t, err)
+
+	testenv.Equal(t, "unlanded", r.unlanded("ok"), "")
+	testenv.Equal(t, "committed", testenv.Git(t, code, "show", "--format=", "--name-only"), "fix.go")
+}

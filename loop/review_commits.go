@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -21,10 +22,29 @@ func (v *review) checkNewCommits(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	objection := v.checkCommits(ctx, commits)
+	if objection == nil {
+		return nil
+	}
+	return errors.Join(objection, v.noteWorkIn(ctx, commits))
+}
+
+// noteWorkIn notes the model's work in commits that a person may take back, so that
+// it is then neither lost nor taken for theirs.
+func (v *review) noteWorkIn(ctx context.Context, commits []checkout.Commit) error {
+	byModel := slices.DeleteFunc(slices.Clone(commits), v.isByPerson)
+	work := without(pathsOfCommits(byModel), v.othersPathsIn(commits))
+	for _, t := range v.inside {
+		v.addLeftovers(t, pathsInTree(t, work))
+	}
+	_, err := v.setAside(ctx, v.inside[0], "held", v.tip(), v.before.Head, work)
+	return err
+}
+
+func (v *review) checkCommits(ctx context.Context, commits []checkout.Commit) error {
 	if err := v.checkNotBorrowed(ctx, commits); err != nil {
 		return err
 	}
-
 	theirs := v.othersPathsIn(commits)
 	if len(theirs) == 0 {
 		v.tellOfLinks(commits)

@@ -22,6 +22,9 @@ const (
 	// replacedRefs has ENDPOINT/BRANCH: a tip of the work branch that Rejoin has
 	// rebuilt, and that the next push may therefore replace.
 	replacedRefs = "refs/boucle-remote/replaced/"
+	// goneRefs has BRANCH: the last tip of a branch that Rejoin has allowed the next
+	// push to create again. It may yet turn out to have been renamed.
+	goneRefs = "refs/boucle-remote/gone/"
 )
 
 // maxReflog is how many of a ref's earlier values are looked at.
@@ -54,7 +57,7 @@ func (s *session) gitsOwnRefs(branch string) []string {
 func (s *session) readNotes(ctx context.Context) error {
 	args := slices.Concat(
 		[]string{"for-each-ref", "--format=%(refname) %(objectname)"},
-		[]string{seenRefs, removedRefs, replacedRefs, s.trackingRefs()},
+		[]string{seenRefs, removedRefs, replacedRefs, goneRefs, s.trackingRefs()},
 		s.gitsOwnRefs(s.Branch), s.gitsOwnRefs(s.workBranch()))
 	out, err := s.repo.Run(ctx, args...)
 	if err != nil {

@@ -79,12 +79,16 @@ func (s *session) rejoin(ctx context.Context, result *Rejoined) error {
 		return err
 	}
 	result.Recreate = true
-	return s.forgetBranch(ctx)
+	return s.forgetBranch(ctx, lastTip)
 }
 
-// forgetBranch deletes every sign that the remote had Branch.
-func (s *session) forgetBranch(ctx context.Context) error {
-	refs := map[string]string{s.seenRef(s.Branch): "", s.trackingRef(s.Branch): ""}
+// forgetBranch deletes every sign that would keep a push from creating Branch.
+func (s *session) forgetBranch(ctx context.Context, lastTip string) error {
+	refs := map[string]string{
+		s.seenRef(s.Branch):          "",
+		s.trackingRef(s.Branch):      "",
+		goneRefs + refName(s.Branch): lastTip,
+	}
 	for _, ref := range s.gitsOwnRefs(s.Branch) {
 		refs[ref] = ""
 	}

@@ -304,6 +304,7 @@ func TestABranchThatIsGone(t *testing.T) {
 		r.personRewinds("main")
 		r.inRemote("branch", "-m", "main", "trunk")
 		r.commit("work", "unpushed")
+		r.rejoin() // by mistake, before the new name is set
 		r.Branch = "trunk"
 		r.isStopped("rewritten or rewound")
 		r.rejoin()

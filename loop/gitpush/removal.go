@@ -134,7 +134,9 @@ func (s *session) noteRemovals(ctx context.Context, v survey) error {
 // compared with where the pusher sent before. Another remote that is only behind is
 // filled up.
 func (s *session) noteInheritedRemovals(ctx context.Context, v survey) error {
-	for branch, earlier := range s.notesUnder(s.trackingRefs()) {
+	earlierTips := s.notesUnder(goneRefs)
+	maps.Copy(earlierTips, s.notesUnder(s.trackingRefs()))
+	for branch, earlier := range earlierTips {
 		tip := cmp.Or(v.tipOf(branch), v.base)
 		if tip == "" || strings.HasPrefix(branch, refName(workBranchFolder)) {
 			continue
@@ -242,11 +244,14 @@ func (s *session) undoneRemovals(ctx context.Context, v survey) ([]removal, erro
 	return undone, nil
 }
 
-// ageRemovals notes that no removal is recent any more.
+// ageRemovals notes that no removal is recent any more, nor is the loss of a branch.
 func (s *session) ageRemovals(ctx context.Context) error {
 	notes := map[string]string{}
 	for _, r := range s.notedRemovals() {
 		notes[r.folder()+"recent"] = ""
+	}
+	for branch := range s.notesUnder(goneRefs) {
+		notes[goneRefs+branch] = ""
 	}
 	return s.note(ctx, notes)
 }

@@ -123,9 +123,14 @@ func runGitCommand(w *world, groups []string) {
 	r := w.repoIn(command)
 	before := w.inGit(r)
 	files := inFiles(r.dir)
+	isElsewhere := strings.Contains(command, "switch main") && w.mustRun(r, "git branch --show-current") != "main"
+	givenUp := wordSet{}
+	if _, ref, found := strings.Cut(command, "update-ref -d "); found {
+		givenUp = wordsIn(w.history(r, ".git", ref+" ^main"))
+	}
 	switch {
 	case w.runAdvice(r, command):
-	case strings.Contains(command, "switch main") && w.mustRun(r, "git branch --show-current") != "main":
+	case strings.Contains(command, " reset "), isElsewhere:
 		// Git refuses while files are in the way, and says to commit or stash them.
 		w.try(r, "git reset -q; git stash -qu; "+command+" || git merge --abort || git cherry-pick --abort")
 	default:
@@ -136,7 +141,8 @@ func runGitCommand(w *world, groups []string) {
 	filesNow := inFiles(r.dir)
 	now := w.inGit(r)
 	for _, e := range w.editsIn(r, func(e *edit) bool { return true }) {
-		e.handled = e.handled || files[e.word] && !filesNow[e.word] || before[e.word] && !now[e.word]
+		isGone := files[e.word] && !filesNow[e.word] || before[e.word] && !now[e.word]
+		e.handled = e.handled || isGone || givenUp[e.word]
 	}
 	w.noteDiscarded(r, func(e *edit) bool { return files[e.word] || before[e.word] })
 }
