@@ -13,9 +13,10 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/hooks/outbox"
+	"github.com/boucle-go/boucle/loop/agent"
 )
 
-// A Decision is a person's approval or rejection of one action.
+// A Decision is a person's approval or rejection of one action, or the end of a hold.
 //
 // The person's command cannot know which worker will run the agent next. So it
 // adds the decision to the agent's schedule, which passes it to every later
@@ -24,6 +25,8 @@ type Decision struct {
 	// Digest stands for the action's exact content, so an approval does not cover a later edit.
 	Digest  string
 	Approve bool
+	// LiftHold is set in place of those two.
+	LiftHold bool
 	// Made is later than that of every decision before it.
 	Made time.Time
 }
@@ -56,6 +59,11 @@ func (f fleet) reject(ctx context.Context, args []string) error {
 		return err
 	}
 	return f.saveDecision(ctx, name, Decision{Digest: action.Digest(), Approve: false})
+}
+
+// lift is "fleet lift NAME".
+func (f fleet) lift(ctx context.Context, args []string) error {
+	return f.saveDecision(ctx, args[0], Decision{LiftHold: true})
 }
 
 // waitingAction returns an action as the agent's last tick reported it.
@@ -123,13 +131,10 @@ func appendDecision(decisions []Decision, decision Decision, now time.Time) []De
 	return decisions[max(0, len(decisions)-maxDecisions):]
 }
 
-// applyDecisions gives the outbox each decision that it has not had. Applying
+// applyDecisions gives the agent each decision that it has not had. Applying
 // one twice would send an action again whose first sending is uncertain.
-func applyDecisions(box *outbox.Outbox, it *boucle.Iteration, decisions []Decision) error {
-	waiting, err := waitingActions(box, it)
-	if err != nil {
-		return err
-	}
+func applyDecisions(ctx context.Context, a *agent.Agent, decisions []Decision) error {
+	it := a.Iteration(ctx)
 	var lastApplied time.Time
 	if err := it.State.Load(lastAppliedKey, &lastApplied); err != nil {
 		return err
@@ -138,7 +143,7 @@ func applyDecisions(box *outbox.Outbox, it *boucle.Iteration, decisions []Decisi
 		if !decision.Made.After(lastApplied) {
 			continue
 		}
-		if err := applyDecision(box, it, decision, waiting); err != nil {
+		if err := applyDecision(ctx, a, decision); err != nil {
 			return err
 		}
 		if err := it.State.Save(lastAppliedKey, decision.Made); err != nil {
@@ -148,19 +153,28 @@ func applyDecisions(box *outbox.Outbox, it *boucle.Iteration, decisions []Decisi
 	return nil
 }
 
-func applyDecision(box *outbox.Outbox, it *boucle.Iteration, decision Decision, waiting []outbox.Action) error {
+func applyDecision(ctx context.Context, a *agent.Agent, decision Decision) error {
+	if decision.LiftHold {
+		_, err := a.LiftHold(ctx)
+		return err
+	}
+	it := a.Iteration(ctx)
+	waiting, err := waitingActions(a.Outbox, it)
+	if err != nil {
+		return err
+	}
 	i := slices.IndexFunc(waiting, func(action outbox.Action) bool { return action.Digest() == decision.Digest })
 	if i < 0 {
 		return nil // the action has changed since, or no longer waits
 	}
 	action := waiting[i]
 	if !decision.Approve {
-		return box.Reject(it, action, "")
+		return a.Outbox.Reject(it, action, "")
 	}
 	if action.State == outbox.Manual {
 		return nil // only a person can carry it out, so an approval has nothing to send
 	}
-	return box.Approve(it, action)
+	return a.Outbox.Approve(it, action)
 }
 
 // waitingActions returns the actions that need a person.

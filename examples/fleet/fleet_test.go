@@ -267,3 +267,26 @@ func TestTroubleThatNeedsNoDeadWorker(t *testing.T) {
 		return strings.Contains(fmt.Sprint(inbox.Take()), `"agent":"nowhere","subject":"failing (fetch)"`)
 	})
 }
+
+func TestAnAgentGoesOnAfterAHoldAndAfterARefusedCommit(t *testing.T) {
+	c := newCluster(t)
+	const model = `
+echo . >> $SHARED/calls
+git config user.name Model; git config user.email model@example.com
+case $(wc -l < $SHARED/calls) in
+1) git switch -qc side; touch draft; git add draft; env -u GIT_COMMITTER_EMAIL git commit -qm Draft
+   git switch -q main ;;
+2) git merge -q side ;;
+3) printf '<<<<<<< a\n=======\n>>>>>>> b\n' > conflict; git add conflict; git commit -qm Conflict ;;
+*) echo . >> ran.txt ;;
+esac
+echo done`
+	remote := c.add("scout", model, "")
+	c.worker("a", 1)
+	c.await("scout", "a hold that lasts", func(r row) bool {
+		return strings.Contains(r.Last.Detail, "hold lift") && r.Last.Model == ""
+	})
+	c.fleet("lift", "scout")
+	c.await("scout", "work to be pushed", func(r row) bool { return r.Last.Outcome == boucle.OutcomeOK })
+	testenv.Equal(t, "files", testenv.Git(t, remote, "ls-tree", "--name-only", "main"), "boucle.toml\nmodel.sh\nran.txt")
+}

@@ -32,6 +32,13 @@ func (h *host) Iterate(ctx context.Context, spec Agent, previous Handover) (Hand
 
 	// Work that was not pushed is of use only if no other worker has run since.
 	keepUnpushed := pushFailed(previous.Last) && previous.Worker == h.name && !previous.Lost
+	// Nobody works in a worker's clone, so one that waits for a person, as after a
+	// force push, is given up.
+	if previous.Last.Reason == boucle.ReasonPush && previous.Last.NeedsPerson {
+		if err := c.remove(); err != nil {
+			return Handover{}, err
+		}
+	}
 	// A hook reports this error, so that it is counted and alerted like any other failure.
 	fetchErr := c.refresh(ctx, keepUnpushed)
 
@@ -90,7 +97,7 @@ func takeOver(ctx context.Context, a *agent.Agent, previous Handover, decisions 
 	if previous.Lost {
 		countLost(ctx, a, previous.Last)
 	}
-	return applyDecisions(a.Outbox, outside, decisions)
+	return applyDecisions(ctx, a, decisions)
 }
 
 // countLost shows the budget and the alerter an iteration whose worker died

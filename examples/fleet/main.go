@@ -20,6 +20,7 @@ const usage = `Usage:
   fleet list [-json] [NAME]        with a name, also its waiting actions in full
   fleet approve|reject NAME ACTION_ID
   fleet pause|resume|remove NAME
+  fleet lift NAME                  let an agent go on that is held for a person
   fleet worker [-models 4] [-cache DIR]
 
 Example:
@@ -49,6 +50,7 @@ var commands = map[string]command{
 	"list":    {minArgs: 0, maxArgs: 1, run: fleet.list},
 	"approve": {minArgs: 2, maxArgs: 2, run: fleet.approve},
 	"reject":  {minArgs: 2, maxArgs: 2, run: fleet.reject},
+	"lift":    {minArgs: 1, maxArgs: 1, run: fleet.lift},
 	"pause":   {minArgs: 1, maxArgs: 1, run: fleet.pause},
 	"resume":  {minArgs: 1, maxArgs: 1, run: fleet.resume},
 	"remove":  {minArgs: 1, maxArgs: 1, run: fleet.remove},

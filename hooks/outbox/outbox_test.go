@@ -113,6 +113,22 @@ func TestAnActionMayWaitForThePush(t *testing.T) {
 	testenv.Contains(t, receipt, "Rang later")
 }
 
+func TestAnActionWaitsForWorkThatWasLeftOutOfTheCommit(t *testing.T) {
+	t.Parallel()
+	remote := testenv.Dir(t)
+	testenv.Git(t, remote, "init", "--bare")
+	r := agenttest.New(t, "[[repos]]\nurl = '"+remote+"'")
+	b := addBell(r)
+	work := agenttest.Calls("ring", `{"tune":"done","after_push":true}`)
+	work.Files = map[string]string{"fix.go": "key := \"AKIA" + "Q7R2M4XW9TB3VZ6N\""}
+	r.Run("ok", work)
+	r.Run("ok", agenttest.Writes("other", "work"))
+	testenv.Equal(t, "sends", len(b.sends), 0)
+
+	r.Run("ok", agenttest.Writes("fix.go", "key := readKey()"))
+	testenv.Equal(t, "sends afterwards", len(b.sends), 1)
+}
+
 func TestRequestsAreCheckedAtOnce(t *testing.T) {
 	t.Parallel()
 	r := agenttest.New(t, "[outbox]\nmax_per_iteration = 1"+agenttest.Secret(t, "own", "the-agents-own"))

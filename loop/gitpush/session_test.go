@@ -2,9 +2,7 @@ package gitpush_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
-	"syscall"
 	"testing"
 
 	"github.com/boucle-go/boucle"
@@ -25,8 +23,7 @@ func TestASideBranchIsNeitherPushedNorPulled(t *testing.T) {
 }
 
 func TestReadOnlyFoldersThatVerifyLeavesStopNothing(t *testing.T) {
-	if os.Getuid() == 0 {
-		runAsNobody(t)
+	if testenv.RanWithoutRoot(t) {
 		return
 	}
 	r := newRig(t)
@@ -40,28 +37,4 @@ func TestReadOnlyFoldersThatVerifyLeavesStopNothing(t *testing.T) {
 	info, err := os.Stat(outside)
 	testenv.Must(t, err)
 	testenv.Equal(t, "the mode of what a link led to", info.Mode().Perm(), 0o500)
-}
-
-// runAsNobody runs the test again in a process to which permissions apply.
-func runAsNobody(t *testing.T) {
-	t.Parallel()
-	const nobody = 65534
-	dir, err := os.MkdirTemp("/tmp", "boucle-nobody")
-	testenv.Must(t, err)
-	defer os.RemoveAll(dir)
-	testenv.Must(t, os.Chmod(dir, 0o777))
-	self, err := os.Executable()
-	testenv.Must(t, err)
-	program := filepath.Join(dir, "test")
-	testenv.Must(t, exec.CommandContext(t.Context(), "install", "-m", "755", self, program).Run())
-
-	cmd := exec.CommandContext(t.Context(), program, "-test.run=^"+t.Name()+"$", "-test.v")
-	cmd.Dir = dir
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + dir}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-	out, err := cmd.CombinedOutput()
-	if cmd.ProcessState == nil {
-		t.Skipf("root cannot be dropped here: %v", err)
-	}
-	testenv.Contains(t, string(out), "--- PASS: "+t.Name())
 }
