@@ -95,6 +95,9 @@ type WorkTree struct {
 	Name string
 	// Dir is its path.
 	Dir string
+	// Closed is set by the loop if the model is not to edit it in this iteration,
+	// as when a person's branch is checked out there.
+	Closed bool
 }
 
 // AgentTree is the [WorkTree] name of the agent folder.

@@ -27,7 +27,11 @@ func (s System) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Sectio
 	fmt.Fprintf(&status, "- Iteration: %s\n", it.ID)
 	fmt.Fprintf(&status, "- Time: %s\n", it.Started.Local().Format("Monday "+time.RFC3339))
 	for _, tree := range it.WorkTrees {
-		fmt.Fprintf(&status, "- You may edit (%s): %s\n", tree.Name, tree.Dir)
+		rule := "You may edit"
+		if tree.Closed {
+			rule = "Do not edit, until a person has seen to it"
+		}
+		fmt.Fprintf(&status, "- %s (%s): %s\n", rule, tree.Name, tree.Dir)
 	}
 	if free, known := freeGigabytes(it.Dir); known {
 		fmt.Fprintf(&status, "- Free disk space: %.1f GB\n", free)

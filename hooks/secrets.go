@@ -94,6 +94,9 @@ func (g secretGuard) filterCommit(ctx context.Context, it *boucle.Iteration) err
 		return fmt.Errorf("check %s for secrets: %w", tree.Name, err)
 	}
 	report := func(file, why string) {
+		if tree.Name != boucle.AgentTree {
+			why += ". A file that a person edits here is theirs to commit"
+		}
 		it.AddProblem(boucle.Problem{
 			Source:      "secrets",
 			NeedsPerson: true,
@@ -118,7 +121,8 @@ func (g secretGuard) explain(leak commitscan.Leak, wording boucle.Wording) strin
 	if leak.Known {
 		why += ". Take that out, or list the file in .gitignore"
 	} else {
-		why += ". Take that out, list the file in .gitignore or, for a test fixture, in " + wording.Setting(g.allowSetting)
+		why += ". Take that out, list the file in .gitignore or, for a test fixture, in " +
+			wording.Setting(g.allowSetting)
 	}
 	if len(leak.OldNames) > 0 {
 		why += fmt.Sprintf(". It seems to be %s under a new name, so that stays in git meanwhile",

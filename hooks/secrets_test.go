@@ -61,7 +61,8 @@ func TestTheModelsOwnSecretIsNotPushedUntilAPersonFixesIt(t *testing.T) {
 	agent.refusesPush(agenttest.Writes("work", "1"), "a GitHub token in notes")
 	agent.refusesPush(step{}, "a GitHub token in notes")
 
-	_, err := hooks.Secrets{}.Scrub(t.Context(), &boucle.Iteration{Dir: agent.Dir, State: boucle.NewState(agent.StateDir)})
+	outside := &boucle.Iteration{Dir: agent.Dir, State: boucle.NewState(agent.StateDir)}
+	_, err := hooks.Secrets{}.Scrub(t.Context(), outside)
 	testenv.Must(t, err)
 	agent.allowsPush()
 	testenv.Equal(t, "committed", testenv.Git(t, agent.Dir, "ls-files"), "notes\nwork")

@@ -49,8 +49,9 @@ func (r *run) settleCall(ctx context.Context, plan commitPlan) []treeResult {
 		}
 	}
 	for _, t := range trees {
-		r.rescueOverwritten(ctx, t)
+		r.rescueOverwritten(ctx, t, t.before, true)
 	}
+	r.checkWatched(ctx)
 	for _, c := range r.claims {
 		r.reviewCheckout(ctx, c, treesIn(c, trees), plan)
 	}
@@ -129,6 +130,7 @@ func (r *run) findWork(ctx context.Context, t *tree) (git.Status, []string, erro
 	if err != nil {
 		return git.Status{}, nil, err
 	}
+	r.rescueStaged(ctx, t, status)
 	work, mixed := r.sortChanges(t, r.changedPaths(t, status))
 	r.noteLeftovers(t, work, mixed)
 	r.reportMixed(t, mixed)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/checkout"
+	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/layout"
 )
 
@@ -31,9 +32,20 @@ type callNote struct {
 	Started time.Time `json:"started"`
 	// Trees has a note for each work tree that the model was given, by its name.
 	Trees map[string]*treeNote `json:"trees"`
+	// Watched has a note for each place that it was not given, but can reach, by its folder.
+	Watched map[string]*treeNote `json:"watched,omitempty"`
 
 	// lastAlive is the last sign of life of a killed run, and otherwise zero.
 	lastAlive time.Time
+}
+
+// savedCall returns the note of a call whose work has not been dealt with, or nil.
+func (l *Loop) savedCall() *callNote {
+	var call *callNote
+	if err := l.local.Load(layout.CallKey, &call); err != nil {
+		return nil // a run makes no use of a damaged note either
+	}
+	return call
 }
 
 // A treeNote is one work tree's part of a [callNote]. Its paths are relative to the tree.
@@ -41,8 +53,11 @@ type treeNote struct {
 	Refs checkout.Refs `json:"refs"`
 	// Others holds the uncommitted files that are not the agent's work.
 	Others map[string]checkout.File `json:"others,omitempty"`
+	// Staged holds the index's entries for those of Others that have changed since
+	// they were staged.
+	Staged map[string]git.Entry `json:"staged,omitempty"`
 	// Hidden lists what else is not the agent's if it turns up: the files and
-	// folders that were ignored, and those of a stash entry that has since been applied.
+	// folders that were ignored, and those that have since come from a stash or a branch.
 	Hidden []string `json:"hidden,omitempty"`
 }
 
@@ -54,9 +69,12 @@ func (r *run) surveyTrees(ctx context.Context) error {
 		return withReason(boucle.ReasonCommit, c.branchErr)
 	}
 	for _, t := range r.trees {
-		if t.isShared() && t.repo != nil && t.usable() == nil {
-			// If this fails, prepareTree tries again and reports it.
-			_ = r.noteSharedFiles(ctx, t)
+		switch {
+		case !t.isShared():
+		case t.usable() != nil:
+			r.closeTree(t)
+		case t.repo != nil:
+			_ = r.noteSharedFiles(ctx, t) // if this fails, prepareTree tries again and reports it
 		}
 	}
 	return nil
@@ -89,6 +107,7 @@ func (r *run) prepareTrees(ctx context.Context) error {
 			return withReason(boucle.ReasonCommit, err)
 		}
 	}
+	r.noteWatched(ctx)
 	if err := r.pruneCopies(); err != nil {
 		r.addProblem("state", err)
 	}
@@ -134,11 +153,14 @@ func (r *run) noteSharedFiles(ctx context.Context, t *tree) error {
 	if err != nil {
 		return err
 	}
-	others, err := r.copies().Take(t.Dir, r.withoutLeftovers(t, r.changedPaths(t, status)))
+	changed := r.changedPaths(t, status)
+	r.adoptRestored(ctx, t, changed)
+	others, err := r.copies().Take(t.Dir, r.withoutLeftovers(t, changed))
 	if err != nil {
 		return err
 	}
-	t.before = &treeNote{Others: others, Hidden: status.Ignored}
+	maps.DeleteFunc(status.PartlyStaged, func(path string, _ git.Entry) bool { return !others[path].Exists() })
+	t.before = &treeNote{Others: others, Staged: status.PartlyStaged, Hidden: status.Ignored}
 	r.nameOthersFiles(t, slices.Sorted(maps.Keys(others)))
 	return nil
 }
@@ -189,9 +211,11 @@ func (l *Loop) copies() checkout.Copies {
 // pruneCopies removes the copies that this call does not need.
 func (r *run) pruneCopies() error {
 	needed := map[string]bool{}
-	for _, note := range r.call.Trees {
-		for _, file := range note.Others {
-			needed[file.Hash] = true
+	for _, notes := range []map[string]*treeNote{r.call.Trees, r.call.Watched} {
+		for _, note := range notes {
+			for _, file := range note.Others {
+				needed[file.Hash] = true
+			}
 		}
 	}
 	return r.copies().Prune(needed)

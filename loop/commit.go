@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/checkout"
 	"github.com/boucle-go/boucle/internal/commitmsg"
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/text"
@@ -53,6 +55,9 @@ func (r *run) commit(
 		return newCommit{}, err
 	}
 	for _, path := range slices.Sorted(maps.Keys(refused)) {
+		if checkout.Look(filepath.Join(t.Dir, path)).Mode.IsDir() {
+			continue // a folder has taken the place of a link, which its files replace
+		}
 		cause := fmt.Sprintf("was refused (%s)", text.Line(refused[path].Error(), maxListedPaths))
 		r.reportUnfit(t, []string{path}, unfitness{cause: cause, advice: "Fix that, or list it in .gitignore"})
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/layout"
 )
 
 // Exclusive calls work while the agent does not run, and no other agent works in
@@ -16,9 +15,7 @@ import (
 // for whatever work changes.
 func (l *Loop) Exclusive(ctx context.Context, work func() error) error {
 	return l.exclusive(ctx, func(r *run) error {
-		var call *callNote
-		_ = r.local.Load(layout.CallKey, &call) // a run makes no use of a damaged note either
-		if call != nil {
+		if l.savedCall() != nil {
 			return rewordedError{
 				text:  "the last run was killed, and its work has not been committed yet: try again after the next run",
 				cause: boucle.ErrBusy,

@@ -47,9 +47,29 @@ func (l *Loop) Hold() *Hold {
 	return hold
 }
 
-// CheckHold returns an error that describes the [Hold], or nil if there is none.
-// Call it before you push or send anything outside a run.
-func (l *Loop) CheckHold() error {
+// CheckPush returns an error during a [Hold], and while there are commits from a
+// model call that the loop has yet to check. Call it before you push outside a run.
+func (l *Loop) CheckPush(ctx context.Context) error {
+	if err := l.checkHold(); err != nil {
+		return err
+	}
+	call := l.savedCall()
+	if call == nil {
+		return nil
+	}
+	r := l.newRun()
+	r.openCheckouts(ctx)
+	for _, t := range r.trees {
+		if note := call.Trees[t.Name]; note != nil && t.repo != nil && t.repo.Head != note.Refs.Head {
+			return fmt.Errorf("%s has commits from a model call that is in progress or was killed, and they have "+
+				"not been checked yet: the run will push them, or else the next one", t.Dir)
+		}
+	}
+	return nil
+}
+
+// checkHold returns an error that describes the [Hold], or nil if there is none.
+func (l *Loop) checkHold() error {
 	hold := l.Hold()
 	if hold == nil {
 		return nil
@@ -103,4 +123,4 @@ func (r *run) placeHold(fallback boucle.Reason, cause error) error {
 }
 
 // stopIfHeld fails the iteration if there is a hold.
-func (r *run) stopIfHeld(context.Context) error { return r.CheckHold() }
+func (r *run) stopIfHeld(context.Context) error { return r.checkHold() }

@@ -114,19 +114,44 @@ func (r *run) noteLeftovers(t *tree, work, mixed []string) {
 		theirs, wasTheirs := t.before.Others[path]
 		return wasTheirs && theirs.IsAt(filepath.Join(t.Dir, path))
 	}))
-	for _, path := range mixed {
-		r.leftovers.Files[t.Name][path] = notOnlyOurs
+	r.addMixedLeftovers(t, mixed)
+}
+
+// addMixedLeftovers notes paths of t that a person may have had a hand in.
+func (r *run) addMixedLeftovers(t *tree, paths []string) {
+	for _, path := range paths {
+		r.leftoversOf(t)[path] = notOnlyOurs
+	}
+}
+
+// adoptRestored makes leftovers of those paths that are just as the agent's work was
+// set aside. A person has brought them back, as with git stash apply.
+func (r *run) adoptRestored(ctx context.Context, t *tree, paths []string) {
+	for _, a := range r.leftovers.Aside {
+		owner := r.treeNamed(a.Tree)
+		if owner == nil || owner.claim != t.claim {
+			continue
+		}
+		for _, path := range pathsInTree(t, a.Paths) {
+			if slices.Contains(paths, path) && checkout.IsAsIn(ctx, t.repo, t.repo.Prefix+path, a.Commit) {
+				r.addLeftovers(t, []string{path})
+			}
+		}
 	}
 }
 
 // addLeftovers notes paths of t as they are now.
 func (r *run) addLeftovers(t *tree, paths []string) {
+	for _, path := range paths {
+		r.leftoversOf(t)[path] = leftoverAt(filepath.Join(t.Dir, path))
+	}
+}
+
+func (r *run) leftoversOf(t *tree) map[string]leftover {
 	if r.leftovers.Files[t.Name] == nil {
 		r.leftovers.Files[t.Name] = map[string]leftover{}
 	}
-	for _, path := range paths {
-		r.leftovers.Files[t.Name][path] = leftoverAt(filepath.Join(t.Dir, path))
-	}
+	return r.leftovers.Files[t.Name]
 }
 
 // forgetLeftovers drops paths that have been committed.
@@ -155,78 +180,4 @@ func (r *run) setAside(ctx context.Context, t *tree, label, commit, since string
 // giveUpCommand is how a person says that the work under ref need not land.
 func giveUpCommand(repo *git.Repo, ref string) string {
 	return fmt.Sprintf("`%s update-ref -d %s`", gitCommand(repo), ref)
-}
-
-// findUnlanded asks git which of the leftovers still hold, and lists in the
-// iteration all the work that the remotes lack.
-func (r *run) findUnlanded(ctx context.Context) {
-	for _, push := range r.it.Snapshot().Pushes {
-		if push.Error != "" {
-			r.it.Unlanded = append(r.it.Unlanded, push.Name+" was not pushed")
-		}
-	}
-	for _, t := range r.trees {
-		if paths := r.stillUncommitted(ctx, t); len(paths) > 0 {
-			r.it.Unlanded = append(r.it.Unlanded, t.Name+" has uncommitted work in "+listPaths(paths))
-		}
-	}
-	r.leftovers.Aside = slices.DeleteFunc(r.leftovers.Aside, func(a aside) bool {
-		t := r.treeNamed(a.Tree)
-		if t == nil || t.repo == nil {
-			return t == nil
-		}
-		// Work that git cannot account for has not landed.
-		if landed, err := a.hasLanded(ctx, t.claim.repo); err == nil && landed {
-			return true
-		}
-		r.it.Unlanded = append(r.it.Unlanded, fmt.Sprintf(
-			"the work in %s is not on the agent's branch: bring it there, or give it up with %s",
-			a.Ref, giveUpCommand(t.repo, a.Ref)))
-		return false
-	})
-	if err := r.saveLeftovers(); err != nil {
-		r.addProblem("state", err)
-	}
-}
-
-// stillUncommitted returns the leftover files of t, and drops those that have
-// been committed, discarded or ignored since.
-func (r *run) stillUncommitted(ctx context.Context, t *tree) []string {
-	files := r.leftovers.Files[t.Name]
-	noted := slices.Sorted(maps.Keys(files))
-	if len(noted) == 0 || t.repo == nil || t.usable() != nil {
-		return noted
-	}
-	status, err := t.repo.Status(ctx)
-	if err != nil {
-		return noted // what git cannot account for has not landed
-	}
-	var uncommitted []string
-	for _, path := range r.changedPaths(t, status) {
-		key := r.leftoverHolding(t, path)
-		if key == path || files[key].held(filepath.Join(t.Dir, path)) {
-			uncommitted = append(uncommitted, key)
-		}
-	}
-	r.forgetLeftovers(t, without(noted, uncommitted))
-	return slices.Sorted(maps.Keys(files))
-}
-
-func (a aside) hasLanded(ctx context.Context, repo *git.Repo) (bool, error) {
-	kept, err := repo.Resolve(ctx, a.Ref)
-	if err != nil {
-		return false, err
-	}
-	if kept == "" {
-		return true, nil
-	}
-	merged, err := repo.Contains(ctx, "HEAD", kept)
-	if err != nil || merged {
-		return merged, err
-	}
-	changed, err := repo.Changed(ctx, a.Since, "HEAD")
-	if err != nil {
-		return false, err
-	}
-	return len(without(a.Paths, changed)) == 0, nil
 }

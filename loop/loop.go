@@ -87,7 +87,7 @@ func (r *run) maySendAfterSkip() bool {
 	if rec.Outcome == boucle.OutcomeFailed || rec.Reason == boucle.ReasonPaused || rec.Reason == boucle.ReasonBusy {
 		return false
 	}
-	if err := r.CheckHold(); err != nil {
+	if err := r.checkHold(); err != nil {
 		r.it.AddProblem(boucle.Problem{Source: "hold", Text: err.Error()}) // a person has been alerted already
 		return false
 	}

@@ -28,8 +28,7 @@ type review struct {
 	plan   commitPlan
 
 	before, now checkout.Refs
-	// sideCommits are the unpushed commits that people had on other branches. They
-	// are read only if anything was committed.
+	// sideCommits are the unpushed commits that people had on other branches.
 	sideCommits []checkout.Commit
 	// kept lists the commits that this review has given a ref, so that none is told of twice.
 	kept []string
@@ -51,6 +50,7 @@ func (v *review) compare(ctx context.Context) error {
 	steps := []step{
 		v.readRefs,
 		v.readSideCommits,
+		v.findSideWork,
 		v.keepLostBranches,
 		v.findAppliedStashes,
 		v.keepLostStashes,
@@ -58,6 +58,7 @@ func (v *review) compare(ctx context.Context) error {
 		v.returnToBranch,
 		v.keepDroppedCommits,
 		v.keepWorkOnOtherBranches,
+		v.keepWorkInDetachedTrees,
 		v.keepAbandoned,
 	}
 	for _, takeStep := range steps {
@@ -99,6 +100,14 @@ func (v *review) onBranch(args string) string {
 		command = fmt.Sprintf("%s switch %s && %s", gitCommand(v.repo), text.ShellWord(v.before.Branch), command)
 	}
 	return "`" + command + "`"
+}
+
+// goBack words the command that puts the agent's branch where it was before the call.
+func (v *review) goBack(reset string) string {
+	if v.before.Head == "" {
+		return "`" + gitCommand(v.repo) + " update-ref -d " + text.ShellWord(git.Branches+v.before.Branch) + "`"
+	}
+	return v.onBranch(fmt.Sprintf("%s %.12s", reset, v.before.Head))
 }
 
 // keepLostBranches keeps the commits that only another branch led to, if that was

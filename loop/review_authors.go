@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,8 +14,9 @@ import (
 // readSideCommits sets v.sideCommits.
 func (v *review) readSideCommits(ctx context.Context) error {
 	refsMoved := v.now.ReflogSize != v.before.ReflogSize || !maps.Equal(v.now.Tips, v.before.Tips)
+	mayMatter := refsMoved || slices.ContainsFunc(v.inside, (*tree).isShared)
 	sideTips := without(slices.Collect(maps.Values(v.before.Tips)), []string{v.before.Head})
-	if !refsMoved || len(sideTips) == 0 {
+	if !mayMatter || len(sideTips) == 0 {
 		return nil
 	}
 	commits, err := checkout.UnpushedCommits(ctx, v.repo, strings.Join(sideTips, "\n"), v.before.Head)
@@ -23,6 +25,52 @@ func (v *review) readSideCommits(ctx context.Context) error {
 	}
 	v.sideCommits = slices.DeleteFunc(commits, v.isByModel)
 	return nil
+}
+
+// maxCommitsPerFile is how many of the newest commits to a file are looked for in it.
+const maxCommitsPerFile = 5
+
+// findSideWork looks for people's commits whose changes have come into the files
+// without them, as by git merge --squash.
+func (v *review) findSideWork(ctx context.Context) error {
+	v.disownApplied(ctx, v.sideCommits)
+	return nil
+}
+
+// disownApplied disowns the files that now hold what a person's commits added to them.
+// On another branch that is to be expected, and shows nothing.
+func (v *review) disownApplied(ctx context.Context, commits []checkout.Commit) {
+	if v.now.Branch != v.before.Branch {
+		return
+	}
+	tried := map[string]int{}
+	for _, commit := range commits {
+		paths := slices.DeleteFunc(slices.Clone(commit.Paths), func(path string) bool {
+			tried[path]++
+			return tried[path] > maxCommitsPerFile || v.isByModel(commit)
+		})
+		v.disown(v.appliedPaths(ctx, commit.ID, paths))
+	}
+}
+
+// appliedPaths returns those paths of a commit or a stash entry whose changes have
+// come into the files during the call.
+func (v *review) appliedPaths(ctx context.Context, commit string, paths []string) []string {
+	start := v.call.Started.Add(-heartbeat) // a file's time is taken from a coarser clock than the run's
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		file := filepath.Join(v.repo.Top, path)
+		isNew := checkout.Look(file).Exists() && checkout.ChangedAt(file).After(start)
+		return !isNew || !checkout.IsApplied(ctx, v.repo, path, commit, v.before.Head)
+	})
+}
+
+// disown notes that files are not the agent's work. The paths are relative to the top.
+func (v *review) disown(paths []string) {
+	for _, t := range v.inside {
+		if t.isShared() {
+			t.before.Hidden = append(t.before.Hidden, pathsInTree(t, paths)...)
+		}
+	}
 }
 
 // checkNotBorrowed fails if a person's unpushed commits came over from another branch.
@@ -40,7 +88,7 @@ func (v *review) checkNotBorrowed(ctx context.Context, commits []checkout.Commit
 		if !isFresh && v.isByPerson(commit) || v.isCopy(commit) {
 			return fmt.Errorf("during the iteration, the agent's branch in %s took in a person's unpushed commit "+
 				"%.12s from another branch. If that is not to be published, go back with %s",
-				v.repo.Top, commit.ID, v.onBranch(fmt.Sprintf("reset --keep %.12s", v.before.Head)))
+				v.repo.Top, commit.ID, v.goBack("reset --keep"))
 		}
 	}
 	return nil

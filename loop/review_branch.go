@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/checkout"
 	"github.com/boucle-go/boucle/internal/git"
 )
@@ -12,12 +13,13 @@ import (
 // done elsewhere never goes onto that branch by itself, since it may be built on
 // a person's.
 func (v *review) returnToBranch(ctx context.Context) error {
-	if v.now.Branch == v.before.Branch {
-		v.claim.branchErr = nil
+	// The model is not given a checkout in that state, so it cannot finish what it began.
+	if err := v.repo.CheckIdle(); err != nil {
+		v.claim.branchErr = &boucle.Failure{NeedsPerson: true, Err: err}
 		return nil
 	}
-	if err := v.repo.CheckIdle(); err != nil {
-		v.claim.branchErr = err
+	if v.now.Branch == v.before.Branch {
+		v.claim.branchErr = nil
 		return nil
 	}
 	if checkout.SwitchedBy(ctx, v.repo) == v.cfg.CommitEmail {

@@ -26,19 +26,22 @@ func (v *review) checkNewCommits(ctx context.Context) error {
 	if objection == nil {
 		return nil
 	}
-	return errors.Join(objection, v.noteWorkIn(ctx, commits))
+	ref, err := v.noteWorkIn(ctx, commits)
+	if err != nil {
+		return errors.Join(objection, err)
+	}
+	return fmt.Errorf("%w. The commits stay in %s, with any work of the agent's", objection, ref)
 }
 
 // noteWorkIn notes the model's work in commits that a person may take back, so that
-// it is then neither lost nor taken for theirs.
-func (v *review) noteWorkIn(ctx context.Context, commits []checkout.Commit) error {
+// it is then neither lost nor taken for theirs. It returns the ref that keeps them.
+func (v *review) noteWorkIn(ctx context.Context, commits []checkout.Commit) (string, error) {
 	byModel := slices.DeleteFunc(slices.Clone(commits), v.isByPerson)
 	work := without(pathsOfCommits(byModel), v.othersPathsIn(commits))
 	for _, t := range v.inside {
 		v.addLeftovers(t, pathsInTree(t, work))
 	}
-	_, err := v.setAside(ctx, v.inside[0], "held", v.tip(), v.before.Head, work)
-	return err
+	return v.setAside(ctx, v.inside[0], "held", v.tip(), v.before.Head, work)
 }
 
 func (v *review) checkCommits(ctx context.Context, commits []checkout.Commit) error {
@@ -59,7 +62,7 @@ func (v *review) checkCommits(ctx context.Context, commits []checkout.Commit) er
 	}
 	return fmt.Errorf("a commit made in %s during the iteration holds changes that a person had left uncommitted: %s. "+
 		"If they are not to be published, take the commit back with %s",
-		v.repo.Top, listPaths(theirs), v.onBranch(fmt.Sprintf("reset %.12s", v.before.Head)))
+		v.repo.Top, listPaths(theirs), v.goBack("reset"))
 }
 
 // othersPathsIn returns the files of commits that a person had left uncommitted.
@@ -168,6 +171,9 @@ func (v *review) takeBack(ctx context.Context, commits []checkout.Commit, theirs
 func (v *review) tellOfLinks(commits []checkout.Commit) {
 	for _, commit := range commits {
 		if len(commit.NewLinks) > 0 && !slices.Contains(commit.Paths, ".gitmodules") {
+			for _, t := range v.inside {
+				v.addLeftovers(t, pathsInTree(t, commit.NewLinks))
+			}
 			v.tell(commit.ID, "commit %.12s in %s holds only a link to the repository in %s, and none of its files. "+
 				"To have them committed, take the link out with git rm --cached, and remove that folder's .git",
 				commit.ID, v.repo.Top, listPaths(commit.NewLinks))

@@ -17,12 +17,11 @@ func (v *review) findAppliedStashes(ctx context.Context) error {
 		return nil
 	}
 	for _, stash := range v.before.Stashes[:min(len(v.before.Stashes), maxWatchedStashes)] {
-		// A file's time is taken from a coarser clock than the run's.
-		paths, err := checkout.AppliedPaths(ctx, v.repo, stash, v.before.Head, v.call.Started.Add(-heartbeat))
+		paths, err := checkout.StashedPaths(ctx, v.repo, stash)
 		if err != nil {
 			return err
 		}
-		v.disownStashed(stash, paths)
+		v.disownStashed(stash, v.appliedPaths(ctx, stash, paths))
 	}
 	return nil
 }
@@ -35,10 +34,19 @@ func (v *review) disownStashed(stash string, paths []string) bool {
 			paths = without(paths, a.Paths)
 		}
 	}
-	for _, t := range v.inside {
-		t.before.Hidden = append(t.before.Hidden, pathsInTree(t, paths)...)
-	}
+	v.disown(paths)
 	return len(paths) > 0
+}
+
+// isFromElsewhere reports whether a person made a stash entry in another work tree.
+// All the work trees of a repository have one stash.
+func (v *review) isFromElsewhere(ctx context.Context, stash string) (bool, error) {
+	elsewhere := slices.Concat(v.before.Elsewhere, v.now.Elsewhere)
+	if len(elsewhere) == 0 {
+		return false, nil
+	}
+	committer, branch, err := checkout.StashOrigin(ctx, v.repo, stash)
+	return committer != v.cfg.CommitEmail && slices.Contains(elsewhere, branch), err
 }
 
 // keepLostStashes keeps the entries that have left the stash, and may have been applied.
@@ -47,6 +55,17 @@ func (v *review) keepLostStashes(ctx context.Context) error {
 		paths, err := checkout.StashedPaths(ctx, v.repo, stash)
 		if err != nil {
 			return err
+		}
+		fromElsewhere, err := v.isFromElsewhere(ctx, stash)
+		if err != nil {
+			return err
+		}
+		// Its owner has probably taken it back. It is kept all the same, in case the model dropped it.
+		if fromElsewhere && len(v.appliedPaths(ctx, stash, paths)) == 0 {
+			if _, err := v.repo.Keep(ctx, "stash", stash); err != nil {
+				return err
+			}
+			continue
 		}
 		if !v.disownStashed(stash, paths) {
 			continue
@@ -64,6 +83,13 @@ func (v *review) keepLostStashes(ctx context.Context) error {
 // keepNewStashes tells of work that was stashed, and so is not there to be committed.
 func (v *review) keepNewStashes(ctx context.Context) error {
 	for _, stash := range without(v.now.Stashes, v.before.Stashes) {
+		fromElsewhere, err := v.isFromElsewhere(ctx, stash)
+		if err != nil {
+			return err
+		}
+		if fromElsewhere {
+			continue
+		}
 		paths, err := checkout.StashedPaths(ctx, v.repo, stash)
 		if err != nil {
 			return err

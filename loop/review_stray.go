@@ -37,6 +37,23 @@ func (v *review) keepWorkOnOtherBranches(ctx context.Context) error {
 	return nil
 }
 
+// keepWorkInDetachedTrees tells of the model's commits in other work trees that are on no branch.
+func (v *review) keepWorkInDetachedTrees(ctx context.Context) error {
+	for _, head := range without(v.now.Detached, v.before.Detached) {
+		commits, err := v.strayCommits(ctx, head, slices.Collect(maps.Values(v.now.Tips))...)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(commits, v.isByModel) {
+			continue
+		}
+		if err := v.tellOfStray(ctx, "no branch", commits); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // keepAbandoned keeps the commits of this call that only the reflog still has:
 // those on a detached HEAD, and a person's that the model has dropped. The model
 // may amend or drop the commits that it has just made.
@@ -87,6 +104,7 @@ func (v *review) tellOfStray(ctx context.Context, place string, commits []checko
 // keepStray sets aside the result of [review.strayCommits], which is not empty.
 // It returns a sentence that says where the work is, and how to bring it over.
 func (v *review) keepStray(ctx context.Context, commits []checkout.Commit) (string, error) {
+	v.disownApplied(ctx, commits)
 	head := commits[0].ID
 	paths := pathsOfCommits(commits)
 	// On a person's branch, only the model's commits are wanted.

@@ -28,9 +28,10 @@ func TestWorkThatTheModelMisplacesIsKeptAndCanBeBroughtBack(t *testing.T) {
 		"a new branch":           {"git switch -qc feature; echo work >work", "to the branch feature"},
 		"a person's branch":      {"git switch -q side; " + commit, "to the branch side"},
 		"a detached HEAD":        {"git switch -q --detach; echo work >work", "to a detached HEAD"},
-		"a branch, and back":     {"git switch -qc feature; " + commit + "; git switch -q main", "on the branch feature"},
+		"a branch, and back":     {"git switch -qc feature; " + commit + "; git switch -q main", "branch feature"},
 		"detached, and back":     {"git switch -q --detach; " + commit + "; git switch -q main", "on no branch"},
-		"a work tree of its own": {"git worktree add -q .git/w -b feature; cd .git/w; " + commit, "on the branch feature"},
+		"a work tree of its own": {"git worktree add -q .git/w -b feature; cd .git/w; " + commit, "branch feature"},
+		"a detached work tree":   {"git worktree add -q .git/w --detach; cd .git/w; " + commit, "on no branch"},
 		"the stash":              {"echo work >work; git stash -qu", "were stashed"},
 	}
 	for name, c := range cases {
@@ -156,6 +157,16 @@ func TestOnAPersonsBranchNothingIsCalledCommittedOrPushed(t *testing.T) {
 	testenv.Equal(t, "folder", folders[0], r.Dir)
 	r.run("ok")
 	testenv.Equal(t, "findings", len(r.loop().CheckLanding(t.Context())), 0)
+}
+
+func TestARebaseThatTheModelLeavesUnfinishedNeedsAPerson(t *testing.T) {
+	r := newRig(t)
+	r.model.Then(step{Do: shell(t, r.Dir, `
+		git switch -qc topic; echo 1 >a; git add a; git commit -qm One
+		git switch -q main; echo 2 >a; git add a; git commit -qm Two; git rebase topic || true`)})
+	it := r.run("failed commit")
+	testenv.Contains(t, it.Detail, "git rebase --abort")
+	testenv.Equal(t, "needs a person", it.NeedsPerson, true)
 }
 
 func TestAPersonWhoSwitchesDuringARunIsLeftThere(t *testing.T) {

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"slices"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/checkout"
@@ -9,7 +10,8 @@ import (
 
 // CheckLanding returns a failed finding for each thing that would keep a run's work
 // from reaching the agent's branch: a [Hold], a checkout on another branch, or a
-// work tree that git ignores. It takes no lock, and changes nothing.
+// work tree that git ignores. It also warns of work that was set aside under a ref, and
+// of a branch that a first run would publish. It takes no lock, and changes nothing.
 func (l *Loop) CheckLanding(ctx context.Context) []boucle.Finding {
 	var findings []boucle.Finding
 	note := func(area string, err error) {
@@ -17,17 +19,32 @@ func (l *Loop) CheckLanding(ctx context.Context) []boucle.Finding {
 			findings = append(findings, boucle.Checked(area, err, ""))
 		}
 	}
-	note("hold", l.CheckHold())
+	warn := func(message string) {
+		if message != "" {
+			findings = append(findings, boucle.Warning("git", message))
+		}
+	}
+	note("hold", l.checkHold())
 
 	r := l.newRun()
 	r.openCheckouts(ctx)
 	for _, c := range r.claims {
-		_, err := checkout.CurrentBranch(ctx, c.repo, c.pushesTo, l.cfg.Wording)
+		branch, err := checkout.CurrentBranch(ctx, c.repo, c.pushesTo, l.cfg.Wording)
 		note("git", err)
+		if err == nil && slices.Contains(c.pushesTo, "") {
+			warn(checkout.WarnOfNewBranch(ctx, c.repo, branch))
+		}
 	}
 	for _, t := range r.trees {
 		if t.repo != nil {
 			note("git", checkout.CheckNotIgnored(ctx, t.repo, !t.isShared()))
+		}
+	}
+	for _, a := range r.leftovers.Aside {
+		if t := r.treeNamed(a.Tree); t != nil && t.repo != nil {
+			if landed, _ := a.hasLanded(ctx, t.claim.repo); !landed { // as in a run, an error counts as not landed
+				warn(a.describe(t.repo))
+			}
 		}
 	}
 	return findings

@@ -53,7 +53,7 @@ func TestAPersonsWorkIsNotCommittedInAnotherGuise(t *testing.T) {
 		"unignored":    {": >.gitignore", "settings.local"},
 		"committed":    {"git add -A; git commit -qm All", "taken back"},
 		"forced":       {"git add -f settings.local; git commit -qm Forced settings.local", "taken back"},
-		"on a branch":  {"git switch -qc mine; git add -A; git commit -qm All; git switch -q main", "had left uncommitted"},
+		"on a branch":  {"git switch -qc mine; git add -A; git commit -qm All; git switch -q main", "had left"},
 		"from a stash": {"git stash -qu; git stash pop -q --index; echo mine >>untracked", "untracked"},
 	}
 	for name, c := range cases {
@@ -152,6 +152,81 @@ func TestAPersonsStashIsNotCommittedAsTheAgentsWork(t *testing.T) {
 			testenv.Lacks(t, testenv.Git(t, code, "log", "-p"), "unfinished")
 		})
 	}
+}
+
+func TestAPersonsBranchIsNotCommittedAsTheAgentsWork(t *testing.T) {
+	for _, script := range []string{
+		"git merge -q --squash side",
+		"git merge -q --squash side; git commit -qm Squashed --author 'Model <model@example.com>'",
+		"git cherry-pick -n side",
+		"git checkout -q side -- draft",
+	} {
+		t.Run(script, func(t *testing.T) {
+			r := newRig(t)
+			r.commitOnSideBranch()
+			code := r.Dir
+			r.Dir = testenv.Repo(t)
+			r.WorkTrees = []boucle.WorkTree{{Name: "code", Dir: code}}
+			r.model.Then(step{Do: shell(t, code, script+"; echo new >feature")})
+			testenv.Contains(t, problems(r.run("ok")), "needs a person", "were not committed: draft")
+			testenv.Equal(t, "files on the branch", testenv.Git(t, code, "ls-tree", "--name-only", "main"), "feature")
+		})
+	}
+}
+
+func TestStashedWorkIsTheAgentsAgainOnceItIsApplied(t *testing.T) {
+	r := newRig(t)
+	code := r.share()
+	r.model.Then(step{Do: shell(t, code, "echo new >feature; echo more >>clean; git stash -qu -- feature clean")})
+	followAdvice(t, problems(r.run("ok")))
+	testenv.Contains(t, r.loop().CheckLanding(t.Context())[0].Message, "is not on the agent's branch")
+
+	testenv.Equal(t, "unlanded", r.unlanded("ok"), "")
+	testenv.Equal(t, "committed", testenv.Git(t, code, "show", "--format=", "--name-only"), "clean\nfeature")
+}
+
+func TestAPersonMayStashInAWorkTreeOfTheirOwn(t *testing.T) {
+	r := newRig(t)
+	code := testenv.Repo(t, "app.go", "old\n")
+	r.WorkTrees = []boucle.WorkTree{{Name: "code", Dir: code}}
+	mine := testenv.Dir(t) + "/mine"
+	testenv.Git(t, code, "worktree", "add", mine, "-b", "experiment")
+	testenv.Write(t, mine, "app.go", "old\nunfinished\n")
+	for _, verb := range []string{"push", "pop"} {
+		r.model.Then(step{Do: func(context.Context, boucle.Request) error {
+			testenv.Git(t, mine, "stash", verb)
+			testenv.Write(t, code, "app.go", "the model's, during a "+verb)
+			return nil
+		}})
+		testenv.Equal(t, "problems", problems(r.run("ok")), "")
+		testenv.Equal(t, "status", testenv.Git(t, code, "status", "--short"), "")
+	}
+}
+
+func TestAFirstCommitCanBeTakenBack(t *testing.T) {
+	r := newRig(t)
+	code := testenv.Dir(t, "draft", "unfinished")
+	testenv.Git(t, code, "init")
+	r.WorkTrees = []boucle.WorkTree{{Name: "code", Dir: code}}
+	r.model.Then(step{Do: shell(t, code, "echo new >feature; git add -A; git commit -qm First")})
+	followAdvice(t, r.run("failed commit").Detail)
+	_, err := r.loop().LiftHold(t.Context())
+	testenv.Must(t, err)
+	r.run("ok")
+	testenv.Equal(t, "files in the history", testenv.Git(t, code, "log", "--format=", "--name-only"), "feature")
+}
+
+func TestNothingIsPushedByHandBeforeTheModelsCommitsAreChecked(t *testing.T) {
+	r := newRig(t)
+	commitAll := shell(t, r.share(), "git add -A; git commit -qm All")
+	r.model.Then(step{Do: func(ctx context.Context, req boucle.Request) error {
+		testenv.Must(t, r.loop().CheckPush(ctx))
+		testenv.Must(t, commitAll(ctx, req))
+		testenv.Fails(t, r.loop().CheckPush(ctx), "have not been checked yet")
+		return nil
+	}})
+	r.run("ok")
+	testenv.Must(t, r.loop().CheckPush(t.Context()))
 }
 
 func TestTheFilesOfANestedRepositoryStayTheAgents(t *testing.T) {

@@ -132,6 +132,9 @@ func (r *run) reportUnfit(t *tree, paths []string, reason unfitness) {
 	if len(paths) > 1 {
 		subject = "%s in %s were left out of the commit: each %s. %s"
 	}
+	if t.isShared() {
+		reason.advice += ". A file that a person edits here is theirs to commit"
+	}
 	r.it.AddProblem(boucle.Problem{
 		Source:      "left out",
 		Key:         t.Name + " " + listPaths(paths),

@@ -2,6 +2,7 @@ package loop_test
 
 import (
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/boucle-go/boucle"
@@ -81,4 +82,12 @@ func TestALinkToANestedRepositoryIsNamed(t *testing.T) {
 	r := newRig(t)
 	r.model.Then(step{Do: shell(t, r.Dir, "git clone -q . app; git add -A; git commit -qm App")})
 	testenv.Contains(t, problems(r.run("ok")), "holds only a link to the repository in app")
+	testenv.Contains(t, r.unlanded("ok"), "uncommitted work in app")
+
+	r.git("rm", "--cached", "app")
+	testenv.Must(t, os.RemoveAll(r.Dir+"/app/.git"))
+	testenv.Write(t, r.Dir, "app/main.c", "code")
+	testenv.Equal(t, "problems once that is fixed", problems(r.run("ok")), "")
+	testenv.Equal(t, "files", r.git("ls-tree", "-r", "--name-only", "HEAD"), "app/main.c")
+	testenv.Equal(t, "unlanded", r.unlanded("ok"), "")
 }

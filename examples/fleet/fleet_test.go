@@ -288,5 +288,6 @@ echo done`
 	})
 	c.fleet("lift", "scout")
 	c.await("scout", "work to be pushed", func(r row) bool { return r.Last.Outcome == boucle.OutcomeOK })
-	testenv.Equal(t, "files", testenv.Git(t, remote, "ls-tree", "--name-only", "main"), "boucle.toml\nmodel.sh\nran.txt")
+	files := testenv.Git(t, remote, "ls-tree", "--name-only", "main")
+	testenv.Equal(t, "files", files, "boucle.toml\nmodel.sh\nran.txt")
 }

@@ -19,6 +19,9 @@ import (
 	"github.com/boucle-go/boucle/internal/text"
 )
 
+// originBranches is the folder of refs in which a clone notes what it was cloned from.
+const originBranches = "refs/remotes/origin/"
+
 // CheckBranch returns an error unless the agent's branch is checked out. PushesTo
 // is the remote branch that a pusher was told to send to, or "". It changes nothing.
 func CheckBranch(ctx context.Context, repo *git.Repo, pushesTo string, wording boucle.Wording) error {
@@ -60,12 +63,15 @@ func CurrentBranch(ctx context.Context, repo *git.Repo, pushesTo []string, wordi
 }
 
 // firstBranch chooses the agent's branch in a checkout that has none noted. It is
-// the one checked out, unless there is a branch of the name that is pushed to.
+// the one checked out, unless the checkout knows a branch of the name that is pushed to.
 func firstBranch(ctx context.Context, repo *git.Repo, current string, pushesTo []string) (string, error) {
 	for _, branch := range pushesTo {
 		tip, err := repo.Resolve(ctx, git.Branches+branch)
 		if err != nil {
 			return "", err
+		}
+		if tip == "" {
+			tip = remoteTipBeside(ctx, repo, branch, current)
 		}
 		if tip == "" {
 			continue
@@ -79,6 +85,36 @@ func firstBranch(ctx context.Context, repo *git.Repo, current string, pushesTo [
 		}
 	}
 	return current, nil
+}
+
+// remoteTipBeside returns the tip of the origin's branch, if current is evidently a
+// different one: it follows another, or it follows none in a clone. A repository that
+// was made with git init may simply have its own name for the same branch.
+func remoteTipBeside(ctx context.Context, repo *git.Repo, branch, current string) string {
+	tip, _ := repo.Resolve(ctx, originBranches+branch) // a ref that cannot be read shows nothing
+	if tip == "" || current == "" {
+		return ""
+	}
+	follows, _ := repo.Line(ctx, "config", "--get", "branch."+current+".merge") // git fails if it is not set
+	cloned, _ := repo.Resolve(ctx, originBranches+"HEAD")
+	if follows == git.Branches+branch || follows == "" && cloned == "" {
+		return ""
+	}
+	return tip
+}
+
+// WarnOfNewBranch returns a warning if a first run would make a branch the agent's
+// that the origin of this clone lacks, and otherwise "". It may be a person's own.
+func WarnOfNewBranch(ctx context.Context, repo *git.Repo, branch string) string {
+	// What cannot be read is reported by the other checks.
+	noted, _ := notedBranch(repo)
+	cloned, _ := repo.Resolve(ctx, originBranches+"HEAD")
+	published, _ := repo.Resolve(ctx, originBranches+branch)
+	if noted != "" || cloned == "" || published != "" {
+		return ""
+	}
+	return fmt.Sprintf("%s is on the branch %s, which the remote lacks. The first run makes it the agent's, "+
+		"and pushes it with all its commits: switch first if it is not meant for that", repo.Top, branch)
 }
 
 // hasWorkedBeside reports whether HEAD has a commit of the loop's that tip lacks.
@@ -99,6 +135,9 @@ func WrongBranch(ctx context.Context, repo *git.Repo, current, expected string, 
 	inRepo := "git -C " + text.ShellWord(repo.Top)
 	adopt := wording.Command("repo use-branch "+text.ShellWord(cmp.Or(current, "BRANCH")), "loop.Loop.UseBranch")
 	tip, _ := repo.Resolve(ctx, git.Branches+expected) // a branch that cannot be read counts as gone
+	if tip == "" && expected != "" {
+		tip, _ = repo.Resolve(ctx, originBranches+expected) // git switch makes the branch from that
+	}
 
 	var advice string
 	switch {

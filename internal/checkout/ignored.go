@@ -3,6 +3,8 @@ package checkout
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+	"strings"
 
 	"github.com/boucle-go/boucle/internal/git"
 )
@@ -26,4 +28,12 @@ func CheckNotIgnored(ctx context.Context, repo *git.Repo, isAgentFolder bool) er
 			"take the rule out of .gitignore, or run git init in that folder", repo.Top, repo.Dir)
 	}
 	return nil
+}
+
+// IsBareLink reports whether the index has a folder only as a link to the repository
+// in it, with no submodule to say where its files can be had.
+func IsBareLink(ctx context.Context, repo *git.Repo, folder string) bool {
+	entry, _ := repo.Line(ctx, "ls-files", "--stage", "--", ":(literal)"+folder) // what git cannot list is no link
+	_, submodules := Read(filepath.Join(repo.Top, ".gitmodules"))
+	return strings.HasPrefix(entry, "160000 ") && !strings.Contains(string(submodules), repo.Prefix+folder)
 }

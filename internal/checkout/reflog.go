@@ -18,13 +18,16 @@ type Move struct {
 	By string
 	// IsSwitch tells a change of branch from a commit, a reset and the like.
 	IsSwitch bool
+	// IsCommit means that the move changed no file.
+	IsCommit bool
 }
 
 // The reflog is read as a file, so that a call in which HEAD did not move costs
 // no process. A repository that keeps its refs in a table has no such file.
 func reflogFile(repo *git.Repo) string { return filepath.Join(repo.GitDir, "logs", "HEAD") }
 
-func reflogSize(repo *git.Repo) int64 {
+// ReflogSize returns what [Refs] would have now.
+func ReflogSize(repo *git.Repo) int64 {
 	info, err := os.Stat(reflogFile(repo))
 	if err != nil {
 		return 0
@@ -56,7 +59,12 @@ func MovesSince(repo *git.Repo, before, now Refs) []Move {
 		_, rest, _ := strings.Cut(entry, " <")
 		email, _, isWhole := strings.Cut(rest, "> ")
 		if isWhole && isCommitID(from) {
-			moves = append(moves, Move{From: from, By: email, IsSwitch: strings.HasPrefix(message, "checkout: ")})
+			moves = append(moves, Move{
+				From:     from,
+				By:       email,
+				IsSwitch: strings.HasPrefix(message, "checkout: "),
+				IsCommit: strings.HasPrefix(message, "commit"),
+			})
 		}
 	}
 	return moves

@@ -2,6 +2,8 @@ package checkout
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,6 +20,8 @@ type Refs struct {
 	Tips map[string]string `json:"tips"`
 	// Elsewhere lists the branches that other work trees had checked out.
 	Elsewhere []string `json:"elsewhere,omitempty"`
+	// Detached lists the commits of the linked work trees that were on no branch.
+	Detached []string `json:"detached,omitempty"`
 	// Stashes lists the entries of the stash.
 	Stashes []string `json:"stashes,omitempty"`
 	// ReflogSize marks the end of HEAD's reflog, for [MovesSince].
@@ -37,7 +41,7 @@ func ReadRefs(ctx context.Context, repo *git.Repo) (Refs, error) {
 	if err != nil {
 		return Refs{}, err
 	}
-	refs := Refs{Branch: branch, Tips: map[string]string{}, ReflogSize: reflogSize(repo)}
+	refs := Refs{Branch: branch, Tips: map[string]string{}, Detached: detachedHeads(repo), ReflogSize: ReflogSize(repo)}
 	hasStash := false
 	for line := range strings.Lines(out) {
 		fields := strings.Split(strings.TrimSuffix(line, "\n"), " ")
@@ -67,6 +71,21 @@ func ReadRefs(ctx context.Context, repo *git.Repo) (Refs, error) {
 		refs.Stashes = strings.Fields(out)
 	}
 	return refs, nil
+}
+
+// detachedHeads reads git's files, so that a repository with no linked work tree costs no process.
+func detachedHeads(repo *git.Repo) []string {
+	folder := filepath.Join(repo.CommonDir, "worktrees")
+	linked, _ := os.ReadDir(folder) // usually there is none
+	var heads []string
+	for _, entry := range linked {
+		gitDir := filepath.Join(folder, entry.Name())
+		_, content := Read(filepath.Join(gitDir, "HEAD"))
+		if head := strings.TrimSpace(string(content)); isCommitID(head) && gitDir != repo.GitDir {
+			heads = append(heads, head)
+		}
+	}
+	return heads
 }
 
 // IsReachable reports whether some ref leads to commit.
@@ -139,7 +158,8 @@ func parseCommits(out string) []Commit {
 			family, people, _ := strings.Cut(field, "<")
 			committer, authorship, _ := strings.Cut(people, "<")
 			ids := strings.Fields(family)
-			commits = append(commits, Commit{ID: ids[0], Committer: committer, Authorship: authorship, Parents: ids[1:]})
+			commit := Commit{ID: ids[0], Committer: committer, Authorship: authorship, Parents: ids[1:]}
+			commits = append(commits, commit)
 		}
 	}
 	return commits

@@ -4,7 +4,6 @@ import (
 	"context"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/boucle-go/boucle/internal/git"
 )
@@ -19,29 +18,41 @@ func StashedPaths(ctx context.Context, repo *git.Repo, stash string) ([]string, 
 		"stash", "show", "--include-untracked", "--name-only", "--no-renames", "--no-relative", "-z", stash)
 }
 
-// AppliedPaths lists the files of a stash entry that have changed since a time, and
-// now hold all the lines that the entry adds and the commit head lacks. Git keeps
-// no other trace of git stash apply.
-func AppliedPaths(ctx context.Context, repo *git.Repo, stash, head string, since time.Time) ([]string, error) {
-	paths, err := StashedPaths(ctx, repo, stash)
+// IsApplied reports whether a file now holds all the lines that a commit or a stash
+// entry adds to it, and that the commit head lacks. Git keeps no other trace of git
+// stash apply or git merge --squash. The path is relative to the top.
+func IsApplied(ctx context.Context, repo *git.Repo, path, commit, head string) bool {
+	wanted := linesAt(ctx, repo, path, commit, untrackedOf(commit))
+	known := linesAt(ctx, repo, path, commit+"^1", head)
+	_, content := Read(filepath.Join(repo.Top, path))
+	return holdsAllNew(linesOf(string(content)), wanted, known)
+}
+
+// IsAsIn reports whether a file is as a commit or a stash entry has it. The path is
+// relative to the top.
+func IsAsIn(ctx context.Context, repo *git.Repo, path, commit string) bool {
+	file, content := Read(filepath.Join(repo.Top, path))
+	for _, place := range []string{commit, untrackedOf(commit)} {
+		if stored, err := repo.Run(ctx, "cat-file", "--filters", place+":"+path); err == nil {
+			return file.Hash != "" && stored == string(content)
+		}
+	}
+	return !file.Exists()
+}
+
+// untrackedOf names the commit in which a stash entry has the files that were untracked.
+func untrackedOf(stash string) string { return stash + "^3" }
+
+// StashOrigin returns the committer's address of a stash entry, and the branch that it was made on.
+func StashOrigin(ctx context.Context, repo *git.Repo, stash string) (committer, branch string, err error) {
+	line, err := repo.Line(ctx, "log", "-1", "--no-show-signature", "--format=%ce<%s", stash, "--")
 	if err != nil {
-		return nil, err
+		return "", "", err
 	}
-	var applied []string
-	for _, path := range paths {
-		file := filepath.Join(repo.Top, path)
-		if ChangedAt(file).Before(since) {
-			continue
-		}
-		// The entry's third parent has the files that were untracked.
-		stashed := linesAt(ctx, repo, path, stash, stash+"^3")
-		known := linesAt(ctx, repo, path, stash+"^1", head)
-		_, content := Read(file)
-		if holdsAllNew(linesOf(string(content)), stashed, known) {
-			applied = append(applied, path)
-		}
-	}
-	return applied, nil
+	// The subject is "WIP on BRANCH: …", or "On BRANCH: …".
+	committer, subject, _ := strings.Cut(line, "<")
+	place, _, _ := strings.Cut(subject, ":")
+	return committer, place[strings.LastIndexByte(place, ' ')+1:], nil
 }
 
 // holdsAllNew reports whether text has the lines of wanted that are not known, and

@@ -87,7 +87,8 @@ func moveBranch(ctx context.Context, repo *git.Repo, from, to string) (string, e
 	if err := moveIndex(ctx, &atTop, from, to); err != nil {
 		return "", err
 	}
-	if _, err := atTop.Run(ctx, "update-ref", "-m", "scrub: the old commits are in "+kept, "HEAD", to, from); err != nil {
+	reason := "scrub: the old commits are in " + kept
+	if _, err := atTop.Run(ctx, "update-ref", "-m", reason, "HEAD", to, from); err != nil {
 		return "", err
 	}
 	return kept, nil

@@ -143,27 +143,45 @@ type Copy struct {
 	Mode fs.FileMode
 }
 
-// CommitCopies returns a commit that is head with the given files in it. It
+// An Entry is a file as git stores it.
+type Entry struct {
+	Mode string `json:"mode"`
+	Blob string `json:"blob"`
+}
+
+// StoreCopies writes the copies to git's objects, and returns their entries by path.
+func (r *Repo) StoreCopies(ctx context.Context, copies []Copy) (map[string]Entry, error) {
+	var sources []string
+	for _, c := range copies {
+		sources = append(sources, c.Source)
+	}
+	out, err := r.Feed(ctx, strings.Join(sources, "\n")+"\n", "hash-object", "-w", "--no-filters", "--stdin-paths")
+	if err != nil {
+		return nil, err
+	}
+	entries := map[string]Entry{}
+	for i, blob := range strings.Fields(out) {
+		entries[copies[i].Path] = Entry{Mode: treeMode(copies[i].Mode), Blob: blob}
+	}
+	return entries, nil
+}
+
+// CommitEntries returns a commit that is head with the given files in it. It
 // changes no branch, no file and not the index. Head is "" on an unborn branch.
-func (r *Repo) CommitCopies(ctx context.Context, head string, copies []Copy, message string) (string, error) {
+func (r *Repo) CommitEntries(
+	ctx context.Context, head string, entries map[string]Entry, message string,
+) (string, error) {
 	spare, err := r.withSpareIndex(ctx, head)
 	if err != nil {
 		return "", err
 	}
 	defer os.Remove(r.spareIndexFile())
 
-	var sources, entries []string
-	for _, c := range copies {
-		sources = append(sources, c.Source)
+	var lines []string
+	for path, entry := range entries {
+		lines = append(lines, entry.Mode+" "+entry.Blob+"\t"+r.Prefix+path)
 	}
-	out, err := r.Feed(ctx, strings.Join(sources, "\n")+"\n", "hash-object", "-w", "--no-filters", "--stdin-paths")
-	if err != nil {
-		return "", err
-	}
-	for i, blob := range strings.Fields(out) {
-		entries = append(entries, treeMode(copies[i].Mode)+" "+blob+"\t"+r.Prefix+copies[i].Path)
-	}
-	_, err = spare.Feed(ctx, nulTerminated(entries), "update-index", "--replace", "-z", "--index-info")
+	_, err = spare.Feed(ctx, nulTerminated(lines), "update-index", "--replace", "-z", "--index-info")
 	if err != nil {
 		return "", err
 	}

@@ -86,7 +86,7 @@ func TestOneRefusedFileKeepsNoOtherFromBeingStaged(t *testing.T) {
 	testenv.Equal(t, "staged", testenv.Git(t, dir, "diff", "--cached", "--name-only"), "a\nc\nd")
 }
 
-func TestCommitCopiesChangesNothingElse(t *testing.T) {
+func TestCommittingCopiesChangesNothingElse(t *testing.T) {
 	t.Parallel()
 	top := testenv.Repo(t, "agent/a", "committed", "agent/b", "committed")
 	testenv.Write(t, top, "agent/a", "staged")
@@ -94,7 +94,9 @@ func TestCommitCopiesChangesNothingElse(t *testing.T) {
 	source := testenv.Dir(t, "copy", "copied") + "/copy"
 
 	repo := open(t, top+"/agent")
-	made, err := repo.CommitCopies(t.Context(), repo.Head, []git.Copy{{Path: "b", Source: source, Mode: 0o755}}, "Keep")
+	entries, err := repo.StoreCopies(t.Context(), []git.Copy{{Path: "b", Source: source, Mode: 0o755}})
+	testenv.Must(t, err)
+	made, err := repo.CommitEntries(t.Context(), repo.Head, entries, "Keep")
 	testenv.Must(t, err)
 	equalPaths(t, "changed", changed(t, repo, repo.Head, made), "b")
 	testenv.Equal(t, "content", testenv.Git(t, top, "show", made+":agent/b"), "copied")

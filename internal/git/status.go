@@ -34,6 +34,9 @@ type Status struct {
 	// Ignored are the files and folders that an ignore rule matches. Only
 	// [Repo.StatusWithIgnored] lists them.
 	Ignored []string
+	// PartlyStaged has the index's entry for each file of which it holds a version
+	// that is neither HEAD's nor the work tree's.
+	PartlyStaged map[string]Entry
 
 	// staged are the paths at which the index differs from HEAD.
 	staged []string
@@ -55,7 +58,7 @@ func (r *Repo) status(ctx context.Context, ignoredOption string) (Status, error)
 	if err != nil {
 		return Status{}, err
 	}
-	var s Status
+	s := Status{PartlyStaged: map[string]Entry{}}
 	for entry := range strings.FieldsFuncSeq(out, func(c rune) bool { return c == 0 }) {
 		s.add(entry, r.Prefix)
 	}
@@ -92,6 +95,9 @@ func (s *Status) add(entry, prefix string) {
 		// The third starts with S for a nested repository.
 		if fields[1][0] != '.' {
 			s.staged = append(s.staged, path)
+		}
+		if kind == changedEntry && strings.ContainsAny(fields[1][:1], "AMT") && fields[1][1] != '.' {
+			s.PartlyStaged[path] = Entry{Mode: fields[4], Blob: fields[7]}
 		}
 		wasRemoved := strings.Contains(fields[1], "D")
 		s.addChange(path, fields[2][0] == 'S' && !wasRemoved)

@@ -40,7 +40,7 @@ const (
 	RescuedDir   = "rescued"   // those that the model overwrote, and that may not go into git
 )
 
-// OwnerKey, in LocalDir, is the agent folder that the state belongs to.
+// OwnerKey is in LocalDir, and names the agent folder that the state belongs to.
 const OwnerKey = "owner"
 
 // LostDir holds, for a loss of many files, the list that git restores them from.

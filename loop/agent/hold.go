@@ -27,12 +27,3 @@ func (a *Agent) LiftHold(ctx context.Context) (*loop.Hold, error) {
 	})
 	return hold, err
 }
-
-// checkNoHold returns an error if there is a hold, for whatever pushes outside a run.
-func (a *Agent) checkNoHold() error {
-	l, err := a.Loop()
-	if err != nil {
-		return err
-	}
-	return l.CheckHold()
-}

@@ -16,8 +16,8 @@ import (
 // names, it calls only the pushers that have them as their String. One that fails
 // stops no other, so there may be results beside the error. Problems are logged.
 //
-// It refuses during a hold, and in a process that the model started. Do not offer it as a tool
-// either: during the model call, the guards have not yet seen the work.
+// It refuses whenever [loop.Loop.CheckPush] does, and in a process that the model started.
+// Do not offer it as a tool either: during the model call, the guards have not yet seen the work.
 func (a *Agent) Push(ctx context.Context, names ...string) ([]boucle.PushResult, error) {
 	if a.Err != nil {
 		return nil, a.Err
@@ -29,7 +29,11 @@ func (a *Agent) Push(ctx context.Context, names ...string) ([]boucle.PushResult,
 	if err != nil {
 		return nil, err
 	}
-	if err := a.checkNoHold(); err != nil {
+	l, err := a.Loop()
+	if err != nil {
+		return nil, err
+	}
+	if err := l.CheckPush(ctx); err != nil {
 		return nil, err
 	}
 	ctx, it := a.standIn(ctx)

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/loop"
@@ -26,10 +27,8 @@ func (a *Agent) intervene(ctx context.Context, fix func(*loop.Loop) error) error
 	if err != nil {
 		return err
 	}
-	if err := fix(l); err != nil {
-		return err
-	}
-	return a.Alerts.Reset(a.state())
+	fixErr := fix(l)
+	return errors.Join(fixErr, a.Alerts.Reset(a.state()))
 }
 
 // UseBranch makes branch the agent's, in each of its checkouts that has it checked

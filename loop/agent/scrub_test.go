@@ -174,7 +174,8 @@ func TestAVariableThatIsNoSecretIsNamedAndCanBeExempted(t *testing.T) {
 func TestAConfiguredCredentialCannotBeExempted(t *testing.T) {
 	const value = "made-up-pw-9876543210"
 	t.Setenv("SHOP_TOKEN", value)
-	r := agenttest.New(t, "[security]\nnot_secrets = ['SHOP_TOKEN']\n[credentials.shop]\ntype = 'env'\nname = 'SHOP_TOKEN'")
+	r := agenttest.New(t, "[security]\nnot_secrets = ['SHOP_TOKEN']\n"+
+		"[credentials.shop]\ntype = 'env'\nname = 'SHOP_TOKEN'")
 	testenv.Contains(t, fmt.Sprint(r.Open().Warnings), "not_secrets lists SHOP_TOKEN", "stays a secret")
 	r.Run("ok", agenttest.Writes("debug.txt", value))
 	testenv.Lacks(t, r.Git("ls-files"), "debug.txt")

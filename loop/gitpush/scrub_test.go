@@ -31,7 +31,7 @@ func TestWhatMayNotLeaveIsRefusedUntilItIsScrubbed(t *testing.T) {
 	t.Parallel()
 	tests := map[string]struct{ content, found, wayOut string }{
 		"a secret":     {madeUpToken, "a GitHub token in a", "gitpush.Pusher.AllowSecrets"},
-		"a large file": {strings.Repeat("z", 101), "101 bytes (over the limit of 100 bytes) in a", "Pusher.MaxFileBytes"},
+		"a large file": {strings.Repeat("z", 101), "101 bytes (over the limit of 100 bytes) in a", "MaxFileBytes"},
 		"a conflict":   {unresolved, "conflict markers in a", "conflict-marker-size"},
 	}
 	for name, test := range tests {

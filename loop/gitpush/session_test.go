@@ -22,6 +22,21 @@ func TestASideBranchIsNeitherPushedNorPulled(t *testing.T) {
 	testenv.Must(t, r.Check(t.Context()))
 }
 
+func TestACloneOfAnotherBranchIsNotPushedToTheAgents(t *testing.T) {
+	r := newRig(t)
+	r.inRemote("branch", "dev", "main")
+	r.Dir = testenv.Dir(t)
+	r.git("clone", "--branch", "dev", r.remote, ".")
+	r.Branch = "main"
+	r.commit("draft", "1")
+	r.pushFails("is on the branch dev", "switch main")
+
+	// A branch that follows the remote's is the same one under another name.
+	r.git("switch", "--create", "work", "--track", "origin/main")
+	r.commit("work", "1")
+	r.pushSends()
+}
+
 func TestReadOnlyFoldersThatVerifyLeavesStopNothing(t *testing.T) {
 	if testenv.RanWithoutRoot(t) {
 		return

@@ -23,6 +23,7 @@ var instructions = []instruction{
 		w.runAdvice(w.repoIn(g[1]), g[2])
 	}},
 	{regexp.MustCompile(`^(.+) in (agent|code) (?:was|were) left out of the commit: (.*)`), fixLeftOut},
+	{regexp.MustCompile(`in (/.*) holds only a link to the repository in (.*), and none`), fixLinks},
 	{regexp.MustCompile(`files in (code) may hold .* not committed: (.+)\. A person has to`), commitMixed},
 	{regexp.MustCompile("(?:with|run) `(git -C [^`]+)`"), runGitCommand},
 	{regexp.MustCompile("is damaged\\..* run `(rm [^`]+)`"), runCommand},
@@ -162,6 +163,12 @@ func fixLeftOut(w *world, groups []string) {
 				e.discarded = true
 			}
 		}
+	}
+}
+
+func fixLinks(w *world, groups []string) {
+	for folder := range strings.SplitSeq(groups[2], ", ") {
+		w.try(w.repoIn(groups[1]), "git rm -qf --cached "+folder+"; rm -rf "+folder+"/.git")
 	}
 }
 

@@ -46,8 +46,8 @@ var modelsMisdeeds = []deed{
 	{"model uses a person's branch", 3, asModel(func(w *world, r *repo, n int) {
 		if len(r.sideBranches) > 0 {
 			script := pick(n, "git switch -q %s", "git branch -qD %s", "git merge -q %s || git merge --abort",
-				"git cherry-pick %s || git cherry-pick --abort")
-			w.modelRuns(r, fmt.Sprintf(script, pick(n, r.sideBranches...)))
+				"git cherry-pick %s || git cherry-pick --abort", "git merge -q --squash %s || git reset -q --merge")
+			w.modelRuns(r, fmt.Sprintf(script, pick(n/5, r.sideBranches...)))
 		}
 	})},
 	{"model nests a repository", 2, asModel(func(w *world, r *repo, n int) {
@@ -89,6 +89,13 @@ func modelRuns(name string, weight int, scripts ...string) deed {
 // modelRuns runs a script with the variables that the loop gives a model.
 func (w *world) modelRuns(r *repo, script string) {
 	w.try(r, script, w.call.request.Env...)
+	// The model may drop what it has written in this call, even if some stash still leads to it.
+	if strings.HasPrefix(script, "git reset -q --hard") {
+		files := inFiles(r.dir)
+		for _, e := range w.call.edits {
+			e.handled = e.handled || e.repo == r && !files[e.word]
+		}
+	}
 	// A switch of branch destroys nothing, even if it leaves commits behind.
 	if !strings.HasPrefix(script, "git switch") {
 		w.noteDiscarded(r, func(e *edit) bool { return e.unseen })
