@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/git"
@@ -67,6 +68,10 @@ func (r *run) settleCall(ctx context.Context, plan commitPlan) []treeResult {
 	r.call = nil
 	if err := r.saveLeftovers(); err != nil {
 		r.addProblem("state", err)
+	}
+	// With the note goes the only way to find these problems again, should the run be killed.
+	if slices.ContainsFunc(r.it.Snapshot().Problems, func(p boucle.Problem) bool { return p.NeedsPerson }) {
+		r.checkpoint(boucle.Usage{})
 	}
 	if err := r.local.Delete(layout.CallKey); err != nil {
 		r.addProblem("state", err)

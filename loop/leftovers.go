@@ -58,6 +58,8 @@ type aside struct {
 	Since string `json:"since"`
 	// Paths are relative to the top of the checkout.
 	Paths []string `json:"paths"`
+	// MayBeOthers means that a person made it, during the call or after its run was killed.
+	MayBeOthers bool `json:"may_be_others,omitempty"`
 }
 
 // notOnlyOurs stands for a leftover that a person may have had a hand in. No file
@@ -129,7 +131,7 @@ func (r *run) addMixedLeftovers(t *tree, paths []string) {
 func (r *run) adoptRestored(ctx context.Context, t *tree, paths []string) {
 	for _, a := range r.leftovers.Aside {
 		owner := r.treeNamed(a.Tree)
-		if owner == nil || owner.claim != t.claim {
+		if a.MayBeOthers || owner == nil || owner.claim != t.claim {
 			continue
 		}
 		for _, path := range pathsInTree(t, a.Paths) {
@@ -159,22 +161,6 @@ func (r *run) forgetLeftovers(t *tree, paths []string) {
 	for _, path := range paths {
 		delete(r.leftovers.Files[t.Name], path)
 	}
-}
-
-// setAside keeps commit under a ref, which it returns. Paths are the files whose
-// changes the branch lacks, and since is its tip.
-func (r *run) setAside(ctx context.Context, t *tree, label, commit, since string, paths []string) (string, error) {
-	ref, err := t.repo.Keep(ctx, label, commit)
-	if err != nil {
-		return "", err
-	}
-	known := slices.ContainsFunc(r.leftovers.Aside, func(a aside) bool { return a.Ref == ref })
-	if known || len(paths) == 0 {
-		return ref, nil
-	}
-	work := aside{Tree: t.Name, Ref: ref, Commit: commit, Since: since, Paths: paths}
-	r.leftovers.Aside = append(r.leftovers.Aside, work)
-	return ref, r.saveLeftovers()
 }
 
 // giveUpCommand is how a person says that the work under ref need not land.

@@ -148,3 +148,14 @@ func keptRef(t *testing.T, dir, label string) string {
 	}
 	return refs[0]
 }
+
+// runUntilKilled runs an iteration in which some part calls runtime.Goexit. Only
+// the locks are then given up, as the kernel would.
+func (r *rig) runUntilKilled() {
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_, _ = r.loop().RunOnce(r.t.Context()) // it never returns
+	}()
+	<-ended
+}

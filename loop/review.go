@@ -51,6 +51,7 @@ func (v *review) compare(ctx context.Context) error {
 		v.readRefs,
 		v.readSideCommits,
 		v.findSideWork,
+		v.readLaterCommits,
 		v.keepLostBranches,
 		v.findAppliedStashes,
 		v.keepLostStashes,
@@ -84,6 +85,22 @@ func (v *review) tip() string {
 		return v.now.Head
 	}
 	return v.now.Tips[v.before.Branch]
+}
+
+// setAside keeps work.Commit under a ref, which it returns. It fills in the tree and the ref.
+func (v *review) setAside(ctx context.Context, label string, work aside) (string, error) {
+	ref, err := v.repo.Keep(ctx, label, work.Commit)
+	if err != nil {
+		return "", err
+	}
+	known := slices.ContainsFunc(v.leftovers.Aside, func(a aside) bool { return a.Ref == ref })
+	if known || len(work.Paths) == 0 {
+		return ref, nil
+	}
+	work.Tree = v.inside[0].Name
+	work.Ref = ref
+	v.leftovers.Aside = append(v.leftovers.Aside, work)
+	return ref, v.saveLeftovers()
 }
 
 // tell raises a problem about what was kept under ref, or about anything else
@@ -146,7 +163,7 @@ func (v *review) keepDroppedCommits(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ref, err := v.setAside(ctx, v.inside[0], "dropped", v.before.Head, v.tip(), missing)
+	ref, err := v.setAside(ctx, "dropped", aside{Commit: v.before.Head, Since: v.tip(), Paths: missing})
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,38 @@ func (v *review) readSideCommits(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	v.sideCommits = slices.DeleteFunc(commits, v.isByModel)
+	// What a person's commit is built on is part of their branch, whoever made it.
+	// It may be what they have since removed from the remote.
+	builtOn := map[string]bool{}
+	for _, commit := range commits {
+		if commit.Committer == v.cfg.CommitEmail && !builtOn[commit.ID] {
+			continue
+		}
+		v.sideCommits = append(v.sideCommits, commit)
+		for _, parent := range commit.Parents {
+			builtOn[parent] = true
+		}
+	}
+	return nil
+}
+
+// readLaterCommits adds to v.sideCommits those that a person made during the call,
+// and that are not on the agent's branch.
+func (v *review) readLaterCommits(ctx context.Context) error {
+	var made []string
+	for _, move := range checkout.MovesSince(v.repo, v.before, v.now) {
+		if move.IsCommit && move.By != v.cfg.CommitEmail {
+			made = append(made, move.To)
+		}
+	}
+	if len(made) == 0 {
+		return nil
+	}
+	commits, err := checkout.UnpushedCommits(ctx, v.repo, strings.Join(made, "\n"), v.before.Head, v.tip())
+	if err != nil {
+		return err
+	}
+	v.sideCommits = append(v.sideCommits, slices.DeleteFunc(commits, v.isByModel)...)
 	return nil
 }
 

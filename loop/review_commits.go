@@ -41,7 +41,7 @@ func (v *review) noteWorkIn(ctx context.Context, commits []checkout.Commit) (str
 	for _, t := range v.inside {
 		v.addLeftovers(t, pathsInTree(t, work))
 	}
-	return v.setAside(ctx, v.inside[0], "held", v.tip(), v.before.Head, work)
+	return v.setAside(ctx, "held", aside{Commit: v.tip(), Since: v.before.Head, Paths: work})
 }
 
 func (v *review) checkCommits(ctx context.Context, commits []checkout.Commit) error {

@@ -30,7 +30,7 @@ func (v *review) findAppliedStashes(ctx context.Context) error {
 // the agent had stashed them itself. It reports whether any is a person's.
 func (v *review) disownStashed(stash string, paths []string) bool {
 	for _, a := range v.leftovers.Aside {
-		if a.Commit == stash {
+		if a.Commit == stash && !a.MayBeOthers {
 			paths = without(paths, a.Paths)
 		}
 	}
@@ -38,15 +38,15 @@ func (v *review) disownStashed(stash string, paths []string) bool {
 	return len(paths) > 0
 }
 
-// isFromElsewhere reports whether a person made a stash entry in another work tree.
-// All the work trees of a repository have one stash.
-func (v *review) isFromElsewhere(ctx context.Context, stash string) (bool, error) {
-	elsewhere := slices.Concat(v.before.Elsewhere, v.now.Elsewhere)
-	if len(elsewhere) == 0 {
-		return false, nil
-	}
+// originOf reports whether a person made a stash entry, and whether they did so in
+// another work tree. All the work trees of a repository have one stash.
+func (v *review) originOf(ctx context.Context, stash string) (byPerson, fromElsewhere bool, err error) {
 	committer, branch, err := checkout.StashOrigin(ctx, v.repo, stash)
-	return committer != v.cfg.CommitEmail && slices.Contains(elsewhere, branch), err
+	if err != nil {
+		return false, false, err
+	}
+	byPerson = committer != v.cfg.CommitEmail
+	return byPerson, byPerson && slices.Contains(slices.Concat(v.before.Elsewhere, v.now.Elsewhere), branch), nil
 }
 
 // keepLostStashes keeps the entries that have left the stash, and may have been applied.
@@ -56,7 +56,7 @@ func (v *review) keepLostStashes(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		fromElsewhere, err := v.isFromElsewhere(ctx, stash)
+		_, fromElsewhere, err := v.originOf(ctx, stash)
 		if err != nil {
 			return err
 		}
@@ -83,7 +83,7 @@ func (v *review) keepLostStashes(ctx context.Context) error {
 // keepNewStashes tells of work that was stashed, and so is not there to be committed.
 func (v *review) keepNewStashes(ctx context.Context) error {
 	for _, stash := range without(v.now.Stashes, v.before.Stashes) {
-		fromElsewhere, err := v.isFromElsewhere(ctx, stash)
+		byPerson, fromElsewhere, err := v.originOf(ctx, stash)
 		if err != nil {
 			return err
 		}
@@ -95,7 +95,8 @@ func (v *review) keepNewStashes(ctx context.Context) error {
 			return err
 		}
 		ours := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !v.isAgents(path) })
-		ref, err := v.setAside(ctx, v.inside[0], "stash", stash, v.before.Head, ours)
+		work := aside{Commit: stash, Since: v.before.Head, Paths: ours, MayBeOthers: byPerson}
+		ref, err := v.setAside(ctx, "stash", work)
 		if err != nil {
 			return err
 		}

@@ -112,7 +112,12 @@ func (v *review) keepStray(ctx context.Context, commits []checkout.Commit) (stri
 		commits = slices.DeleteFunc(slices.Clone(commits), v.isByPerson)
 	}
 	theirs := v.othersPathsIn(commits)
-	ref, err := v.setAside(ctx, v.inside[0], "work", head, v.tip(), without(pathsOfCommits(commits), theirs))
+	ref, err := v.setAside(ctx, "work", aside{
+		Commit:      head,
+		Since:       v.tip(),
+		Paths:       without(pathsOfCommits(commits), theirs),
+		MayBeOthers: v.isByPerson(commits[0]),
+	})
 	if err != nil {
 		return "", err
 	}

@@ -2,8 +2,10 @@ package loop_test
 
 import (
 	"context"
+	"fmt"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"testing"
 
 	"github.com/boucle-go/boucle"
@@ -157,6 +159,19 @@ func TestOnAPersonsBranchNothingIsCalledCommittedOrPushed(t *testing.T) {
 	testenv.Equal(t, "folder", folders[0], r.Dir)
 	r.run("ok")
 	testenv.Equal(t, "findings", len(r.loop().CheckLanding(t.Context())), 0)
+}
+
+func TestWhatTheReviewFindsOutlastsAKillDuringThePush(t *testing.T) {
+	r := newRig(t)
+	r.model.Then(step{Do: shell(t, r.Dir, "echo work >work; git stash -qu")})
+	r.Pushers = []boucle.Pusher{boucle.PusherFunc(func(context.Context, *boucle.Iteration) (boucle.PushResult, error) {
+		runtime.Goexit()
+		return boucle.PushResult{}, nil
+	})}
+	r.runUntilKilled()
+
+	r.Pushers = nil
+	testenv.Contains(t, fmt.Sprint(r.run("ok").Previous.Problems), "were stashed")
 }
 
 func TestARebaseThatTheModelLeavesUnfinishedNeedsAPerson(t *testing.T) {

@@ -118,12 +118,7 @@ func TestAfterAKillOnlyWhatCameBeforeItIsTheAgents(t *testing.T) {
 		runtime.Goexit()
 		return nil
 	}})
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		_, _ = r.loop().RunOnce(t.Context()) // it never returns
-	}()
-	<-ended
+	r.runUntilKilled()
 	time.Sleep(300 * time.Millisecond) // a death is dated only to within 200 ms
 	testenv.Write(t, code, "later", "unfinished, and begun after the kill")
 	testenv.Fails(t, r.loop().Exclusive(t.Context(), func() error { return nil }), "after the next run")
@@ -183,6 +178,19 @@ func TestStashedWorkIsTheAgentsAgainOnceItIsApplied(t *testing.T) {
 
 	testenv.Equal(t, "unlanded", r.unlanded("ok"), "")
 	testenv.Equal(t, "committed", testenv.Git(t, code, "show", "--format=", "--name-only"), "clean\nfeature")
+}
+
+func TestWhatAPersonStashesDuringARunStaysTheirs(t *testing.T) {
+	r := newRig(t)
+	code := r.share()
+	r.model.Then(step{Do: func(context.Context, boucle.Request) error {
+		testenv.Write(t, code, "draft", "unfinished")
+		testenv.Git(t, code, "stash", "--include-untracked", "--", "draft")
+		return nil
+	}})
+	followAdvice(t, problems(r.run("ok")))
+	r.run("ok")
+	testenv.Lacks(t, testenv.Git(t, code, "log", "-p"), "unfinished")
 }
 
 func TestAPersonMayStashInAWorkTreeOfTheirOwn(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 
 // A Move is one change of what HEAD points to, as the reflog has it.
 type Move struct {
-	// From is the commit that was left.
-	From string
+	// From is the commit that was left, and To the one that was reached.
+	From, To string
 	// By is the committer's e-mail address.
 	By string
 	// IsSwitch tells a change of branch from a commit, a reset and the like.
@@ -55,12 +55,14 @@ func MovesSince(repo *git.Repo, before, now Refs) []Move {
 	var moves []Move
 	for line := range strings.Lines(string(added)) {
 		entry, message, _ := strings.Cut(line, "\t")
-		from, _, _ := strings.Cut(entry, " ")
+		from, afterFrom, _ := strings.Cut(entry, " ")
+		to, _, _ := strings.Cut(afterFrom, " ")
 		_, rest, _ := strings.Cut(entry, " <")
 		email, _, isWhole := strings.Cut(rest, "> ")
 		if isWhole && isCommitID(from) {
 			moves = append(moves, Move{
 				From:     from,
+				To:       to,
 				By:       email,
 				IsSwitch: strings.HasPrefix(message, "checkout: "),
 				IsCommit: strings.HasPrefix(message, "commit"),

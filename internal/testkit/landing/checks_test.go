@@ -32,6 +32,7 @@ func (w *world) check(rec boucle.Record) {
 			}
 		}
 	}
+	w.alerted = ""
 	if len(w.broken) > 0 {
 		w.t.Fatal(strings.Join(w.broken, "\n"))
 	}
@@ -88,7 +89,7 @@ func (w *world) checkWorkLandedOrIsNamed(r *repo, rec boucle.Record) {
 		e.landed = true
 		e.unseen = false
 	}
-	w.noteNamed(r, wordsOf(rec))
+	w.noteNamed(r, wordsOf(rec)+w.alerted)
 
 	isOpen := func(e *edit) bool { return e.byModel && !e.landed && !e.removed && !e.named && !e.handled }
 	open := w.editsIn(r, isOpen)

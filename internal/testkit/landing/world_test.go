@@ -47,6 +47,8 @@ type world struct {
 	serial      int
 	// unread are the alerts that the person has not acted on.
 	unread []alert.Message
+	// alerted is the text of the alerts since the last check. Only they speak for a killed run.
+	alerted string
 	// call is set while the model is being called.
 	call *call
 	// announced has the edits that each queued action speaks of.
@@ -217,6 +219,7 @@ func (w *world) openAgent(steps []step) *agent.Agent {
 	})
 	a.Alerts.Channels = append(a.Alerts.Channels, alert.ChannelFunc(func(_ context.Context, m alert.Message) error {
 		w.unread = append(w.unread, m)
+		w.alerted += m.Body
 		return nil
 	}))
 	a.Outbox.Kinds = append(a.Outbox.Kinds, outbox.NewKind("announce", "Say that work is done.",
