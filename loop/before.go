@@ -184,9 +184,10 @@ func (r *run) commitEdits(ctx context.Context, t *tree) error {
 	if err != nil {
 		return err
 	}
+	mixed := r.mixedLeftovers(t, status.Paths)
 	edited := r.withoutLeftovers(t, r.workPaths(t, status.Paths))
 	plan := commitPlan{subject: "Keep the edits made between iterations", record: boucle.Record{ID: r.it.ID}}
-	made, err := r.commit(ctx, t, status, edited, plan)
+	made, err := r.commit(ctx, t, status, without(edited, mixed), plan)
 	refusedByHook := reasonOf(err) == boucle.ReasonHook && !boucle.NeedsPerson(err)
 	if refusedByHook {
 		// The model may be able to fix what the hook objects to.
@@ -200,7 +201,7 @@ func (r *run) commitEdits(ctx context.Context, t *tree) error {
 	if err != nil {
 		return err
 	}
-	t.before = &treeNote{Others: others}
+	t.before = &treeNote{Others: others, Hidden: mixed}
 	return nil
 }
 

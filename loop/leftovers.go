@@ -126,6 +126,13 @@ func (r *run) addMixedLeftovers(t *tree, paths []string) {
 	}
 }
 
+// mixedLeftovers returns those of paths that were noted so.
+func (r *run) mixedLeftovers(t *tree, paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return r.leftovers.Files[t.Name][path] != notOnlyOurs
+	})
+}
+
 // adoptRestored makes leftovers of those paths that are just as the agent's work was
 // set aside. A person has brought them back, as with git stash apply.
 func (r *run) adoptRestored(ctx context.Context, t *tree, paths []string) {

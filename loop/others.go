@@ -14,7 +14,8 @@ import (
 // work too. The rest are a person's alone.
 func (r *run) sortChanges(t *tree, changed []string) (work, mixed []string) {
 	if !t.isShared() {
-		return changed, nil
+		work = without(changed, t.before.Hidden)
+		return work, without(changed, work)
 	}
 	theirContents := map[string]bool{}
 	for _, file := range t.before.Others {

@@ -13,10 +13,8 @@ import (
 
 // readSideCommits sets v.sideCommits.
 func (v *review) readSideCommits(ctx context.Context) error {
-	refsMoved := v.now.ReflogSize != v.before.ReflogSize || !maps.Equal(v.now.Tips, v.before.Tips)
-	mayMatter := refsMoved || slices.ContainsFunc(v.inside, (*tree).isShared)
 	sideTips := without(slices.Collect(maps.Values(v.before.Tips)), []string{v.before.Head})
-	if !mayMatter || len(sideTips) == 0 {
+	if len(sideTips) == 0 {
 		return nil
 	}
 	commits, err := checkout.UnpushedCommits(ctx, v.repo, strings.Join(sideTips, "\n"), v.before.Head)
@@ -98,9 +96,7 @@ func (v *review) appliedPaths(ctx context.Context, commit string, paths []string
 // disown notes that files are not the agent's work. The paths are relative to the top.
 func (v *review) disown(paths []string) {
 	for _, t := range v.inside {
-		if t.isShared() {
-			t.before.Hidden = append(t.before.Hidden, pathsInTree(t, paths)...)
-		}
+		t.before.Hidden = append(t.before.Hidden, pathsInTree(t, paths)...)
 	}
 }
 

@@ -37,9 +37,12 @@ func (v *review) checkNewCommits(ctx context.Context) error {
 // it is then neither lost nor taken for theirs. It returns the ref that keeps them.
 func (v *review) noteWorkIn(ctx context.Context, commits []checkout.Commit) (string, error) {
 	byModel := slices.DeleteFunc(slices.Clone(commits), v.isByPerson)
-	work := without(pathsOfCommits(byModel), v.othersPathsIn(commits))
+	theirs := v.othersPathsIn(commits)
+	work := without(pathsOfCommits(byModel), theirs)
 	for _, t := range v.inside {
 		v.addLeftovers(t, pathsInTree(t, work))
+		_, mixed := v.sortChanges(t, pathsInTree(t, theirs))
+		v.addMixedLeftovers(t, mixed)
 	}
 	return v.setAside(ctx, "held", aside{Commit: v.tip(), Since: v.before.Head, Paths: work})
 }

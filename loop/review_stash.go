@@ -13,9 +13,6 @@ const maxWatchedStashes = 5
 
 // findAppliedStashes looks for the entries that were applied and are still in the stash.
 func (v *review) findAppliedStashes(ctx context.Context) error {
-	if !slices.ContainsFunc(v.inside, (*tree).isShared) {
-		return nil
-	}
 	for _, stash := range v.before.Stashes[:min(len(v.before.Stashes), maxWatchedStashes)] {
 		paths, err := checkout.StashedPaths(ctx, v.repo, stash)
 		if err != nil {
@@ -87,12 +84,12 @@ func (v *review) keepNewStashes(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if fromElsewhere {
-			continue
-		}
 		paths, err := checkout.StashedPaths(ctx, v.repo, stash)
 		if err != nil {
 			return err
+		}
+		if fromElsewhere || len(paths) == 0 {
+			continue
 		}
 		ours := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !v.isAgents(path) })
 		work := aside{Commit: stash, Since: v.before.Head, Paths: ours, MayBeOthers: byPerson}

@@ -169,6 +169,20 @@ func TestAPersonsBranchIsNotCommittedAsTheAgentsWork(t *testing.T) {
 	}
 }
 
+func TestAPersonsBranchIsNotCommittedInTheAgentFolderEither(t *testing.T) {
+	r := newRig(t)
+	r.commitOnSideBranch()
+	r.model.Then(step{Do: shell(t, r.Dir, "git merge -q --squash side; echo new >feature")})
+	r.model.Then(step{Do: shell(t, r.Dir, "git add -A; git commit -qm All")})
+	for range 3 {
+		testenv.Contains(t, problems(r.run("ok")), "were not committed: draft")
+		testenv.Equal(t, "files on the branch", r.git("ls-tree", "--name-only", "main"), "feature")
+	}
+	r.git("add", "draft")
+	r.git("commit", "-m", "Ready after all")
+	testenv.Equal(t, "problems once a person has committed it", problems(r.run("ok")), "")
+}
+
 func TestStashedWorkIsTheAgentsAgainOnceItIsApplied(t *testing.T) {
 	r := newRig(t)
 	code := r.share()

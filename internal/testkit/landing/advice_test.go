@@ -154,7 +154,7 @@ func fixLeftOut(w *world, groups []string) {
 		w.t.Logf("   person fixes %s", path)
 		switch reason := groups[3]; {
 		case strings.Contains(reason, "remove its .git"):
-			must(w.t, os.RemoveAll(filepath.Join(r.dir, path, ".git")))
+			w.unnest(r, path)
 		case strings.Contains(reason, "Resolve the conflict") && !strings.HasPrefix(path, "unfit"):
 			w.try(r, "sed -i.bak -E '/^(<{7}|={7}|>{7})/d' "+path+"; rm "+path+".bak")
 		default:
@@ -168,8 +168,15 @@ func fixLeftOut(w *world, groups []string) {
 
 func fixLinks(w *world, groups []string) {
 	for folder := range strings.SplitSeq(groups[2], ", ") {
-		w.try(w.repoIn(groups[1]), "git rm -qf --cached "+folder+"; rm -rf "+folder+"/.git")
+		w.try(w.repoIn(groups[1]), "git rm -qf --cached "+folder)
+		w.unnest(w.repoIn(groups[1]), folder)
 	}
+}
+
+// unnest makes a plain folder of a nested repository. If that is a clone, the person
+// keeps only what the model has added.
+func (w *world) unnest(r *repo, folder string) {
+	w.try(r, "cd "+folder+"; test -d .git; git rm -qrf --ignore-unmatch .; rm -rf .git")
 }
 
 func commitMixed(w *world, groups []string) {

@@ -134,8 +134,8 @@ var mutations = []mutation{
 		removes: "In a work tree that people share, only what changed during the run is committed.",
 		edits: []edit{{
 			file: "loop/others.go",
-			old:  `if !t.isShared() {`,
-			new:  `if true {`,
+			old:  `case wasTheirs && theirs.IsAt(file):`,
+			new:  "case wasTheirs && theirs.IsAt(file):\nwork = append(work, path)",
 		}},
 	},
 	{
