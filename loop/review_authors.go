@@ -67,11 +67,7 @@ func (v *review) findSideWork(ctx context.Context) error {
 }
 
 // disownApplied disowns the files that now hold what a person's commits added to them.
-// On another branch that is to be expected, and shows nothing.
 func (v *review) disownApplied(ctx context.Context, commits []checkout.Commit) {
-	if v.now.Branch != v.before.Branch {
-		return
-	}
 	tried := map[string]int{}
 	for _, commit := range commits {
 		paths := slices.DeleteFunc(slices.Clone(commit.Paths), func(path string) bool {
@@ -86,10 +82,14 @@ func (v *review) disownApplied(ctx context.Context, commits []checkout.Commit) {
 // come into the files during the call.
 func (v *review) appliedPaths(ctx context.Context, commit string, paths []string) []string {
 	start := v.call.Started.Add(-heartbeat) // a file's time is taken from a coarser clock than the run's
+	head := v.before.Head
+	if v.now.Branch != v.before.Branch {
+		head = v.now.Head // what is committed on that branch is to be expected in the files
+	}
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		file := filepath.Join(v.repo.Top, path)
 		isNew := checkout.Look(file).Exists() && checkout.ChangedAt(file).After(start)
-		return !isNew || !checkout.IsApplied(ctx, v.repo, path, commit, v.before.Head)
+		return !isNew || !checkout.IsApplied(ctx, v.repo, path, commit, head)
 	})
 }
 

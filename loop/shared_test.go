@@ -173,7 +173,7 @@ func TestAPersonsBranchIsNotCommittedInTheAgentFolderEither(t *testing.T) {
 	r := newRig(t)
 	r.commitOnSideBranch()
 	r.model.Then(step{Do: shell(t, r.Dir, "git merge -q --squash side; echo new >feature")})
-	r.model.Then(step{Do: shell(t, r.Dir, "git add -A; git commit -qm All")})
+	r.model.Then(step{Do: shell(t, r.Dir, "git add -A; git commit -qm All --author 'Model <model@example.com>'")})
 	for range 3 {
 		testenv.Contains(t, problems(r.run("ok")), "were not committed: draft")
 		testenv.Equal(t, "files on the branch", r.git("ls-tree", "--name-only", "main"), "feature")
