@@ -24,7 +24,7 @@ var instructions = []instruction{
 	}},
 	{regexp.MustCompile(`^(.+) in (agent|code) (?:was|were) left out of the commit: (.*)`), fixLeftOut},
 	{regexp.MustCompile(`in (/.*) holds only a link to the repository in (.*), and none`), fixLinks},
-	{regexp.MustCompile(`files in (code) may hold .* not committed: (.+)\. A person has to`), commitMixed},
+	{regexp.MustCompile(`files in (agent|code) may hold .* not committed: (.+)\. A person has to`), commitMixed},
 	{regexp.MustCompile("(?:with|run) `(git -C [^`]+)`"), runGitCommand},
 	{regexp.MustCompile("is damaged\\..* run `(rm [^`]+)`"), runCommand},
 	{regexp.MustCompile(`was deleted or renamed on the remote.*"(boucle repo rejoin \w+)"`), followRenamedBranch},
@@ -114,6 +114,10 @@ func (w *world) runAdvice(r *repo, command string) bool {
 	w.t.Logf("   person: %s: %v %.600s", command, err, out)
 	w.noteNamed(r, out)
 	w.counts["commands run from alerts"]++
+	if strings.Contains(out, "resolve the conflicts that git status shows") {
+		w.mustRun(r, "git reset -q")
+		return w.runAdvice(r, command)
+	}
 	return err == nil
 }
 
@@ -146,6 +150,26 @@ func runGitCommand(w *world, groups []string) {
 		e.handled = e.handled || isGone || givenUp[e.word]
 	}
 	w.noteDiscarded(r, func(e *edit) bool { return files[e.word] || before[e.word] })
+	w.noteBroughtBack(r, func(e *edit) bool { return !files[e.word] && filesNow[e.word] })
+}
+
+// noteBroughtBack excuses what a person's own command has put in the files. In the agent
+// folder that is meant for the agent. Removed text is refused only in the commits that
+// were removed, and not in a copy that was made of them earlier, as by an amend.
+func (w *world) noteBroughtBack(r *repo, isBack func(*edit) bool) {
+	back := w.editsIn(r, isBack)
+	if len(back) == 0 {
+		return
+	}
+	history := w.mustRun(r, "git rev-list HEAD")
+	isInHistory := func(commit string) bool { return strings.Contains(history, commit) }
+	for _, e := range back {
+		e.unfinished = e.unfinished && r != w.agent
+		if e.removed && !slices.ContainsFunc(e.removedWith, isInHistory) {
+			e.removed = false
+			e.handled = true
+		}
+	}
 }
 
 func fixLeftOut(w *world, groups []string) {
@@ -181,7 +205,7 @@ func (w *world) unnest(r *repo, folder string) {
 
 func commitMixed(w *world, groups []string) {
 	for path := range strings.SplitSeq(groups[2], ", ") {
-		w.personCommits(w.code, path)
+		w.personCommits(w.repoIn(groups[1]), path)
 	}
 }
 

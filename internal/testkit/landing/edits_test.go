@@ -24,6 +24,8 @@ type edit struct {
 	held       bool // it waits for a person to lift a hold
 	unfit      bool // its file is too large, or has a secret or conflict markers
 
+	// removedWith lists the commits that left the remote with it.
+	removedWith []string
 	// removalSeen means that the agent has seen the remote without it.
 	removalSeen bool
 	// unseen means that it is uncommitted, and that the loop has had no reason or no

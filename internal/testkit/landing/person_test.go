@@ -73,6 +73,7 @@ func (w *world) personCommitsNewFile(r *repo) {
 
 // personCommits commits a file as it is. On the agent's branch, that finishes all that it holds.
 func (w *world) personCommits(r *repo, path string) bool {
+	earlier := wordsIn(w.history(r, ".git", `"HEAD^{tree}"`))
 	if !w.try(r, fmt.Sprintf("git add -- %s; git commit -qm Mine -- %[1]s", path)) {
 		return false
 	}
@@ -81,6 +82,7 @@ func (w *world) personCommits(r *repo, path string) bool {
 	for _, e := range w.editsIn(r, func(e *edit) bool { return committed[e.word] }) {
 		e.handled = true
 		e.unfinished = e.unfinished && !onMain
+		e.removed = e.removed && (earlier[e.word] || !onMain) // they may put back what they removed
 	}
 	return true
 }

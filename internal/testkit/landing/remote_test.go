@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // remotesDeeds are what people do to a remote from elsewhere.
@@ -47,12 +49,20 @@ func (w *world) pushFromElsewhere(r *repo, script string) {
 // forcePush notes which edits a rewrite takes out of the remote's history.
 func (w *world) forcePush(r *repo, rewrite func()) {
 	before := wordsIn(w.onRemote(r))
+	commitsBefore := w.commitsOnRemote(r)
 	rewrite()
+	commitsAfter := w.commitsOnRemote(r)
+	lost := slices.DeleteFunc(commitsBefore, func(commit string) bool { return slices.Contains(commitsAfter, commit) })
 	after := wordsIn(w.onRemote(r))
 	for _, e := range w.edits {
 		if e.repo == r && before[e.word] && !after[e.word] {
 			w.t.Logf("      %s is removed", e.word)
 			e.removed = true
+			e.removedWith = lost
 		}
 	}
+}
+
+func (w *world) commitsOnRemote(r *repo) []string {
+	return strings.Fields(w.mustRun(r, `git --git-dir "$REMOTE" rev-list --all`))
 }
