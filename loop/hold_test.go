@@ -104,6 +104,29 @@ func TestWorkThatWasSetAsideIsUnlandedUntilItIsGivenUp(t *testing.T) {
 	testenv.Equal(t, "afterwards", r.unlanded("ok"), "")
 }
 
+func TestWorkOnAPersonsBranchHasNotLandedWhileThatIsCheckedOut(t *testing.T) {
+	r := newRig(t)
+	code := r.share()
+	commit := shell(t, code, "echo 1 >fix.go; git add fix.go; git commit -qm Fix fix.go")
+	r.model.Then(step{Do: func(ctx context.Context, req boucle.Request) error {
+		testenv.Git(t, code, "switch", "-c", "experiment")
+		return commit(ctx, req)
+	}})
+	r.unlanded("failed branch")
+	testenv.Git(t, code, "switch", "main")
+	testenv.Contains(t, r.unlanded("ok"), keptRef(t, code, "work"))
+}
+
+func TestALeftoverThatIsWrittenAnewStaysTheAgents(t *testing.T) {
+	r := newRig(t)
+	code := r.share()
+	r.model.Then(step{Do: shell(t, code, "echo 1 >fix.go")})
+	r.unlanded("failed hook", failAt(boucle.StagePreCommit, errors.New("lint failed")))
+	testenv.Git(t, code, "stash", "--include-untracked")
+	testenv.Git(t, code, "stash", "pop")
+	testenv.Equal(t, "unlanded", r.unlanded("ok"), "")
+}
+
 func TestWorkThatAPersonsCommandTakesOutOfACommitIsUnlanded(t *testing.T) {
 	r := newRig(t)
 	code := r.share()

@@ -84,7 +84,24 @@ func (r *run) saveLeftovers() error {
 	if len(r.leftovers.Files) == 0 && len(r.leftovers.Aside) == 0 {
 		return r.local.Delete(layout.LeftoversKey)
 	}
+	for _, t := range r.trees {
+		r.hashLeftovers(t)
+	}
 	return r.local.Save(layout.LeftoversKey, r.leftovers)
+}
+
+// hashLeftovers lets the leftovers of t be known after git has written them anew, as
+// at a change of branch. It waits until now, since most are committed at once.
+func (r *run) hashLeftovers(t *tree) {
+	files := r.leftovers.Files[t.Name]
+	for path, left := range files {
+		if left.Hash != "" || !left.Exists() || !left.Mode.IsRegular() {
+			continue
+		}
+		if now, _ := checkout.Read(filepath.Join(t.Dir, path)); now.Stamp == left.Stamp {
+			files[path] = leftover{File: now}
+		}
+	}
 }
 
 // withoutLeftovers returns the paths that are not just as the agent left them.

@@ -142,7 +142,7 @@ func (v *review) keepLostBranches(ctx context.Context) error {
 		if reachable {
 			continue
 		}
-		ref, err := v.repo.Keep(ctx, "branch", old)
+		ref, err := v.repo.Keep(ctx, checkout.FormerTipLabel, old)
 		if err != nil {
 			return err
 		}

@@ -13,7 +13,8 @@ import (
 
 // readSideCommits sets v.sideCommits.
 func (v *review) readSideCommits(ctx context.Context) error {
-	sideTips := without(slices.Collect(maps.Values(v.before.Tips)), []string{v.before.Head})
+	tips := slices.Concat(slices.Collect(maps.Values(v.before.Tips)), v.before.FormerTips)
+	sideTips := without(tips, []string{v.before.Head})
 	if len(sideTips) == 0 {
 		return nil
 	}

@@ -136,6 +136,15 @@ func TestAPersonsCommitThatTheModelTakesInIsHeld(t *testing.T) {
 	}
 }
 
+func TestAPersonsCommitIsKnownAfterTheModelHasAmendedIt(t *testing.T) {
+	r := newRig(t)
+	r.commitOnSideBranch()
+	r.model.Then(step{Do: shell(t, r.Dir, "git switch -q side; git commit -q --amend -m Better; git switch -q main")})
+	r.run("ok")
+	r.model.Then(step{Do: shell(t, r.Dir, "git cherry-pick side")})
+	testenv.Contains(t, r.run("failed commit").Detail, "a person's unpushed commit")
+}
+
 func TestOnAPersonsBranchNothingIsCalledCommittedOrPushed(t *testing.T) {
 	r := newRig(t)
 	pushes := 0

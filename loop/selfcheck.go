@@ -30,6 +30,7 @@ func (l *Loop) CheckLanding(ctx context.Context) []boucle.Finding {
 	r.openCheckouts(ctx)
 	for _, c := range r.claims {
 		branch, err := checkout.CurrentBranch(ctx, c.repo, c.pushesTo, l.cfg.Wording)
+		c.branchErr = err
 		note("git", err)
 		if err == nil && slices.Contains(c.pushesTo, "") {
 			warn(checkout.WarnOfNewBranch(ctx, c.repo, branch))
@@ -42,7 +43,7 @@ func (l *Loop) CheckLanding(ctx context.Context) []boucle.Finding {
 	}
 	for _, a := range r.leftovers.Aside {
 		if t := r.treeNamed(a.Tree); t != nil && t.repo != nil {
-			if landed, _ := a.hasLanded(ctx, t.claim.repo); !landed { // as in a run, an error counts as not landed
+			if landed, _ := a.hasLanded(ctx, t.claim); !landed { // as in a run, an error counts as not landed
 				warn(a.describe(t.repo))
 			}
 		}

@@ -30,7 +30,7 @@ func (r *run) findUnlanded(ctx context.Context) {
 			return t == nil
 		}
 		// Work that git cannot account for has not landed.
-		if landed, err := a.hasLanded(ctx, t.claim.repo); err == nil && landed {
+		if landed, err := a.hasLanded(ctx, t.claim); err == nil && landed {
 			return true
 		}
 		r.it.Unlanded = append(r.it.Unlanded, a.describe(t.repo))
@@ -68,13 +68,17 @@ func (r *run) stillUncommitted(ctx context.Context, t *tree) []string {
 	return slices.Sorted(maps.Keys(files))
 }
 
-func (a aside) hasLanded(ctx context.Context, repo *git.Repo) (bool, error) {
+func (a aside) hasLanded(ctx context.Context, c *claim) (bool, error) {
+	repo := c.repo
 	kept, err := repo.Resolve(ctx, a.Ref)
 	if err != nil {
 		return false, err
 	}
 	if kept == "" {
 		return true, nil
+	}
+	if c.branchErr != nil {
+		return false, nil // HEAD says nothing of the agent's branch
 	}
 	merged, err := repo.Contains(ctx, "HEAD", kept)
 	if err != nil || merged {

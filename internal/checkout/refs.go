@@ -20,6 +20,8 @@ type Refs struct {
 	Tips map[string]string `json:"tips"`
 	// Elsewhere lists the branches that other work trees had checked out.
 	Elsewhere []string `json:"elsewhere,omitempty"`
+	// FormerTips lists the commits that are kept for branches which were deleted or rewritten.
+	FormerTips []string `json:"former_tips,omitempty"`
 	// Detached lists the commits of the linked work trees that were on no branch.
 	Detached []string `json:"detached,omitempty"`
 	// Stashes lists the entries of the stash.
@@ -30,6 +32,9 @@ type Refs struct {
 
 const stashRef = "refs/stash"
 
+// FormerTipLabel is the label under which [git.Repo.Keep] is to keep a branch's lost commits.
+const FormerTipLabel = "branch"
+
 // ReadRefs returns where the refs stand now.
 func ReadRefs(ctx context.Context, repo *git.Repo) (Refs, error) {
 	branch, err := repo.Branch(ctx)
@@ -37,7 +42,7 @@ func ReadRefs(ctx context.Context, repo *git.Repo) (Refs, error) {
 		return Refs{}, err
 	}
 	const format = "--format=%(objectname) %(refname) %(if)%(worktreepath)%(then)in-use%(end)"
-	out, err := repo.Run(ctx, "for-each-ref", format, git.Branches, stashRef)
+	out, err := repo.Run(ctx, "for-each-ref", format, git.Branches, stashRef, git.KeptRefs+FormerTipLabel+"-*")
 	if err != nil {
 		return Refs{}, err
 	}
@@ -46,8 +51,12 @@ func ReadRefs(ctx context.Context, repo *git.Repo) (Refs, error) {
 	for line := range strings.Lines(out) {
 		fields := strings.Split(strings.TrimSuffix(line, "\n"), " ")
 		name, isBranch := strings.CutPrefix(fields[1], git.Branches)
-		if !isBranch {
+		if name == stashRef {
 			hasStash = true
+			continue
+		}
+		if !isBranch {
+			refs.FormerTips = append(refs.FormerTips, fields[0])
 			continue
 		}
 		refs.Tips[name] = fields[0]

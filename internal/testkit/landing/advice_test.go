@@ -118,7 +118,24 @@ func (w *world) runAdvice(r *repo, command string) bool {
 		w.mustRun(r, "git reset -q")
 		return w.runAdvice(r, command)
 	}
+	if strings.Contains(out, "the next push creates") {
+		w.excuseUnseenRemovals(r)
+	}
 	return err == nil
+}
+
+// excuseUnseenRemovals is for a person who has asked for all the history that the checkout
+// has. If the branch was deleted just after a rewrite, nothing could have told the agent of that.
+func (w *world) excuseUnseenRemovals(r *repo) {
+	if w.try(r, `git --git-dir "$REMOTE" rev-parse -q --verify "refs/heads/$BRANCH"`) {
+		return // it was only renamed
+	}
+	for _, e := range w.edits {
+		if e.repo == r && e.removed && !e.removalSeen {
+			e.removed = false
+			e.landed = true
+		}
+	}
 }
 
 func runCommand(w *world, groups []string) { w.runAdvice(w.repoIn(groups[1]), groups[1]) }
@@ -212,17 +229,8 @@ func commitMixed(w *world, groups []string) {
 func followRenamedBranch(w *world, groups []string) {
 	r := w.repoIn(groups[1])
 	w.writeConfig()
-	if w.try(r, `git rev-parse -q --verify "refs/heads/$BRANCH"`, "GIT_DIR="+r.remote) {
-		return
-	}
-	w.runAdvice(r, groups[1])
-	// The person has asked for all the history that the checkout has. If the branch
-	// was deleted just after a rewrite, nothing could have told the agent of that.
-	for _, e := range w.edits {
-		if e.repo == r && e.removed && !e.removalSeen {
-			e.removed = false
-			e.landed = true
-		}
+	if !w.try(r, `git rev-parse -q --verify "refs/heads/$BRANCH"`, "GIT_DIR="+r.remote) {
+		w.runAdvice(r, groups[1])
 	}
 }
 
