@@ -36,8 +36,8 @@ type claim struct {
 	pushesTo []string
 	// lock is nil until it has been taken.
 	lock *lock.Lock
-	// branchErr is set while the agent's branch is not checked out. Nothing is
-	// then committed, pulled or pushed there.
+	// branchErr is set while the agent's branch is not checked out, or waits for a
+	// person. Nothing is then committed, pulled or pushed there.
 	branchErr error
 }
 

@@ -144,7 +144,7 @@ func TestWorkThatAPersonsCommandTakesOutOfACommitIsUnlanded(t *testing.T) {
 func TestTheModelsWorkOutlastsACommitThatAPersonTakesBack(t *testing.T) {
 	r := newRig(t)
 	code := r.share()
-	commitAll := shell(t, code, "echo 1 >fix.go; git add -A; git commit -qm All")
+	commitAll := shell(t, code, "echo 1 >fix.go; git add -A; git commit -qm All; echo 2 >later.go")
 	r.model.Then(step{Do: func(ctx context.Context, req boucle.Request) error {
 		testenv.Git(t, code, "commit", "-m", "A person's", "staged")
 		return commitAll(ctx, req)
@@ -154,5 +154,5 @@ func TestTheModelsWorkOutlastsACommitThatAPersonTakesBack(t *testing.T) {
 	testenv.Must(t, err)
 
 	testenv.Equal(t, "unlanded", r.unlanded("ok"), "")
-	testenv.Equal(t, "committed", testenv.Git(t, code, "show", "--format=", "--name-only"), "fix.go")
+	testenv.Equal(t, "committed", testenv.Git(t, code, "show", "--format=", "--name-only"), "fix.go\nlater.go")
 }

@@ -116,7 +116,7 @@ func (r *run) commitKilledWork(ctx context.Context) error {
 		if result.change != nil && r.killed != nil {
 			r.killed.record.Changes = append(r.killed.record.Changes, *result.change)
 		}
-		if result.err != nil && !result.tree.isShared() {
+		if result.err != nil && !result.tree.isShared() && !r.held {
 			agentTreeErr = result.err
 		}
 	}

@@ -42,7 +42,9 @@ func (r *run) reviewCheckout(ctx context.Context, c *claim, inside []*tree, plan
 	}
 	v := &review{run: r, claim: c, repo: c.repo, inside: inside, plan: plan, before: inside[0].before.Refs}
 	if err := v.compare(ctx); err != nil {
-		r.fail(ctx, boucle.ReasonCommit, r.placeHold(boucle.ReasonCommit, err))
+		// The rest of the work stays uncommitted, since the person may take the branch back.
+		c.branchErr = r.placeHold(boucle.ReasonCommit, err)
+		r.failOnce(ctx, boucle.ReasonCommit, c.branchErr)
 	}
 }
 

@@ -127,9 +127,6 @@ func (w *world) runAdvice(r *repo, command string) bool {
 // excuseUnseenRemovals is for a person who has asked for all the history that the checkout
 // has. If the branch was deleted just after a rewrite, nothing could have told the agent of that.
 func (w *world) excuseUnseenRemovals(r *repo) {
-	if w.try(r, `git --git-dir "$REMOTE" rev-parse -q --verify "refs/heads/$BRANCH"`) {
-		return // it was only renamed
-	}
 	for _, e := range w.edits {
 		if e.repo == r && e.removed && !e.removalSeen {
 			e.removed = false
