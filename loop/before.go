@@ -128,6 +128,7 @@ func (r *run) prepareTree(ctx context.Context, t *tree) error {
 		r.it.Unlanded = append(r.it.Unlanded, t.Dir+" is ignored by git")
 	}
 
+	readRefs := checkout.ReadRefsAhead(ctx, t.repo)
 	if !t.isShared() {
 		if err := r.commitEdits(ctx, t); err != nil {
 			return err
@@ -137,7 +138,7 @@ func (r *run) prepareTree(ctx context.Context, t *tree) error {
 			return err
 		}
 	}
-	refs, err := checkout.ReadRefs(ctx, t.repo)
+	refs, err := readRefs()
 	if err != nil {
 		return err
 	}

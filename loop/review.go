@@ -73,7 +73,7 @@ func (v *review) compare(ctx context.Context) error {
 }
 
 func (v *review) readRefs(ctx context.Context) error {
-	now, err := checkout.ReadRefs(ctx, v.repo)
+	now, err := checkout.RereadRefs(ctx, v.repo, v.before)
 	if err != nil {
 		return err
 	}

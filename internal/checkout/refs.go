@@ -28,6 +28,8 @@ type Refs struct {
 	Stashes []string `json:"stashes,omitempty"`
 	// ReflogSize marks the end of HEAD's reflog, for [MovesSince].
 	ReflogSize int64 `json:"reflog_size,omitempty"`
+	// Stamp is for [RereadRefs].
+	Stamp string `json:"stamp,omitempty"`
 }
 
 const stashRef = "refs/stash"
@@ -37,6 +39,7 @@ const FormerTipLabel = "branch"
 
 // ReadRefs returns where the refs stand now.
 func ReadRefs(ctx context.Context, repo *git.Repo) (Refs, error) {
+	stamp := stampRefs(repo) // it comes first, so that a change in the meantime outdates it
 	branch, err := repo.Branch(ctx)
 	if err != nil {
 		return Refs{}, err
@@ -46,7 +49,13 @@ func ReadRefs(ctx context.Context, repo *git.Repo) (Refs, error) {
 	if err != nil {
 		return Refs{}, err
 	}
-	refs := Refs{Branch: branch, Tips: map[string]string{}, Detached: detachedHeads(repo), ReflogSize: ReflogSize(repo)}
+	refs := Refs{
+		Branch:     branch,
+		Tips:       map[string]string{},
+		Detached:   detachedHeads(repo),
+		ReflogSize: ReflogSize(repo),
+		Stamp:      stamp,
+	}
 	hasStash := false
 	for line := range strings.Lines(out) {
 		fields := strings.Split(strings.TrimSuffix(line, "\n"), " ")
@@ -84,17 +93,25 @@ func ReadRefs(ctx context.Context, repo *git.Repo) (Refs, error) {
 
 // detachedHeads reads git's files, so that a repository with no linked work tree costs no process.
 func detachedHeads(repo *git.Repo) []string {
-	folder := filepath.Join(repo.CommonDir, "worktrees")
-	linked, _ := os.ReadDir(folder) // usually there is none
 	var heads []string
-	for _, entry := range linked {
-		gitDir := filepath.Join(folder, entry.Name())
+	for _, gitDir := range linkedGitDirs(repo) {
 		_, content := Read(filepath.Join(gitDir, "HEAD"))
 		if head := strings.TrimSpace(string(content)); isCommitID(head) && gitDir != repo.GitDir {
 			heads = append(heads, head)
 		}
 	}
 	return heads
+}
+
+// linkedGitDirs returns the folder in which git keeps each linked work tree's HEAD.
+func linkedGitDirs(repo *git.Repo) []string {
+	folder := filepath.Join(repo.CommonDir, "worktrees")
+	entries, _ := os.ReadDir(folder) // usually there is none
+	var dirs []string
+	for _, entry := range entries {
+		dirs = append(dirs, filepath.Join(folder, entry.Name()))
+	}
+	return dirs
 }
 
 // IsReachable reports whether some ref leads to commit.
