@@ -22,7 +22,9 @@ func (l *Loop) RunOnce(ctx context.Context) (*boucle.Iteration, error) {
 	}
 	defer unlock()
 
+	opened := l.openAhead(ctx)
 	r := l.newRepairedRun()
+	r.openedAhead = opened
 	defer r.releaseCheckouts()
 	ctx = boucle.NewContext(ctx, r.it)
 	r.iterate(ctx)

@@ -55,6 +55,7 @@ func (r *run) repairCheckout(ctx context.Context, dir string) error {
 	}
 	repairs, err := gitrepair.Repair(ctx, dir)
 	for _, repair := range repairs {
+		r.repaired = true
 		r.it.AddProblem(boucle.Problem{Source: "repair", Key: repair, NeedsPerson: true, Text: repair})
 	}
 	if err != nil {

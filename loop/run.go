@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/secret"
 )
@@ -48,6 +49,10 @@ type run struct {
 	pusherClaims []*claim
 	// damage has, for each folder whose repository has been looked at, what could not be repaired.
 	damage map[string]error
+	// repaired means that some repository has been repaired.
+	repaired bool
+	// openedAhead is the result of [Loop.openAhead], until it has been taken.
+	openedAhead <-chan *git.Repo
 	// stateDamage names a damaged value of the state that a commit needs, or is nil.
 	stateDamage error
 	// call is set from just before a model call until its work has been dealt with.

@@ -90,12 +90,42 @@ func (r *run) openRepo(ctx context.Context, dir string) (*git.Repo, error) {
 	if err := r.damage[dir]; err != nil {
 		return nil, err
 	}
-	repo, err := git.Open(ctx, dir)
-	if err != nil {
-		return nil, err
+	repo := r.takeOpenedAhead(dir)
+	if repo == nil {
+		var err error
+		repo, err = git.Open(ctx, dir)
+		if err != nil {
+			return nil, err
+		}
 	}
 	repo.Env = git.Identity(r.cfg.CommitName, r.cfg.CommitEmail)
 	return repo, nil
+}
+
+// openAhead starts to open the agent folder's repository, so that git runs while
+// the state is being checked. The channel gives nil after an error.
+func (l *Loop) openAhead(ctx context.Context) <-chan *git.Repo {
+	opened := make(chan *git.Repo, 1)
+	go func() {
+		repo, _ := git.Open(ctx, l.cfg.Dir) // openRepo tries again, and reports it
+		opened <- repo
+	}()
+	return opened
+}
+
+// takeOpenedAhead returns the result of [Loop.openAhead] once, if it is for dir. It
+// returns nil if the repository may have changed since, by a repair or by the
+// model of a killed run.
+func (r *run) takeOpenedAhead(dir string) *git.Repo {
+	if r.openedAhead == nil || dir != r.cfg.Dir {
+		return nil
+	}
+	repo := <-r.openedAhead
+	r.openedAhead = nil
+	if r.killed != nil || r.repaired {
+		return nil
+	}
+	return repo
 }
 
 // ownFiles lists what Boucle writes for itself in the agent folder, relative to that.
