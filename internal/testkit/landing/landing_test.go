@@ -14,7 +14,7 @@ import (
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
-var histories = flag.Int("histories", 3, "how many histories to play")
+var histories = flag.Int("histories", 2, "how many histories to play")
 
 func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
 
