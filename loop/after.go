@@ -73,6 +73,9 @@ func (r *run) settleCall(ctx context.Context, plan commitPlan) []treeResult {
 	if slices.ContainsFunc(r.it.Snapshot().Problems, func(p boucle.Problem) bool { return p.NeedsPerson }) {
 		r.checkpoint(boucle.Usage{})
 	}
+	if r.holdIsUnsaved {
+		return results // the next run then reviews the call again
+	}
 	if err := r.local.Delete(layout.CallKey); err != nil {
 		r.addProblem("state", err)
 	}

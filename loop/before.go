@@ -50,15 +50,17 @@ func (l *Loop) savedCall() *callNote {
 
 // A treeNote is one work tree's part of a [callNote]. Its paths are relative to the tree.
 type treeNote struct {
+	// Dir is the tree's folder, by which the recovery finds one that a hook had added.
+	Dir  string        `json:"dir,omitempty"`
 	Refs checkout.Refs `json:"refs"`
 	// Others holds the uncommitted files that are not the agent's work.
 	Others map[string]checkout.File `json:"others,omitempty"`
 	// Staged holds the index's entries for those of Others that have changed since
 	// they were staged.
 	Staged map[string]git.Entry `json:"staged,omitempty"`
-	// Hidden lists what else is not the agent's if it turns up: the files and
-	// folders that were ignored, and those that have since come from a stash or a branch.
-	Hidden []string `json:"hidden,omitempty"`
+	// NotAgents lists what else is not the agent's if it turns up: what was ignored, what
+	// waits for a person in the agent folder, and what has since come from a stash or a branch.
+	NotAgents []string `json:"not_agents,omitempty"`
 }
 
 // surveyTrees stops an iteration whose own folder is on the wrong branch, and
@@ -81,7 +83,7 @@ func (r *run) surveyTrees(ctx context.Context) error {
 }
 
 // prepareTrees gets the work trees ready for the model, and saves how they stand.
-// Trouble in the agent folder saves the call. Trouble elsewhere fails the
+// Trouble in the agent folder prevents the model call. Trouble elsewhere fails the
 // iteration too, but it goes on without that tree.
 func (r *run) prepareTrees(ctx context.Context) error {
 	// A hook may have added a work tree, and a person may have changed branch.
@@ -142,6 +144,7 @@ func (r *run) prepareTree(ctx context.Context, t *tree) error {
 	if err != nil {
 		return err
 	}
+	t.before.Dir = t.Dir
 	t.before.Refs = refs
 	r.call.Trees[t.Name] = t.before
 	return nil
@@ -161,7 +164,7 @@ func (r *run) noteSharedFiles(ctx context.Context, t *tree) error {
 		return err
 	}
 	maps.DeleteFunc(status.PartlyStaged, func(path string, _ git.Entry) bool { return !others[path].Exists() })
-	t.before = &treeNote{Others: others, Staged: status.PartlyStaged, Hidden: status.Ignored}
+	t.before = &treeNote{Others: others, Staged: status.PartlyStaged, NotAgents: status.Ignored}
 	r.nameOthersFiles(t, slices.Sorted(maps.Keys(others)))
 	return nil
 }
@@ -202,7 +205,7 @@ func (r *run) commitEdits(ctx context.Context, t *tree) error {
 	if err != nil {
 		return err
 	}
-	t.before = &treeNote{Others: others, Hidden: mixed}
+	t.before = &treeNote{Others: others, NotAgents: mixed}
 	return nil
 }
 

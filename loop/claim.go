@@ -73,7 +73,21 @@ func (r *run) openCheckouts(ctx context.Context) {
 func (r *run) claimCheckouts(ctx context.Context) error {
 	r.repairCheckouts(ctx)
 	r.openCheckouts(ctx)
+	if err := r.lockCheckouts(ctx); err != nil {
+		return err
+	}
 
+	// Excluding the loop's files keeps them out of the model's own commits too.
+	if repo := r.agentTree().repo; repo != nil {
+		if err := repo.Exclude(r.ownFiles()...); err != nil {
+			r.addProblem("git", err)
+		}
+	}
+	return nil
+}
+
+// lockCheckouts takes the locks that this run does not have yet.
+func (r *run) lockCheckouts(ctx context.Context) error {
 	// Agents that lock in one order cannot each wait for the other.
 	slices.SortFunc(r.claims, func(a, b *claim) int { return strings.Compare(a.repo.GitDir, b.repo.GitDir) })
 	for _, c := range r.claims {
@@ -82,13 +96,6 @@ func (r *run) claimCheckouts(ctx context.Context) error {
 		}
 		if err := r.lockCheckout(ctx, c); err != nil {
 			return err
-		}
-	}
-
-	// Excluding the loop's files keeps them out of the model's own commits too.
-	if repo := r.agentTree().repo; repo != nil {
-		if err := repo.Exclude(r.ownFiles()...); err != nil {
-			r.addProblem("git", err)
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
@@ -155,4 +156,14 @@ func TestTheModelsWorkOutlastsACommitThatAPersonTakesBack(t *testing.T) {
 
 	testenv.Equal(t, "unlanded", r.unlanded("ok"), "")
 	testenv.Equal(t, "committed", testenv.Git(t, code, "show", "--format=", "--name-only"), "fix.go\nlater.go")
+}
+
+func TestAHoldThatCannotBeSavedIsPlacedByTheNextRun(t *testing.T) {
+	r := newRig(t)
+	r.commitOnSideBranch()
+	inTheWay := r.StateDir + "/" + layout.HoldKey + ".json"
+	r.model.Then(step{Do: shell(t, r.Dir, "git merge -q side; mkdir -p "+inTheWay+"/folder")})
+	r.run("failed commit")
+	testenv.Must(t, os.RemoveAll(inTheWay))
+	testenv.Contains(t, r.run("failed commit").Detail, "a person's unpushed commit")
 }

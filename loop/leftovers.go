@@ -43,8 +43,8 @@ func leftoverAt(path string) leftover {
 	return left
 }
 
-// held reports whether a file below a leftover folder is as it was when that was noted.
-func (l leftover) held(file string) bool { return checkout.ChangedAt(file).Before(l.Seen) }
+// contained reports whether a file below a leftover folder is as it was when that was noted.
+func (l leftover) contained(file string) bool { return checkout.ChangedAt(file).Before(l.Seen) }
 
 // An aside is work that was kept under a ref. It has landed when the branch holds
 // the ref, or has changed each of its files since. Deleting the ref gives it up.
@@ -113,7 +113,7 @@ func (r *run) withoutLeftovers(t *tree, paths []string) []string {
 		if key == path {
 			return left.IsAt(file)
 		}
-		return left.held(file)
+		return left.contained(file)
 	})
 }
 

@@ -14,13 +14,10 @@ import (
 // work too. The rest are a person's alone.
 func (r *run) sortChanges(t *tree, changed []string) (work, mixed []string) {
 	if !t.isShared() {
-		work = without(changed, t.before.Hidden)
+		work = without(changed, t.before.NotAgents)
 		return work, without(changed, work)
 	}
-	theirContents := map[string]bool{}
-	for _, file := range t.before.Others {
-		theirContents[file.Hash] = true
-	}
+	theirContents := t.before.contentsOfOthers()
 	for _, path := range changed {
 		file := filepath.Join(t.Dir, path)
 		theirs, wasTheirs := t.before.Others[path]
@@ -39,7 +36,7 @@ func (r *run) sortChanges(t *tree, changed []string) (work, mixed []string) {
 // mayBeOthers reports whether a path that was not uncommitted before the call
 // may still be a person's.
 func (r *run) mayBeOthers(t *tree, path string) bool {
-	if checkout.IsWithinAny(path, t.before.Hidden) {
+	if checkout.IsWithinAny(path, t.before.NotAgents) {
 		return true
 	}
 	if r.call.lastAlive.IsZero() {
@@ -47,6 +44,15 @@ func (r *run) mayBeOthers(t *tree, path string) bool {
 	}
 	death := r.call.lastAlive.Add(2 * heartbeat)
 	return checkout.ChangedAt(filepath.Join(t.Dir, path)).After(death)
+}
+
+// contentsOfOthers returns the hashes of n.Others.
+func (n *treeNote) contentsOfOthers() map[string]bool {
+	hashes := map[string]bool{}
+	for _, file := range n.Others {
+		hashes[file.Hash] = true
+	}
+	return hashes
 }
 
 // isCopyOfAny reports whether a file has one of the contents, which are given by hash.

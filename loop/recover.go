@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -40,7 +41,7 @@ func (r *run) takeOverMarker(context.Context) error {
 
 // recordKilledRun ends what the run of m left running, and records that run.
 func (r *run) recordKilledRun(m marker) error {
-	leftovers := proc.Sweep(m.Record.ID)
+	endedProcesses := proc.Sweep(m.Record.ID)
 	r.killed = &killedRun{pid: m.PID, record: m.Record}
 
 	// The killed run was itself recovering an earlier one. That earlier run gets
@@ -56,8 +57,8 @@ func (r *run) recordKilledRun(m marker) error {
 	case last != nil && last.ID == m.Record.ID:
 		r.killed.record = *last // it got as far as its done hooks, so its outcome stands
 	default:
-		r.killed.record = interruptedRecord(m, leftovers)
-		r.it.Logger.Warn("the last run was interrupted", "id", m.Record.ID, "leftover_processes", leftovers)
+		r.killed.record = interruptedRecord(m, endedProcesses)
+		r.it.Logger.Warn("the last run was interrupted", "id", m.Record.ID, "leftover_processes", endedProcesses)
 	}
 	if err := r.saveRecord(r.killed.record); err != nil {
 		return err
@@ -67,14 +68,14 @@ func (r *run) recordKilledRun(m marker) error {
 }
 
 // interruptedRecord returns the final record of the killed run that m stands for.
-func interruptedRecord(m marker, leftovers int) boucle.Record {
+func interruptedRecord(m marker, endedProcesses int) boucle.Record {
 	rec := m.Record
 	rec.Ended = time.Now().UTC()
 	rec.Outcome = boucle.OutcomeFailed
 	rec.Reason = boucle.ReasonInterrupted
 	rec.NeedsPerson = false
 	rec.Detail = fmt.Sprintf("process %d was killed, or the machine went down, before the iteration had finished; "+
-		"%d leftover processes were ended, and its work so far is kept", m.PID, leftovers)
+		"%d leftover processes were ended, and its work so far is kept", m.PID, endedProcesses)
 	return rec
 }
 
@@ -104,6 +105,12 @@ func (r *run) commitKilledWork(ctx context.Context) error {
 	if r.call == nil {
 		return nil
 	}
+	// A hook may give this run another folder under the same name.
+	own := len(r.trees)
+	defer func() { r.trees = r.trees[:own] }()
+	if err := r.openTreesOfCall(ctx); err != nil {
+		return err
+	}
 	plan := commitPlan{
 		subject: "Keep the work of an interrupted iteration",
 		record:  boucle.Record{ID: r.call.Iteration, Outcome: boucle.OutcomeFailed, Reason: boucle.ReasonInterrupted},
@@ -121,6 +128,28 @@ func (r *run) commitKilledWork(ctx context.Context) error {
 		}
 	}
 	return agentTreeErr
+}
+
+// openTreesOfCall opens the work trees of r.call that this run does not have, and
+// tells a person of any that cannot be opened.
+func (r *run) openTreesOfCall(ctx context.Context) error {
+	for _, name := range slices.Sorted(maps.Keys(r.call.Trees)) {
+		t := r.treeNamed(name)
+		if t == nil {
+			t = r.openTree(ctx, boucle.WorkTree{Name: name, Dir: r.call.Trees[name].Dir})
+			r.trees = append(r.trees, t)
+		}
+		if t.openErr != nil {
+			r.it.AddProblem(boucle.Problem{
+				Source:      "git",
+				Key:         name + " unchecked",
+				NeedsPerson: true,
+				Text: fmt.Sprintf("what the model did in %s before its run was killed cannot be checked (%v). "+
+					"Look at the unpushed commits there before the agent goes on", t.Dir, t.openErr),
+			})
+		}
+	}
+	return r.lockCheckouts(ctx)
 }
 
 // unsettledCall returns the note of a call whose work has not been dealt with, or
@@ -149,7 +178,9 @@ func (r *run) unsettledCall(ctx context.Context) *callNote {
 		r.addProblem("git", err)
 		return nil
 	}
-	return &callNote{Iteration: r.killed.record.ID, Trees: map[string]*treeNote{t.Name: {Refs: refs}}}
+	mixed := r.mixedLeftovers(t, slices.Collect(maps.Keys(r.leftovers.Files[t.Name])))
+	note := &treeNote{Refs: refs, NotAgents: mixed}
+	return &callNote{Iteration: r.killed.record.ID, Trees: map[string]*treeNote{t.Name: note}}
 }
 
 // finishKilledRun gives the killed run its done hooks, and drops it from the marker.

@@ -34,8 +34,8 @@ func (r *run) rescueOverwritten(ctx context.Context, t *tree, note *treeNote, al
 		switch {
 		case !sound:
 			gone = append(gone, path)
-		case bytes.Contains(now, content):
-			continue // it was only added to
+		case bytes.Contains(now, content) && !checkout.IsAsIn(ctx, t.repo, t.repo.Prefix+path, note.Refs.Head):
+			continue // it was only added to, and not put back as it was committed
 		case secret.FindIn(path, textfile.Decode(content), r.it.Secrets(), false) != "":
 			private = append(private, saved)
 		default:

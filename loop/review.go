@@ -51,12 +51,16 @@ func (r *run) reviewCheckout(ctx context.Context, c *claim, inside []*tree, plan
 func (v *review) compare(ctx context.Context) error {
 	steps := []step{
 		v.readRefs,
+
+		// These find out what is a person's, which all the later ones need to know.
 		v.readSideCommits,
 		v.findSideWork,
 		v.readLaterCommits,
 		v.keepLostBranches,
 		v.findAppliedStashes,
 		v.keepLostStashes,
+
+		// These keep the agent's work. Each leaves out what an earlier one has kept.
 		v.keepNewStashes,
 		v.returnToBranch,
 		v.keepDroppedCommits,
@@ -187,7 +191,8 @@ func (v *review) droppedPaths(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	touched := pathsOfCommits(dropped)
-	return without(touched, without(touched, differing)), nil
+	unchanged := without(touched, differing)
+	return without(touched, unchanged), nil
 }
 
 // pathsOfCommits returns each file that the commits changed, once.

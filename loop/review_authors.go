@@ -97,7 +97,7 @@ func (v *review) appliedPaths(ctx context.Context, commit string, paths []string
 // disown notes that files are not the agent's work. The paths are relative to the top.
 func (v *review) disown(paths []string) {
 	for _, t := range v.inside {
-		t.before.Hidden = append(t.before.Hidden, pathsInTree(t, paths)...)
+		t.before.NotAgents = append(t.before.NotAgents, pathsInTree(t, paths)...)
 	}
 }
 

@@ -87,9 +87,13 @@ func (v *review) wasLeftByPerson(path string, commit checkout.Commit) bool {
 	if t, _ := v.treeOf(path); t != nil {
 		return !v.isAgents(path)
 	}
-	// Outside the work trees nothing was noted, and a person's own commits are
-	// expected. A file that the model committed without changing it is not its work.
-	return !v.isByPerson(commit) && checkout.ChangedAt(filepath.Join(v.repo.Top, path)).Before(v.call.Started)
+	// Outside the work trees, a person's own commits are expected.
+	around := v.call.Watched[v.repo.Top]
+	if around == nil || v.isByPerson(commit) {
+		return false
+	}
+	_, wasUncommitted := around.Others[path]
+	return wasUncommitted
 }
 
 // isAgents reports whether a change to a file is the agent's work. The path is
@@ -100,8 +104,9 @@ func (v *review) isAgents(path string) bool {
 		return false
 	}
 	_, wasUncommitted := t.before.Others[inTree]
-	wasTheirs := wasUncommitted && t.isShared()
-	return !wasTheirs && !checkout.IsWithinAny(inTree, t.before.Hidden)
+	isCopy := isCopyOfAny(filepath.Join(t.Dir, inTree), t.before.contentsOfOthers())
+	isTheirs := t.isShared() && (wasUncommitted || isCopy)
+	return !isTheirs && !checkout.IsWithinAny(inTree, t.before.NotAgents)
 }
 
 // treeOf returns the innermost work tree that holds a path, and the path relative

@@ -65,6 +65,8 @@ type run struct {
 	promptDelivered bool
 	// held means that this run has placed a [Hold], whether or not it could be saved.
 	held bool
+	// holdIsUnsaved means that it could not be.
+	holdIsUnsaved bool
 	// reported are the errors that failOnce has been given.
 	reported []error
 	// err is the first failure, which is the iteration's outcome.

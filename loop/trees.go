@@ -46,7 +46,7 @@ func (t *tree) usable() error {
 	return t.repo.CheckIdle()
 }
 
-// gitCommand starts a git command in t's checkout, for a person to copy.
+// gitCommand starts a git command in repo, for a person to copy.
 func gitCommand(repo *git.Repo) string { return "git -C " + text.ShellWord(repo.Dir) }
 
 // listPaths names files in a message.

@@ -56,7 +56,7 @@ func (r *run) stillUncommitted(ctx context.Context, t *tree) []string {
 	var uncommitted []string
 	for _, path := range r.changedPaths(t, status) {
 		key := r.leftoverHolding(t, path)
-		if key == path || files[key].held(filepath.Join(t.Dir, path)) {
+		if key == path || files[key].contained(filepath.Join(t.Dir, path)) {
 			uncommitted = append(uncommitted, key)
 		}
 	}

@@ -67,3 +67,20 @@ func TestAVersionThatWasOnlyStagedIsKept(t *testing.T) {
 	kept := testenv.Git(t, code, "show", keptRef(t, code, "uncommitted")+":staged")
 	testenv.Equal(t, "the staged version", kept, "unfinished and staged")
 }
+
+func TestAnEditAroundTheAgentFolderIsNotCommittedWithTheModels(t *testing.T) {
+	r := newRig(t)
+	top := r.moveIntoSubfolder()
+	r.model.Then(step{Do: shell(t, top, "echo more >>app.go; git commit -qam All")})
+	testenv.Contains(t, problems(r.run("ok")), "taken back")
+	testenv.Lacks(t, testenv.Git(t, top, "log", "-p"), "unfinished")
+}
+
+func TestLinesThatAPersonRemovedAreAnEditToo(t *testing.T) {
+	r := newRig(t)
+	code := r.share()
+	testenv.Write(t, code, "clean", "ol")
+	r.model.Then(step{Do: shell(t, code, "git checkout -q -- clean")})
+	r.run("ok")
+	testenv.Equal(t, "the edit", testenv.Git(t, code, "show", keptRef(t, code, "uncommitted")+":clean"), "ol")
+}

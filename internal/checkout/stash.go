@@ -32,6 +32,9 @@ func IsApplied(ctx context.Context, repo *git.Repo, path, commit, head string) b
 // relative to the top.
 func IsAsIn(ctx context.Context, repo *git.Repo, path, commit string) bool {
 	file, content := Read(filepath.Join(repo.Top, path))
+	if commit == "" {
+		return !file.Exists()
+	}
 	for _, place := range []string{commit, untrackedOf(commit)} {
 		if stored, err := repo.Run(ctx, "cat-file", "--filters", place+":"+path); err == nil {
 			return file.Hash != "" && stored == string(content)
