@@ -228,6 +228,7 @@ func followRenamedBranch(w *world, groups []string) {
 	w.writeConfig()
 	if !w.try(r, `git rev-parse -q --verify "refs/heads/$BRANCH"`, "GIT_DIR="+r.remote) {
 		w.runAdvice(r, groups[1])
+		w.excuseUnseenRemovals(r)
 	}
 }
 
