@@ -35,5 +35,5 @@ func TestLinksLeadSomewhere(t *testing.T) {
 
 func hasHeading(markdown, anchor string) bool {
 	heading := "# " + strings.ReplaceAll(anchor, "-", " ") + "\n"
-	return strings.Contains(strings.ToLower(markdown), heading)
+	return strings.Contains(strings.ToLower(strings.ReplaceAll(markdown, "'", "")), heading)
 }
