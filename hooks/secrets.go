@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/checkout"
 	"github.com/boucle-go/boucle/internal/commitscan"
 	"github.com/boucle-go/boucle/internal/secret"
 	"github.com/boucle-go/boucle/internal/setting"
@@ -95,7 +96,7 @@ func (g secretGuard) filterCommit(ctx context.Context, it *boucle.Iteration) err
 	}
 	report := func(file, why string) {
 		if tree.Name != boucle.AgentTree {
-			why += ". A file that a person edits here is theirs to commit"
+			why += ". " + checkout.EditAdvice
 		}
 		it.AddProblem(boucle.Problem{
 			Source:      "secrets",

@@ -100,13 +100,16 @@ func (v *review) wasLeftByPerson(path string, commit checkout.Commit) bool {
 // relative to the top.
 func (v *review) isAgents(path string) bool {
 	t, inTree := v.treeOf(path)
-	if t == nil {
+	if t == nil || checkout.IsWithinAny(inTree, t.before.NotAgents) {
 		return false
 	}
-	_, wasUncommitted := t.before.Others[inTree]
-	isCopy := isCopyOfAny(filepath.Join(t.Dir, inTree), t.before.contentsOfOthers())
-	isTheirs := t.isShared() && (wasUncommitted || isCopy)
-	return !isTheirs && !checkout.IsWithinAny(inTree, t.before.NotAgents)
+	if !t.isShared() {
+		return true
+	}
+	if _, wasUncommitted := t.before.Others[inTree]; wasUncommitted {
+		return false
+	}
+	return !isCopyOfAny(filepath.Join(t.Dir, inTree), t.before.contentsOfOthers())
 }
 
 // treeOf returns the innermost work tree that holds a path, and the path relative

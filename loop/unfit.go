@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/checkout"
 	"github.com/boucle-go/boucle/internal/conflict"
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/setting"
@@ -133,7 +134,7 @@ func (r *run) reportUnfit(t *tree, paths []string, reason unfitness) {
 		subject = "%s in %s were left out of the commit: each %s. %s"
 	}
 	if t.isShared() {
-		reason.advice += ". A file that a person edits here is theirs to commit"
+		reason.advice += ". " + checkout.EditAdvice
 	}
 	r.it.AddProblem(boucle.Problem{
 		Source:      "left out",

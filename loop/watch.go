@@ -13,7 +13,7 @@ import (
 // The loop watches two kinds of place in which it commits nothing, since a model can
 // still reach them: a work tree that is closed, and the rest of a checkout of which
 // only a folder is a work tree. A person is likely to be at work in both, so a change
-// there is only named, and raises no alert.
+// there is only named. It raises an alert only if the model has reset their files.
 
 // closeTree tells the model that it may not edit t in this iteration.
 func (r *run) closeTree(t *tree) {

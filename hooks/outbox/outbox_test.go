@@ -97,11 +97,17 @@ func TestWhatBecomesOfAFailedSend(t *testing.T) {
 	}
 }
 
-func TestAnActionMayWaitForThePush(t *testing.T) {
-	t.Parallel()
+// newPushingRig returns an agent with further keys in its [[repos]] table, and its remote.
+func newPushingRig(t *testing.T, keys string) (*agenttest.Rig, string) {
+	t.Helper()
 	remote := testenv.Dir(t)
 	testenv.Git(t, remote, "init", "--bare")
-	r := agenttest.New(t, "[[repos]]\nurl = '"+remote+"'\nverify = ['test -e good']")
+	return agenttest.New(t, "[[repos]]\nurl = '"+remote+"'\n"+keys), remote
+}
+
+func TestAnActionMayWaitForThePush(t *testing.T) {
+	t.Parallel()
+	r, remote := newPushingRig(t, "verify = ['test -e good']")
 	b := addBell(r)
 	r.Run("failed verify", agenttest.Calls(
 		"ring", `{"tune":"now"}`,
@@ -115,9 +121,7 @@ func TestAnActionMayWaitForThePush(t *testing.T) {
 
 func TestAnActionWaitsForWorkThatWasLeftOutOfTheCommit(t *testing.T) {
 	t.Parallel()
-	remote := testenv.Dir(t)
-	testenv.Git(t, remote, "init", "--bare")
-	r := agenttest.New(t, "[[repos]]\nurl = '"+remote+"'")
+	r, _ := newPushingRig(t, "")
 	b := addBell(r)
 	work := agenttest.Calls("ring", `{"tune":"done","after_push":true}`)
 	work.Files = map[string]string{"fix.go": "key := \"AKIA" + "Q7R2M4XW9TB3VZ6N\""}

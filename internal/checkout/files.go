@@ -17,6 +17,10 @@ import (
 // MaxReadBytes is the size of the largest file whose content is compared and copied.
 const MaxReadBytes = 16 << 20
 
+// EditAdvice ends the message about a file that was left out of a commit, in a work
+// tree that people share.
+const EditAdvice = "A file that a person edits here is theirs to commit"
+
 // A File is what was at a path at some moment. The zero value is no file.
 type File struct {
 	// Stamp changes whenever the file does, and sometimes when it does not.
