@@ -34,7 +34,8 @@ type LLMRunner interface {
 	//
 	// Return a [*QuotaError] to make the loop wait, and wrap [ErrAuth],
 	// [ErrBilling] or [ErrUnavailable] where one fits. An empty answer is an
-	// error. The iteration, if there is one, is in ctx: see [FromContext].
+	// error, unless the model has used a tool: see [ErrEmptyAnswer]. The iteration,
+	// if there is one, is in ctx: see [FromContext].
 	Run(ctx context.Context, req Request) (Response, error)
 }
 

@@ -12,11 +12,15 @@ var (
 	// ErrAuth means that a login or token is missing or was refused, and
 	// that a person has to fix it.
 	ErrAuth = errors.New("not authorised")
-	// ErrBilling means that an account is out of credit.
+	// ErrBilling means that an account is out of credit, or has reached a cap
+	// that only a person can raise.
 	ErrBilling = errors.New("billing problem")
 	// ErrUnavailable means that a model is overloaded or its program is
 	// missing, so that another model might do.
 	ErrUnavailable = errors.New("model unavailable")
+	// ErrEmptyAnswer means that a call ended well, but with no closing words. The
+	// loop takes it for a success if the model has used a tool or changed a file.
+	ErrEmptyAnswer = errors.New("empty answer")
 )
 
 // A SkipError is returned by a [Hook] before the model is called, to skip the
@@ -41,7 +45,8 @@ func (e *SkipError) Error() string {
 type QuotaError struct {
 	// Message is what the provider said.
 	Message string
-	// ResetAt is when the limit ends. If it is zero, the next run tries again.
+	// ResetAt is when the limit ends. If it is zero, the next run tries again. A
+	// time over 32 days ahead is not believed, and the wait is then an hour.
 	ResetAt time.Time
 }
 

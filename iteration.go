@@ -80,6 +80,26 @@ func (it *Iteration) AddProblem(p Problem) {
 	}
 }
 
+// Announce records a, unless an equal announcement is already recorded.
+func (it *Iteration) Announce(a Announcement) {
+	it.mu.Lock()
+	defer it.mu.Unlock()
+	if !slices.Contains(it.Announcements, a) {
+		it.Announcements = append(it.Announcements, a)
+	}
+}
+
+// AddProgress says in a few words what the iteration has achieved that no commit
+// shows, such as a ticket that a tool has closed. The iteration then does not count
+// toward a stall. A tool finds its iteration with [FromContext].
+func (it *Iteration) AddProgress(what string) {
+	it.mu.Lock()
+	defer it.mu.Unlock()
+	if !slices.Contains(it.Progress, what) {
+		it.Progress = append(it.Progress, what)
+	}
+}
+
 // AddUsage counts a model call made beside the main one.
 func (it *Iteration) AddUsage(u Usage) {
 	it.mu.Lock()
@@ -93,6 +113,8 @@ func (it *Iteration) Snapshot() Record {
 	defer it.mu.Unlock()
 	r := it.Record
 	r.Problems = slices.Clone(r.Problems)
+	r.Announcements = slices.Clone(r.Announcements)
+	r.Progress = slices.Clone(r.Progress)
 	r.DeniedTools = slices.Clone(r.DeniedTools)
 	r.Sizes = slices.Clone(r.Sizes)
 	r.Changes = slices.Clone(r.Changes)

@@ -23,6 +23,8 @@ type Record struct {
 	NeedsPerson bool `json:"needs_person,omitempty"`
 	// Problems is everything else that went wrong.
 	Problems []Problem `json:"problems,omitempty"`
+	// Announcements are what a person is to be told once, without having to act.
+	Announcements []Announcement `json:"announcements,omitempty"`
 	// Model names who answered. It is empty if no model was called.
 	Model string `json:"model,omitempty"`
 	// Answer is the model's closing words.
@@ -40,6 +42,8 @@ type Record struct {
 	Commit string `json:"commit"`
 	// Changes lists the work committed in each work tree.
 	Changes []Change `json:"changes,omitempty"`
+	// Progress is what the iteration achieved beside its commits: see [Iteration.AddProgress].
+	Progress []string `json:"progress,omitempty"`
 	// Pushes has a result for each [Pusher] that was called.
 	Pushes []PushResult `json:"pushes,omitempty"`
 }
@@ -60,12 +64,13 @@ type Reason string
 
 // Reasons for [OutcomeSkipped].
 const (
-	ReasonQuota   Reason = "quota"
-	ReasonBudget  Reason = "budget"
-	ReasonPaused  Reason = "paused"
-	ReasonIdle    Reason = "idle"
-	ReasonStalled Reason = "stalled"
-	ReasonBusy    Reason = "busy"
+	ReasonQuota    Reason = "quota"
+	ReasonOffHours Reason = "off-hours"
+	ReasonBudget   Reason = "budget"
+	ReasonPaused   Reason = "paused"
+	ReasonIdle     Reason = "idle"
+	ReasonStalled  Reason = "stalled"
+	ReasonBusy     Reason = "busy"
 )
 
 // Reasons for [OutcomeFailed].
@@ -84,8 +89,8 @@ const (
 	ReasonPush        Reason = "push"
 )
 
-// A Problem is trouble that is recorded and put to the model, but does not
-// by itself fail the iteration.
+// A Problem is trouble that is recorded and, unless it is ForOperator, put to the
+// model. It does not by itself fail the iteration.
 type Problem struct {
 	// Source names the part that met it.
 	Source string `json:"source"`
@@ -96,6 +101,17 @@ type Problem struct {
 	// Key tells it from its source's other problems. Those with the same Source
 	// and Key are one trouble, whatever their text, and are alerted once a day.
 	Key string `json:"key,omitempty"`
+	// ForOperator keeps it out of every prompt, since the model can do nothing about it.
+	ForOperator bool `json:"for_operator,omitempty"`
+}
+
+// An Announcement is news for a person, such as the end of some trouble. An alerter
+// sends it once. The model is not told.
+type Announcement struct {
+	// Subject is one short line.
+	Subject string `json:"subject"`
+	// Text says it in full.
+	Text string `json:"text"`
 }
 
 // A SectionSize is the measure of one [Section].

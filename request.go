@@ -17,7 +17,8 @@ type Request struct {
 	// AnswerOnly asks for a plain answer: the model must not change anything.
 	AnswerOnly bool
 	// MaxCostUSD stops the call once it has cost this much, if the runner can
-	// tell. Zero means no limit.
+	// tell. The loop itself ends the call's context once an [Event] reports a
+	// higher cost. Zero means no limit.
 	MaxCostUSD float64
 	// Env holds variables, as "NAME=value", for each program that the runner
 	// starts for the model. With them the loop can tell the model's use of git
@@ -36,7 +37,8 @@ func (r Request) Report(e Event) {
 	}
 }
 
-// An Event is a step in a model call that is still running.
+// An Event is a step in a model call that is still running. One with neither Tool
+// nor Text only brings the usage up to date.
 type Event struct {
 	_ [0]func() // room to grow: no == and no unkeyed literals
 
@@ -61,6 +63,9 @@ type Response struct {
 	DeniedTools []string
 	// Warnings are things that the operator should know about the call.
 	Warnings []string
+	// Limit, if not nil, is a usage limit that this call has reached without being
+	// refused. The call stands, and the runner gets no other before Limit.ResetAt.
+	Limit *QuotaError
 }
 
 // Usage is what one or more model calls consumed.
@@ -73,6 +78,9 @@ type Usage struct {
 	CostUSD float64 `json:"cost_usd"`
 	// Unpriced says that a call was made whose price is not known.
 	Unpriced bool `json:"unpriced,omitempty"`
+	// EstimatedUSD is what such calls are taken to have cost, where their runner
+	// can estimate that. It is not part of CostUSD, and a daily budget counts both.
+	EstimatedUSD float64 `json:"estimated_usd,omitempty"`
 }
 
 // Plus returns the sum of u and v.
@@ -82,6 +90,7 @@ func (u Usage) Plus(v Usage) Usage {
 		OutputTokens: u.OutputTokens + v.OutputTokens,
 		CostUSD:      u.CostUSD + v.CostUSD,
 		Unpriced:     u.Unpriced || v.Unpriced,
+		EstimatedUSD: u.EstimatedUSD + v.EstimatedUSD,
 	}
 }
 

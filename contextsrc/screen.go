@@ -118,6 +118,7 @@ func reportUnscreened(it *boucle.Iteration, err error) {
 		Source:      screenSource,
 		Text:        "text could not be screened: " + text.Line(err.Error(), maxRunnerErrorBytes),
 		NeedsPerson: boucle.NeedsPerson(err),
+		ForOperator: true,
 	})
 }
 
@@ -152,6 +153,8 @@ func (s Screen) withhold(it *boucle.Iteration, c *candidate, reason string) {
 		Source: screenSource,
 		Key:    s.Name(),
 		Text:   fmt.Sprintf("%q was withheld, since %s", text.Line(c.section.Title, maxTitleBytes), reason),
+		// The note in the section tells the model.
+		ForOperator: true,
 	}
 	if s.StateDir != "" && !it.DryRun {
 		// A person is told of each text once. One that could not be screened

@@ -79,7 +79,7 @@ func (s Screen) askAbout(ctx context.Context, it *boucle.Iteration, c *candidate
 	c.verdict = verdict{Safe: safe, Time: time.Now().UTC()}
 	if err := saveVerdict(it.State, c.id, c.verdict); err != nil {
 		// The verdict holds for this iteration all the same.
-		it.AddProblem(boucle.Problem{Source: screenSource, Text: err.Error()})
+		it.AddProblem(boucle.Problem{Source: screenSource, Text: err.Error(), ForOperator: true})
 	}
 	return nil
 }

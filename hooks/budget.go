@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/history"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/setting"
 )
@@ -24,7 +25,7 @@ const (
 type Budget struct {
 	_ [0]func() // room to grow: no == and no unkeyed literals
 
-	// DailyUSD limits the known cost. Zero means no limit.
+	// DailyUSD limits the known and the estimated cost together. Zero means no limit.
 	DailyUSD float64
 	// DailyTokens limits input and output tokens together, which also holds for
 	// models that report no price. Zero means no limit.
@@ -105,6 +106,7 @@ func (b Budget) admit(it *boucle.Iteration) error {
 	if !spend.Reported {
 		it.AddProblem(boucle.Problem{
 			Source:      "budget",
+			ForOperator: true,
 			NeedsPerson: true,
 			Key:         spend.Day + reached,
 			Text:        reached + ": no model is called again on " + spend.Day + ", unless that limit is raised",
@@ -115,9 +117,9 @@ func (b Budget) admit(it *boucle.Iteration) error {
 
 // limitReached says which limit the usage has reached, or returns "".
 func (b Budget) limitReached(used boucle.Usage, wording boucle.Wording) string {
-	if b.DailyUSD > 0 && used.CostUSD >= b.DailyUSD-roundingUSD {
+	if b.DailyUSD > 0 && used.CostUSD+used.EstimatedUSD >= b.DailyUSD-roundingUSD {
 		limit := wording.Setting(setting.DailyUSD)
-		return fmt.Sprintf("$%.2f spent today, of $%.2f (%s)", used.CostUSD, b.DailyUSD, limit)
+		return fmt.Sprintf("%s spent today, of $%.2f (%s)", history.Cost(used), b.DailyUSD, limit)
 	}
 	tokens := used.InputTokens + used.OutputTokens
 	if b.DailyTokens > 0 && tokens >= b.DailyTokens {
@@ -134,9 +136,10 @@ func (b Budget) count(it *boucle.Iteration) error {
 	if used == (boucle.Usage{}) && !overBudget {
 		return nil
 	}
-	if used.Unpriced && b.DailyUSD > 0 && b.DailyTokens == 0 {
+	if used.Unpriced && used.EstimatedUSD == 0 && b.DailyUSD > 0 && b.DailyTokens == 0 {
 		it.AddProblem(boucle.Problem{
-			Source: "budget",
+			Source:      "budget",
+			ForOperator: true,
 			Text: fmt.Sprintf("a model call reported no price, so %s does not cover it: set %s too",
 				it.Wording.Setting(setting.DailyUSD), it.Wording.Setting(setting.ShortDailyTokens)),
 		})

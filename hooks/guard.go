@@ -43,6 +43,9 @@ type Guard struct {
 	Protected []string
 	// ProtectedByTree replaces Protected for the work trees that it names.
 	ProtectedByTree map[string][]string
+	// Allow, if set, reports whether an edit may stand although it was made during a
+	// run. The model may be its author, so allow only what makes a rule stricter.
+	Allow func(Edit) bool
 }
 
 var _ boucle.TreeGuard = Guard{}
@@ -144,8 +147,9 @@ func (g Guard) warnIfEmpty(it *boucle.Iteration) {
 		return
 	}
 	it.AddProblem(boucle.Problem{
-		Source: "guard",
-		Text:   field + " is not set, so no file is protected: set it to hooks.DefaultProtected(), or use hooks.Guards",
+		Source:      "guard",
+		ForOperator: true,
+		Text:        field + " is not set, so no file is protected: set it to hooks.DefaultProtected(), or use hooks.Guards",
 	})
 }
 
@@ -172,6 +176,7 @@ func (g Guard) Intact(only ...string) error {
 		if err != nil {
 			return err
 		}
+		g.acceptAllowed(tree, current)
 		for _, path := range tree.Files.diff(current) {
 			file := filepath.Join(tree.Dir, path)
 			if len(only) == 0 || slices.Contains(only, file) {

@@ -62,6 +62,7 @@ func (g Guard) undoInTree(
 	if err := tree.acceptPulls(ctx, it, base.Iteration, onDisk); err != nil {
 		return err
 	}
+	g.acceptAllowed(tree, onDisk)
 	if err := g.state().Save(layout.BaselineKey, base); err != nil {
 		return err
 	}

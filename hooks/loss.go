@@ -81,7 +81,7 @@ func (h *Loss) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iterat
 // loadLoss starts afresh from a state that cannot be read, so that it stops no run.
 func loadLoss(it *boucle.Iteration) (state lossState, sound bool) {
 	if err := it.State.Load(layout.LossKey, &state); err != nil {
-		it.AddProblem(boucle.Problem{Source: lossSource, Text: err.Error()})
+		it.AddProblem(boucle.Problem{Source: lossSource, Text: err.Error(), ForOperator: true})
 		return lossState{}, false
 	}
 	return state, true

@@ -27,7 +27,7 @@ func (p Plugins) Handle(_ context.Context, stage boucle.Stage, it *boucle.Iterat
 	}
 	tools, err := p.Tools()
 	if err != nil { // the model can work without them
-		it.AddProblem(boucle.Problem{Source: "plugins", Text: err.Error()})
+		it.AddProblem(boucle.Problem{Source: "plugins", Text: err.Error(), ForOperator: true})
 		return nil
 	}
 	it.Tools = append(it.Tools, tools...)

@@ -38,7 +38,8 @@ const (
 //	post-llm      $1 is the model's exit code
 //	post-commit   $1 is the start time
 //
-// Standard output is logged, and any other failure fails the iteration.
+// Standard output is logged, and any other failure fails the iteration. Each line
+// that a script writes to $BOUCLE_PROGRESS_FILE goes to [boucle.Iteration.AddProgress].
 type Scripts struct {
 	_ [0]func() // room to grow: no == and no unkeyed literals
 
@@ -136,7 +137,8 @@ func editPrompt(ctx context.Context, it *boucle.Iteration, hook script.Script, c
 	}
 	if edited == it.Prompt && looksLikePrompt(out, it.Prompt) {
 		it.AddProblem(boucle.Problem{
-			Source: "hooks",
+			Source:      "hooks",
+			ForOperator: true,
 			Text: filepath.Base(hook.Path) + " printed a prompt, as older hooks did, but its output is only logged: " +
 				`have it write to "$BOUCLE_PROMPT_FILE"`,
 		})

@@ -3,15 +3,15 @@ package hooks
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/paths"
+	"github.com/boucle-go/boucle/internal/storedtime"
 )
 
 const (
@@ -20,30 +20,32 @@ const (
 	maxBackoff        = 24 * time.Hour
 	// maxDoublings keeps the wait from overflowing.
 	maxDoublings = 10
-	// noisyChanges is how many times running an input has to change, as a clock
-	// does, to count as noise.
-	noisyChanges = 3
-	// inputHashSize is how many bytes of a section's hash are kept.
-	inputHashSize = 8
 )
 
-// Stall backs off from an agent that runs and gets nothing done. Progress is a
-// commit, the model's own included, of any file that it does not ignore. After
-// a run of ok iterations with none, Stall tells the model and a person, and
-// skips the model until its wait is over or a section of the prompt changes.
+// Stall backs off from an agent that calls its model and gets nothing done.
+// Progress is a commit, the model's own included, of any file that it does not
+// ignore, or what a part reports with [boucle.Iteration.AddProgress].
+//
+// After a run of iterations with none, ok or failed, Stall tells the model and a
+// person. It then skips the model until its wait is over or a section of the prompt
+// changes, and it announces the next progress. A call that was interrupted does not
+// count. Nor does one that failed and used nothing, since trying again is free.
 type Stall struct {
 	// After is how many such iterations start the wait. The default is 5.
 	After int
 	// Backoff is the first wait, which doubles up to a day. The default is an hour.
 	Backoff time.Duration
 	// Ignore holds patterns for the agent folder's files whose change is no
-	// progress, such as its journal.
+	// progress, such as its journal. Letter case makes no difference.
 	Ignore []string
+	// Settings names files in the agent folder whose change ends a wait, as that of
+	// a section does, since it may be a person's fix.
+	Settings []string
 }
 
 // stallState describes the present run of iterations without progress. [Stall]
-// adds to it at [boucle.StageDone], and deletes it on progress or a reset. That
-// stage may come again after a crash, and LastID keeps it from counting twice.
+// adds to it at [boucle.StageDone], and deletes it on progress. That stage may come
+// again after a crash, and LastID keeps it from counting twice.
 type stallState struct {
 	// Count is the number of those iterations.
 	Count int `json:"count"`
@@ -51,10 +53,13 @@ type stallState struct {
 	Until time.Time `json:"until,omitzero"`
 	// LastID is the iteration that was counted last.
 	LastID string `json:"last"`
-	// Inputs holds a hash of each section that the model last saw, by title.
-	Inputs map[string]string `json:"inputs"`
-	// Changes says how many times running each section has changed, by title.
+	// Inputs are those that the model last saw.
+	Inputs inputs `json:"inputs"`
+	// Changes says how many times running each input has changed, by title.
 	Changes map[string]int `json:"changes"`
+	// Unresolved says that the count has started again, after a stall whose end is
+	// still to be announced.
+	Unresolved bool `json:"unresolved,omitempty"`
 }
 
 func loadStall(state *boucle.State) (stallState, error) {
@@ -63,20 +68,28 @@ func loadStall(state *boucle.State) (stallState, error) {
 	return stall, err
 }
 
+func (s *stallState) isWaiting() bool { return storedtime.InForce(s.Until, maxBackoff) }
+
+// wasReported reports whether a person has been told of a stall, and not of its end.
+func (s *stallState) wasReported() bool { return s.Unresolved || !s.Until.IsZero() }
+
 // Until returns when the present wait ends, or zero if there is none.
 func (Stall) Until(state *boucle.State) (time.Time, error) {
 	stall, err := loadStall(state)
-	if err != nil {
+	if err != nil || !stall.isWaiting() {
 		return time.Time{}, err
-	}
-	if time.Now().After(stall.Until) {
-		return time.Time{}, nil
 	}
 	return stall.Until, nil
 }
 
 // Reset ends the wait, and starts the count again.
-func (Stall) Reset(state *boucle.State) error { return state.Delete(layout.StallKey) }
+func (Stall) Reset(state *boucle.State) error {
+	stall, _ := loadStall(state) // a damaged value is deleted like any other
+	if stall.wasReported() {
+		return state.Save(layout.StallKey, stallState{Unresolved: true})
+	}
+	return state.Delete(layout.StallKey)
+}
 
 func (h Stall) after() int { return cmp.Or(h.After, defaultStallAfter) }
 
@@ -89,7 +102,7 @@ func (h Stall) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iterat
 	case boucle.StagePreRun:
 		return h.tellModel(it)
 	case boucle.StagePostContext:
-		return skipWhileWaiting(it)
+		return h.skipWhileWaiting(it)
 	case boucle.StageDone:
 		return h.record(ctx, it)
 	}
@@ -105,7 +118,7 @@ func (h Stall) tellModel(it *boucle.Iteration) error {
 	if stall.Count >= h.after() {
 		it.AddProblem(boucle.Problem{
 			Source: "stall",
-			Text: fmt.Sprintf("the last %d iterations changed nothing but the journal and the state file: "+
+			Text: fmt.Sprintf("the last %d iterations changed nothing but the journal and other notes to yourself: "+
 				"try another way, or ask a person", stall.Count),
 		})
 	}
@@ -113,13 +126,12 @@ func (h Stall) tellModel(it *boucle.Iteration) error {
 }
 
 // skipWhileWaiting skips the model during a wait, unless it has something new to read.
-func skipWhileWaiting(it *boucle.Iteration) error {
+func (h Stall) skipWhileWaiting(it *boucle.Iteration) error {
 	stall, err := loadStall(it.State)
 	if err != nil {
 		return err
 	}
-	waiting := time.Now().Before(stall.Until)
-	if !waiting || stall.hasNews(it.Sections) {
+	if !stall.isWaiting() || stall.hasNews(h.readInputs(it)) {
 		return nil
 	}
 	return &boucle.SkipError{
@@ -136,41 +148,82 @@ func (h Stall) record(ctx context.Context, it *boucle.Iteration) error {
 	if err != nil {
 		return err
 	}
-	if h.madeProgress(it) || stall.hasNewGoal(it.Sections) {
+	if h.madeProgress(it) {
+		return endStall(it, stall)
+	}
+	now := h.readInputs(it)
+	if stall.hasNewGoal(now, it.Sections) {
 		return h.Reset(it.State)
 	}
-	if it.Outcome != boucle.OutcomeOK || stall.LastID == it.ID {
+	if !hadItsChance(it) || stall.LastID == it.ID {
 		return nil
 	}
-	if _, err := git.Open(ctx, it.Dir); err != nil {
-		return nil // with no commits to go by, all work would look like none
+	if it.Outcome == boucle.OutcomeOK {
+		if _, err := git.Open(ctx, it.Dir); err != nil {
+			return nil // with no commits to go by, all work would look like none
+		}
 	}
-	stall.add(it)
+
+	wasWaiting := !stall.Until.IsZero()
+	stall.add(it.ID, now)
 	if stall.Count >= h.after() {
 		stall.Until = time.Now().UTC().Add(h.wait(stall.Count))
-	}
-	if stall.Count == h.after() {
-		it.AddProblem(boucle.Problem{
-			Source:      "stall",
-			NeedsPerson: true,
-			Key:         it.ID,
-			Text: fmt.Sprintf("%d iterations in a row made no progress, so the agent is backing off: "+
-				"it tries again later, or as soon as its goals or inputs change", stall.Count),
-		})
+		if !wasWaiting {
+			it.AddProblem(stallProblem(it, stall.Count))
+		}
 	}
 	return it.State.Save(layout.StallKey, stall)
 }
 
+// hadItsChance reports whether the iteration counts if it made no progress.
+func hadItsChance(it *boucle.Iteration) bool {
+	if it.Outcome != boucle.OutcomeFailed {
+		return it.Outcome == boucle.OutcomeOK
+	}
+	wasFree := it.ModelErr != nil && it.Usage == boucle.Usage{}
+	return it.Model != "" && it.Reason != boucle.ReasonInterrupted && !wasFree
+}
+
+func stallProblem(it *boucle.Iteration, count int) boucle.Problem {
+	resume := it.Wording.Command("resume", "hooks.Stall.Reset")
+	return boucle.Problem{
+		Source:      "stall",
+		NeedsPerson: true,
+		ForOperator: true,
+		Key:         it.ID,
+		Text: fmt.Sprintf("%d iterations in a row made no progress, so the agent is backing off: "+
+			"it tries again later, as soon as its goals or inputs change, or after %s", count, resume),
+	}
+}
+
+// endStall forgets the iterations without progress. A killed run's record is final,
+// so it leaves the announcement to the next progress.
+func endStall(it *boucle.Iteration, stall stallState) error {
+	if stall.wasReported() && it.Reason == boucle.ReasonInterrupted {
+		return Stall{}.Reset(it.State)
+	}
+	if stall.wasReported() {
+		it.Announce(boucle.Announcement{
+			Subject: "recovered from a stall",
+			Text:    "The stall is over: iteration " + it.ID + " made progress, so the agent runs as usual again.",
+		})
+	}
+	return it.State.Delete(layout.StallKey)
+}
+
 func (h Stall) madeProgress(it *boucle.Iteration) bool {
+	var ignored []string
+	for _, pattern := range h.Ignore {
+		ignored = append(ignored, strings.ToLower(pattern))
+	}
 	for _, change := range it.Changes {
 		for _, path := range change.Paths {
-			ignored := change.Tree == boucle.AgentTree && paths.Match(h.Ignore, path)
-			if !ignored {
+			if change.Tree != boucle.AgentTree || !paths.Match(ignored, strings.ToLower(path)) {
 				return true
 			}
 		}
 	}
-	return false
+	return len(it.Snapshot().Progress) > 0
 }
 
 // wait returns how long to wait after count iterations without progress.
@@ -181,66 +234,15 @@ func (h Stall) wait(count int) time.Duration {
 }
 
 // add counts an iteration without progress, and notes what the model saw in it.
-func (s *stallState) add(it *boucle.Iteration) {
-	inputs := hashInputs(it.Sections)
+func (s *stallState) add(id string, now inputs) {
 	changes := map[string]int{}
-	for _, title := range s.changedInputs(inputs) {
+	for _, title := range now.changedSince(s.Inputs) {
 		if s.Count > 0 { // the first iteration has none before it to differ from
 			changes[title] = s.Changes[title] + 1
 		}
 	}
 	s.Count++
-	s.LastID = it.ID
-	s.Inputs = inputs
+	s.LastID = id
+	s.Inputs = now
 	s.Changes = changes
-}
-
-// hasNews reports whether a section has changed that is not noise.
-func (s *stallState) hasNews(sections []boucle.Section) bool {
-	// A short stall has had few chances to see a change, so fewer make an input noise.
-	chances := s.Count - 1
-	noisy := max(1, min(noisyChanges, chances))
-	for _, title := range s.changedInputs(hashInputs(sections)) {
-		if s.Changes[title] < noisy {
-			return true
-		}
-	}
-	return false
-}
-
-// hasNewGoal reports whether a goal has changed since the count began.
-func (s *stallState) hasNewGoal(sections []boucle.Section) bool {
-	changed := s.changedInputs(hashInputs(sections))
-	return s.Count > 0 && slices.ContainsFunc(changed, func(title string) bool { return isGoal(sections, title) })
-}
-
-// changedInputs returns the titles whose hash is not the one that the model last saw.
-func (s *stallState) changedInputs(inputs map[string]string) []string {
-	var titles []string
-	for title, hash := range inputs {
-		if s.Inputs[title] != hash {
-			titles = append(titles, title)
-		}
-	}
-	return titles
-}
-
-// hashInputs returns a hash of the sections that are not volatile, by title.
-// Sections with the same title share one hash.
-func hashInputs(sections []boucle.Section) map[string]string {
-	hashes := map[string]string{}
-	for _, section := range sections {
-		if section.Volatile {
-			continue
-		}
-		sum := sha256.Sum256([]byte(hashes[section.Title] + section.Text))
-		hashes[section.Title] = fmt.Sprintf("%x", sum[:inputHashSize])
-	}
-	return hashes
-}
-
-func isGoal(sections []boucle.Section, title string) bool {
-	return slices.ContainsFunc(sections, func(section boucle.Section) bool {
-		return section.Title == title && section.Priority >= boucle.PriorityGoals
-	})
 }

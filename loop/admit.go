@@ -8,11 +8,12 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/statedir"
+	"github.com/boucle-go/boucle/internal/storedtime"
 )
 
 // A Wait is a reason for which the model is not being called.
 type Wait struct {
-	// Reason is [boucle.ReasonPaused] or [boucle.ReasonQuota].
+	// Reason is [boucle.ReasonPaused], [boucle.ReasonOffHours] or [boucle.ReasonQuota].
 	Reason boucle.Reason `json:"reason"`
 	// Until is zero for a pause that lasts until [Loop.Resume].
 	Until time.Time `json:"until,omitzero"`
@@ -20,15 +21,17 @@ type Wait struct {
 	Detail string `json:"detail"`
 }
 
-// A savedWait is a [Wait] as the state holds it. It stays there after it has ended.
+// A savedWait is a [Wait] as the state holds it. It stays there after it has ended,
+// until the next model call.
 type savedWait struct {
 	Wait
 	// Runner is whose limit it is, so that a change of model ends the wait.
 	Runner string `json:"runner,omitempty"`
 }
 
-// inForce reports whether there is a wait, and its end has not come.
-func (w savedWait) inForce() bool {
+// isPause reports whether there is a pause, and its end has not come. A person
+// chose that end, so it has no bound.
+func (w savedWait) isPause() bool {
 	if w.Reason == "" {
 		return false
 	}
@@ -56,21 +59,27 @@ func (l *Loop) Resume() error {
 	return errors.Join(pauseErr, quotaErr)
 }
 
-// currentWait returns the wait that is in force, or nil. A pause comes first.
+// currentWait returns the wait that is in force, or nil. Those during which
+// nothing is sent come first.
 func (l *Loop) currentWait() (*Wait, error) {
 	var pause savedWait
 	if err := l.state.Load(layout.PauseKey, &pause); err != nil {
 		return nil, err
 	}
-	if pause.inForce() {
+	if pause.isPause() {
 		return &pause.Wait, nil
+	}
+	if now := time.Now(); !l.cfg.Hours.Include(now) {
+		begin := l.cfg.Hours.Next(now)
+		detail := "outside its hours, until " + begin.Format("Mon 15:04 MST")
+		return &Wait{Reason: boucle.ReasonOffHours, Until: begin.UTC(), Detail: detail}, nil
 	}
 
 	var quota savedWait
 	if err := l.state.Load(layout.QuotaKey, &quota); err != nil {
 		return nil, err
 	}
-	if quota.inForce() && quota.Runner == l.runnerName() {
+	if storedtime.InForce(quota.Until, storedtime.MaxLimitWait) && quota.Runner == l.runnerName() {
 		return &quota.Wait, nil
 	}
 	return nil, nil
@@ -94,16 +103,13 @@ func (r *run) admit(context.Context) error {
 	return nil
 }
 
-// waitForQuota skips this iteration, unless it has failed already, and those
-// that start before the limit ends.
-func (r *run) waitForQuota(quota *boucle.QuotaError) error {
-	detail := r.redact(quota.Error())
-	if r.err == nil {
-		r.skip(boucle.ReasonQuota, detail)
+// saveLimit makes the runs that start before the end of the runner's usage limit
+// skip the model. With no limit, or one of unknown length, it ends any earlier wait.
+func (r *run) saveLimit(limit *boucle.QuotaError) error {
+	if limit == nil || limit.ResetAt.IsZero() {
+		return r.state.Delete(layout.QuotaKey)
 	}
-	if quota.ResetAt.IsZero() {
-		return nil
-	}
-	wait := Wait{Reason: boucle.ReasonQuota, Until: quota.ResetAt.UTC(), Detail: detail}
+	believed := boucle.QuotaError{Message: limit.Message, ResetAt: storedtime.LimitEnd(limit.ResetAt, time.Now())}
+	wait := Wait{Reason: boucle.ReasonQuota, Until: believed.ResetAt.UTC(), Detail: r.redact(believed.Error())}
 	return r.state.Save(layout.QuotaKey, savedWait{Wait: wait, Runner: r.runnerName()})
 }

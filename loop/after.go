@@ -67,7 +67,7 @@ func (r *run) settleCall(ctx context.Context, plan commitPlan) []treeResult {
 	}
 	r.call = nil
 	if err := r.saveLeftovers(); err != nil {
-		r.addProblem("state", err)
+		r.tellOperator("state", err)
 	}
 	// With the note goes the only way to find these problems again, should the run be killed.
 	if slices.ContainsFunc(r.it.Snapshot().Problems, func(p boucle.Problem) bool { return p.NeedsPerson }) {
@@ -77,7 +77,7 @@ func (r *run) settleCall(ctx context.Context, plan commitPlan) []treeResult {
 		return results // the next run then reviews the call again
 	}
 	if err := r.local.Delete(layout.CallKey); err != nil {
-		r.addProblem("state", err)
+		r.tellOperator("state", err)
 	}
 	return results
 }

@@ -111,7 +111,7 @@ func (r *run) prepareTrees(ctx context.Context) error {
 	}
 	r.noteWatched(ctx)
 	if err := r.pruneCopies(); err != nil {
-		r.addProblem("state", err)
+		r.tellOperator("state", err)
 	}
 	return r.local.Save(layout.CallKey, r.call)
 }

@@ -192,8 +192,9 @@ func (r *run) giveUpTurn(c *claim) error {
 	_, agent := c.holder()
 	detail := fmt.Sprintf("another agent (%s) is working in %s", text.Line(agent, maxName), c.repo.Top)
 	r.it.AddProblem(boucle.Problem{
-		Source: "checkout",
-		Text:   detail + ": if that keeps this one from running, give each a clone of its own",
+		Source:      "checkout",
+		ForOperator: true,
+		Text:        detail + ": if that keeps this one from running, give each a clone of its own",
 	})
 	return &boucle.SkipError{Reason: boucle.ReasonBusy, Detail: detail}
 }

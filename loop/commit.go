@@ -120,6 +120,8 @@ func costTrailer(usage boucle.Usage) string {
 	switch {
 	case !usage.Unpriced:
 		return fmt.Sprintf("%.4f", usage.CostUSD)
+	case usage.EstimatedUSD > 0:
+		return fmt.Sprintf("%.4f estimated", usage.CostUSD+usage.EstimatedUSD)
 	case usage.CostUSD == 0:
 		return "unknown"
 	default:

@@ -57,8 +57,12 @@ type Config struct {
 	// MaxTokens is the prompt's budget, counting four ASCII characters or one
 	// other character as a token. The default is [DefaultMaxTokens].
 	MaxTokens int
-	// MaxCostUSD is passed to the runner. Zero means no limit.
+	// MaxCostUSD is passed to the runner. The loop stops a call whose events
+	// report a higher cost. Zero means no limit.
 	MaxCostUSD float64
+	// Hours say when the agent may run. Outside them an iteration is skipped, and
+	// sends nothing. One that has begun runs to its end. The default is always.
+	Hours Hours
 	// ModelTimeout bounds the model call. The default is [DefaultModelTimeout].
 	ModelTimeout time.Duration
 	// SourceTimeout bounds each source. The default is [DefaultSourceTimeout].
@@ -132,7 +136,7 @@ func (cfg *Config) check() error {
 	if cfg.MaxTokens != 0 && cfg.MaxTokens < minTokens {
 		return fmt.Errorf("loop: Config.MaxTokens must be at least %d", minTokens)
 	}
-	return nil
+	return cfg.Hours.check()
 }
 
 // resolveFolders makes Dir, StateDir and LogDir absolute, with their defaults.

@@ -1,6 +1,8 @@
 package loop
 
 import (
+	"context"
+	"fmt"
 	"sync"
 
 	"github.com/boucle-go/boucle"
@@ -9,22 +11,31 @@ import (
 // An eventWatcher takes the events of one model call, from whichever goroutines
 // the runner uses, and passes them one at a time to the transcript and to
 // [Config.OnEvent]. It keeps their usage in the marker, so that the call is
-// counted as far as it was known if this process is killed.
+// counted as far as it was known if this process is killed, and it stops a call
+// whose cost has passed the cap.
 type eventWatcher struct {
 	run        *run
 	transcript *transcriptWriter
+	stopCall   context.CancelCauseFunc
 
-	mu            sync.Mutex   // guards the fields below
-	usage         boucle.Usage // what the marker holds for the call
+	mu sync.Mutex // guards the fields below
+	reported
 	callEnded     bool
 	panicReported bool
 }
 
+// reported is what the events of a call have said.
+type reported struct {
+	// usage is also what the marker holds for the call.
+	usage    boucle.Usage
+	usedTool bool
+}
+
 // watchEvents notes in the marker that a call is starting, and returns its watcher.
-func (r *run) watchEvents(transcript *transcriptWriter) *eventWatcher {
+func (r *run) watchEvents(transcript *transcriptWriter, stopCall context.CancelCauseFunc) *eventWatcher {
 	unknown := boucle.Usage{Unpriced: true}
 	r.checkpoint(unknown)
-	return &eventWatcher{run: r, transcript: transcript, usage: unknown}
+	return &eventWatcher{run: r, transcript: transcript, stopCall: stopCall, reported: reported{usage: unknown}}
 }
 
 // handle is the request's OnEvent.
@@ -32,6 +43,10 @@ func (w *eventWatcher) handle(event boucle.Event) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.saveUsage(event.Usage)
+	if w.run.isOverCap(event.Usage) {
+		w.stopCall(fmt.Errorf("%s, so it was stopped; %w", w.run.describeOverCap(event.Usage), errOverCap))
+	}
+	w.usedTool = w.usedTool || event.Tool != ""
 	event.Text = w.run.redact(event.Text)
 	w.transcript.writeEvent(event)
 	w.tellUser(event)
@@ -39,10 +54,11 @@ func (w *eventWatcher) handle(event boucle.Event) {
 
 // endCall says that the runner has returned. An event that comes later may not
 // write the marker, which would make a finished run look as if it had been killed.
-func (w *eventWatcher) endCall() {
+func (w *eventWatcher) endCall() reported {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.callEnded = true
+	return w.reported
 }
 
 func (w *eventWatcher) saveUsage(usage boucle.Usage) {
@@ -67,6 +83,6 @@ func (w *eventWatcher) tellUser(event boucle.Event) {
 	})
 	if err != nil && !w.panicReported {
 		w.panicReported = true
-		w.run.addProblem("events", err)
+		w.run.tellOperator("events", err)
 	}
 }

@@ -15,6 +15,7 @@ import (
 const (
 	maxLoggedItems = 100  // in each list
 	maxLoggedText  = 6000 // bytes in each text
+	maxLoggedLine  = 200  // bytes in each single line
 )
 
 // finish records the iteration and calls the done hooks, even if ctx has ended.
@@ -59,10 +60,13 @@ func (r *run) saveRecord(rec boucle.Record) error {
 	return errors.Join(stateErr, logErr)
 }
 
-// saveAgainIfChanged records the problems and the failure that came after saved.
+// saveAgainIfChanged records what the done hooks have added, and a failure that came after saved.
 func (r *run) saveAgainIfChanged(saved boucle.Record) error {
 	final := r.recordForLog()
-	if len(final.Problems) > len(saved.Problems) || final.Outcome != saved.Outcome {
+	hasMore := len(final.Problems) > len(saved.Problems) ||
+		len(final.Announcements) > len(saved.Announcements) ||
+		len(final.Progress) > len(saved.Progress)
+	if hasMore || final.Outcome != saved.Outcome {
 		return r.saveRecord(final)
 	}
 	return nil
@@ -76,6 +80,15 @@ func (r *run) recordForLog() boucle.Record {
 	rec.Problems = firstItems(rec.Problems)
 	for i, problem := range rec.Problems {
 		rec.Problems[i].Text = text.Head(r.redact(problem.Text), maxLoggedText)
+	}
+	rec.Announcements = firstItems(rec.Announcements)
+	for i, news := range rec.Announcements {
+		rec.Announcements[i].Subject = text.Line(r.redact(news.Subject), maxLoggedLine)
+		rec.Announcements[i].Text = text.Head(r.redact(news.Text), maxLoggedText)
+	}
+	rec.Progress = firstItems(rec.Progress)
+	for i, what := range rec.Progress {
+		rec.Progress[i] = text.Line(r.redact(what), maxLoggedLine)
 	}
 	rec.Sizes = firstItems(rec.Sizes)
 	for i, change := range rec.Changes {
@@ -95,6 +108,9 @@ func (r *run) logOutcome(ctx context.Context) {
 	rec := r.it.Snapshot()
 	for _, problem := range rec.Problems {
 		r.it.Logger.Warn(problem.Text, "source", problem.Source)
+	}
+	for _, news := range rec.Announcements {
+		r.it.Logger.Info(news.Text)
 	}
 	level := slog.LevelInfo
 	if r.err != nil {

@@ -80,7 +80,7 @@ func (r *run) sourceName(index int) string {
 	// The closure puts off the use of source, which may be nil, until askName.
 	name, err := askName(func() string { return source.Name() }, fmt.Sprintf("source %d", index+1))
 	if err != nil {
-		r.addProblem(name, err)
+		r.tellOperator(name, err)
 	}
 	return name
 }
@@ -118,7 +118,7 @@ func (r *run) setPrompt(blocks []*block) {
 	}
 	r.it.Update(func(rec *boucle.Record) { rec.Sizes = append(rec.Sizes, sizes...) })
 	if cuts != "" {
-		r.it.AddProblem(boucle.Problem{Source: "prompt", Text: cuts})
+		r.it.AddProblem(boucle.Problem{Source: "prompt", Text: cuts, ForOperator: true}) // the prompt says it too
 	}
 }
 
@@ -135,7 +135,7 @@ func (r *run) sealPrompt(context.Context) error {
 			boucle.StagePostContext, excess)
 		room := r.cfg.MaxTokens - text.Tokens(note) - separatorTokens
 		prompt = text.HeadTokens(prompt, room) + "\n\n" + note
-		r.it.AddProblem(boucle.Problem{Source: "prompt", Text: note})
+		r.it.AddProblem(boucle.Problem{Source: "prompt", Text: note, ForOperator: true})
 	}
 
 	r.it.Prompt = prompt

@@ -118,7 +118,7 @@ func (r *run) placeHold(fallback boucle.Reason, cause error) error {
 	}
 	if err := r.state.Save(layout.HoldKey, hold); err != nil {
 		r.holdIsUnsaved = true
-		r.addProblem("state", err)
+		r.tellOperator("state", err)
 	}
 	return failure
 }

@@ -74,21 +74,29 @@ func (r *run) guardTrees(ctx context.Context) error {
 // iteration or a killed one. A hook that fails stops no other, since one of
 // those may be the alarm.
 func (r *run) callDoneHooks(ctx context.Context, it *boucle.Iteration) {
-	redactProblems(it)
 	for _, hook := range r.hooks(boucle.StageDone) {
+		redactProblems(it) // the hook before may have added some
 		if err := callPart(func() error { return hook.Handle(ctx, boucle.StageDone, it) }); err != nil {
-			it.AddProblem(boucle.Problem{Source: string(boucle.StageDone), Text: r.redact(err.Error())})
+			it.AddProblem(boucle.Problem{
+				Source:      string(boucle.StageDone),
+				Text:        r.redact(err.Error()),
+				ForOperator: true,
+			})
 		}
 	}
 }
 
-// redactProblems takes the secrets out of the problems, which a done hook may
-// send to a person.
+// redactProblems takes the secrets out of the problems and the announcements, which
+// a done hook may send to a person.
 func redactProblems(it *boucle.Iteration) {
 	secrets := it.Secrets()
 	it.Update(func(rec *boucle.Record) {
 		for i, problem := range rec.Problems {
 			rec.Problems[i].Text = secret.Redact(problem.Text, secrets)
+		}
+		for i, news := range rec.Announcements {
+			rec.Announcements[i].Subject = secret.Redact(news.Subject, secrets)
+			rec.Announcements[i].Text = secret.Redact(news.Text, secrets)
 		}
 	})
 }

@@ -71,7 +71,7 @@ const leftoversLost = "the list of uncommitted work was lost"
 
 func (r *run) loadLeftovers() {
 	if err := r.local.Load(layout.LeftoversKey, &r.leftovers); err != nil {
-		r.addProblem("state", err) // they are written anew
+		r.tellOperator("state", err) // they are written anew
 		r.it.Unlanded = append(r.it.Unlanded, leftoversLost)
 	}
 	if r.leftovers.Files == nil {

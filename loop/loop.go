@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/boucle-go/boucle"
@@ -49,6 +50,7 @@ func (r *run) iterate(ctx context.Context) {
 		r.stopIfDamaged,
 		r.surveyTrees,
 		r.stage(boucle.StagePreRun),
+		r.stopIfNowhereToWork,
 		r.gather,
 		r.stage(boucle.StagePostContext),
 		r.sealPrompt,
@@ -86,11 +88,16 @@ func (r *run) work(ctx context.Context) {
 // maySendAfterSkip reports whether what waits may be sent although no model was called.
 func (r *run) maySendAfterSkip() bool {
 	rec := r.it.Snapshot()
-	if rec.Outcome == boucle.OutcomeFailed || rec.Reason == boucle.ReasonPaused || rec.Reason == boucle.ReasonBusy {
+	sendsNothing := []boucle.Reason{boucle.ReasonPaused, boucle.ReasonOffHours, boucle.ReasonBusy}
+	if slices.Contains(sendsNothing, rec.Reason) {
+		return false
+	}
+	if rec.Outcome == boucle.OutcomeFailed && !r.onlyCallRefused {
 		return false
 	}
 	if err := r.checkHold(); err != nil {
-		r.it.AddProblem(boucle.Problem{Source: "hold", Text: err.Error()}) // a person has been alerted already
+		// A person has been alerted already.
+		r.it.AddProblem(boucle.Problem{Source: "hold", Text: err.Error(), ForOperator: true})
 		return false
 	}
 	return true
@@ -104,7 +111,7 @@ func (l *Loop) Run(ctx context.Context, interval time.Duration) error {
 		return errors.New("loop: the interval must be positive")
 	}
 	for ctx.Err() == nil {
-		next := time.After(interval)
+		next := time.After(time.Until(l.cfg.Hours.NextStart(time.Now(), interval)))
 		it, err := l.RunOnce(ctx)
 		if it == nil { // an iteration logs its own error
 			l.cfg.Logger.Warn("no iteration", "error", err)

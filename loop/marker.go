@@ -69,7 +69,7 @@ func (r *run) saveMarker(inFlight boucle.Usage) error {
 // checkpoint is saveMarker for a run that goes on even if that fails.
 func (r *run) checkpoint(inFlight boucle.Usage) {
 	if err := r.saveMarker(inFlight); err != nil {
-		r.addProblem("state", err)
+		r.tellOperator("state", err)
 	}
 }
 

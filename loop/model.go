@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/proc"
+	"github.com/boucle-go/boucle/internal/setting"
 )
+
+// errOverCap is why the loop stops a call whose cost has passed Config.MaxCostUSD.
+var errOverCap = errors.New("the work so far is kept: raise that limit, or set smaller goals")
 
 // unnamedRunner is the name of a runner that is no [fmt.Stringer].
 const unnamedRunner = "custom"
@@ -19,15 +24,17 @@ func (r *run) callModel(ctx context.Context) {
 	defer transcript.close()
 	callCtx, cancel := proc.WithTimeout(ctx, r.cfg.ModelTimeout)
 	defer cancel()
+	callCtx, stopCall := context.WithCancelCause(callCtx)
+	defer stopCall(nil)
 
 	name, err := nameOf(r.cfg.Runner, unnamedRunner)
 	if err != nil {
-		r.addProblem("model", err)
+		r.tellOperator("model", err)
 	}
 	r.modelCalled = true
 	r.it.Update(func(rec *boucle.Record) { rec.Model = name })
 
-	events := r.watchEvents(transcript)
+	events := r.watchEvents(transcript, stopCall)
 	req := boucle.Request{
 		Prompt:     r.it.Prompt,
 		System:     r.cfg.System,
@@ -41,15 +48,76 @@ func (r *run) callModel(ctx context.Context) {
 	}
 	r.it.Logger.Info("calling the model", "model", name, "prompt_tokens", r.it.Snapshot().PromptTokens)
 	resp, err := r.askRunner(callCtx, req)
-	events.endCall()
+	reported := events.endCall()
+	if err != nil && isBehind(resp.Usage, reported.usage) {
+		resp.Usage = reported.usage
+	}
+	if err != nil && callCtx.Err() != nil && resp.Usage == (boucle.Usage{}) {
+		resp.Usage.Unpriced = true // a call that was cut off cannot be taken as free
+	}
+	if isOnlyEmpty(err) && (reported.usedTool || r.anyTreeChanged(ctx)) {
+		err = nil
+	}
 
 	r.recordResponse(resp)
 	r.it.ModelErr = err
+	r.promptDelivered = err == nil
 	if err != nil {
 		r.handleModelError(ctx, callCtx, err)
-		return
+	} else if r.isOverCap(resp.Usage) {
+		r.tellOperator("budget", errors.New(r.describeOverCap(resp.Usage)+", and ended before it could be stopped"))
 	}
-	r.promptDelivered = true
+	refusal, _ := errors.AsType[*boucle.QuotaError](err)
+	if err := r.saveLimit(cmp.Or(refusal, resp.Limit)); err != nil {
+		r.fail(ctx, boucle.ReasonState, err)
+	}
+}
+
+// isBehind reports whether a runner has returned less usage than its events gave,
+// as one may do that was cut off.
+func isBehind(returned, reported boucle.Usage) bool {
+	if returned.CostUSD > 0 || reported.CostUSD > 0 {
+		return returned.CostUSD < reported.CostUSD
+	}
+	return returned.InputTokens+returned.OutputTokens < reported.InputTokens+reported.OutputTokens
+}
+
+// isOnlyEmpty reports whether the lack of closing words is all that went wrong. It
+// does not look inside a list of errors, which is that of several runners.
+func isOnlyEmpty(err error) bool {
+	for ; err != nil; err = errors.Unwrap(err) {
+		if err == boucle.ErrEmptyAnswer { //nolint:errorlint // errors.Is would look inside a list
+			return true
+		}
+	}
+	return false
+}
+
+// anyTreeChanged reports whether git shows work in a tree that the model was given.
+func (r *run) anyTreeChanged(ctx context.Context) bool {
+	for _, t := range r.offered {
+		if t.repo == nil {
+			continue
+		}
+		status, err := t.repo.Status(ctx)
+		if err != nil {
+			continue // the commit reports it
+		}
+		work, mixed := r.sortChanges(t, r.changedPaths(t, status))
+		if len(work)+len(mixed) > 0 || status.Head != t.before.Refs.Head {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *run) isOverCap(usage boucle.Usage) bool {
+	return r.cfg.MaxCostUSD > 0 && usage.CostUSD > r.cfg.MaxCostUSD
+}
+
+func (r *run) describeOverCap(usage boucle.Usage) string {
+	return fmt.Sprintf("the model call cost $%.2f, which is over the $%.2f of %s",
+		usage.CostUSD, r.cfg.MaxCostUSD, r.cfg.Wording.Setting(setting.MaxCostUSD))
 }
 
 // furtherWorkTrees returns the work trees that could be opened, apart from the
@@ -72,7 +140,7 @@ func (r *run) askRunner(ctx context.Context, req boucle.Request) (boucle.Respons
 		return resp, err
 	}
 	if strings.TrimSpace(resp.Text) == "" {
-		return resp, errors.New("the model gave an empty answer")
+		return resp, fmt.Errorf("the model gave an %w", boucle.ErrEmptyAnswer)
 	}
 	return resp, nil
 }
@@ -87,10 +155,10 @@ func (r *run) recordResponse(resp boucle.Response) {
 		rec.DeniedTools = resp.DeniedTools
 	})
 	for _, warning := range resp.Warnings {
-		r.it.AddProblem(boucle.Problem{Source: "model", Text: warning})
+		r.it.AddProblem(boucle.Problem{Source: "model", Text: warning, ForOperator: true})
 	}
 	// If the runner gives no usage, the marker keeps what the events said.
-	if resp.Usage.CostUSD > 0 || resp.Usage.OutputTokens > 0 {
+	if resp.Usage.CostUSD > 0 || resp.Usage.OutputTokens > 0 || resp.Usage.EstimatedUSD > 0 {
 		r.checkpoint(boucle.Usage{})
 	}
 }
@@ -102,11 +170,13 @@ func (r *run) handleModelError(ctx, callCtx context.Context, err error) {
 	switch {
 	case isQuota:
 		if boucle.NeedsPerson(err) { // a spending cap has a reset time too
-			r.addProblem("model", err)
+			r.tellOperator("model", err)
 		}
-		if err := r.waitForQuota(quota); err != nil {
-			r.fail(ctx, boucle.ReasonState, err)
+		if r.err == nil {
+			r.skip(boucle.ReasonQuota, r.redact(quota.Error()))
 		}
+	case errors.Is(context.Cause(callCtx), errOverCap):
+		r.fail(ctx, boucle.ReasonModel, context.Cause(callCtx))
 	case callCtx.Err() != nil:
 		timedOut := rewordedError{text: "the model " + context.Cause(callCtx).Error(), cause: err}
 		r.fail(ctx, boucle.ReasonTimeout, timedOut)

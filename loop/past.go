@@ -9,8 +9,20 @@ import (
 	"github.com/boucle-go/boucle/internal/inject"
 )
 
-// maxUntold is how many earlier iterations a prompt tells of.
-const maxUntold = 6
+const (
+	// maxUntold is how many earlier iterations a prompt tells of.
+	maxUntold = 6
+	// maxToldProblems is how many of one iteration's problems it tells of.
+	maxToldProblems = 20
+)
+
+// operatorsReasons are those whose details are about settings, logins and money.
+// The model is told only the reason, since it can do nothing about them.
+var operatorsReasons = []boucle.Reason{
+	boucle.ReasonAuth, boucle.ReasonBilling, boucle.ReasonConfig, boucle.ReasonState,
+	boucle.ReasonBudget, boucle.ReasonQuota, boucle.ReasonPaused, boucle.ReasonOffHours,
+	boucle.ReasonBusy, boucle.ReasonStalled,
+}
 
 // A past is what earlier iterations leave for later ones. A run loads it at its
 // start, and saves it whole each time that it records an iteration, under the
@@ -31,14 +43,24 @@ func (p *past) add(rec boucle.Record) {
 	brief.Sizes = nil
 	brief.Changes = nil
 	brief.Pushes = nil
+	brief.Announcements = nil
+	brief.Problems = forModel(rec.Problems)
+	if slices.Contains(operatorsReasons, rec.Reason) {
+		brief.Detail = ""
+	}
 	p.Untold = slices.DeleteFunc(p.Untold, func(old boucle.Record) bool {
-		return old.ID == rec.ID || addsNothing(old, rec)
+		return old.ID == rec.ID || addsNothing(old, brief)
 	})
 	p.Untold = append(p.Untold, brief)
 	if len(p.Untold) > maxUntold {
 		i := p.leastTelling()
 		p.Untold = slices.Delete(p.Untold, i, i+1)
 	}
+}
+
+// forModel returns the problems that are not for the operator alone.
+func forModel(problems []boucle.Problem) []boucle.Problem {
+	return slices.DeleteFunc(slices.Clone(problems), func(problem boucle.Problem) bool { return problem.ForOperator })
 }
 
 // addsNothing reports whether old would tell the model nothing that newer does not.
@@ -74,7 +96,7 @@ func (p *past) section() boucle.Section {
 // noticesSection returns the part of the prompt that tells of the problems of
 // the iteration in progress.
 func noticesSection(problems []boucle.Problem) boucle.Section {
-	return loopSection("Notices", describeProblems(problems))
+	return loopSection("Notices", describeProblems(forModel(problems)))
 }
 
 // loopSection returns a section that the loop itself adds to the prompt.
@@ -91,7 +113,10 @@ func describeIteration(rec boucle.Record) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Iteration %s: %s", rec.ID, rec.Outcome)
 	if rec.Reason != "" {
-		fmt.Fprintf(&b, " (%s): %s", rec.Reason, withoutInjection(rec.Detail))
+		fmt.Fprintf(&b, " (%s)", rec.Reason)
+	}
+	if rec.Detail != "" {
+		fmt.Fprintf(&b, ": %s", withoutInjection(rec.Detail))
 	}
 	b.WriteString("\n")
 	b.WriteString(describeProblems(rec.Problems))
@@ -106,7 +131,11 @@ func describeIteration(rec boucle.Record) string {
 
 func describeProblems(problems []boucle.Problem) string {
 	var b strings.Builder
-	for _, problem := range problems {
+	for i, problem := range problems {
+		if i == maxToldProblems {
+			fmt.Fprintf(&b, "- %d more problems are not shown\n", len(problems)-i)
+			break
+		}
 		fmt.Fprintf(&b, "- %s: %s\n", problem.Source, withoutInjection(problem.Text))
 	}
 	return b.String()

@@ -29,7 +29,7 @@ type killedRun struct {
 func (r *run) takeOverMarker(context.Context) error {
 	m, err := loadMarker(r.local)
 	if err != nil {
-		r.addProblem("state", err) // a damaged marker must not stop every later run
+		r.tellOperator("state", err) // a damaged marker must not stop every later run
 	}
 	if m.exists() {
 		if err := r.recordKilledRun(m); err != nil {
@@ -158,7 +158,7 @@ func (r *run) openTreesOfCall(ctx context.Context) error {
 func (r *run) unsettledCall(ctx context.Context) *callNote {
 	var call *callNote
 	if err := r.local.Load(layout.CallKey, &call); err != nil {
-		r.addProblem("state", err) // the files in shared trees then count as a person's
+		r.tellOperator("state", err) // the files in shared trees then count as a person's
 		call = nil
 	}
 	if call != nil {

@@ -41,7 +41,7 @@ func (r *run) repairCheckouts(ctx context.Context) {
 	for _, pusher := range r.cfg.Pushers {
 		if dir, _, says := checkoutOf(pusher); says {
 			if err := r.repairCheckout(ctx, dir); err != nil {
-				r.addProblem("repair", err) // the pusher fails with git's words alone
+				r.tellOperator("repair", err) // the pusher fails with git's words alone
 			}
 		}
 	}

@@ -58,6 +58,9 @@ type run struct {
 	// call is set from just before a model call until its work has been dealt with.
 	call *callNote
 
+	// onlyCallRefused means that the iteration has failed because a model call could
+	// not help, which is no reason to keep back earlier work and actions.
+	onlyCallRefused bool
 	// modelCalled means that it is too late to skip the iteration.
 	modelCalled bool
 	// promptDelivered means that the model has read this prompt, and so has
@@ -86,7 +89,7 @@ func (l *Loop) newRun() *run {
 	r.it.Tools = slices.Concat(r.memoryTools(), l.cfg.Tools)
 
 	if err := l.state.Load(layout.PastKey, &r.past); err != nil {
-		r.addProblem("state", err) // the past is only history, and is written anew
+		r.tellOperator("state", err) // the past is only history, and is written anew
 	}
 	r.it.Previous = r.past.Last
 	r.loadLeftovers()
@@ -192,6 +195,16 @@ func (r *run) failOnce(ctx context.Context, fallback boucle.Reason, err error) {
 // addProblem records err without failing the iteration.
 func (r *run) addProblem(source string, err error) {
 	r.it.AddProblem(boucle.Problem{Source: source, Text: err.Error(), NeedsPerson: boucle.NeedsPerson(err)})
+}
+
+// tellOperator is [run.addProblem] for trouble that the model can do nothing about.
+func (r *run) tellOperator(source string, err error) {
+	r.it.AddProblem(boucle.Problem{
+		Source:      source,
+		Text:        err.Error(),
+		NeedsPerson: boucle.NeedsPerson(err),
+		ForOperator: true,
+	})
 }
 
 // redact takes the secrets out of s.

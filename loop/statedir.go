@@ -28,13 +28,19 @@ func DefaultStateDir(dir string) (string, error) {
 func (r *run) claimState(context.Context) error {
 	location, err := statedir.Claim(r.cfg.Dir, r.cfg.StateDir)
 	if err != nil {
-		r.addProblem("state", err)
+		r.tellOperator("state", err)
 	}
 	if location.Displaced {
 		text := location.Note + ". To let it run, use " + r.cfg.Wording.Command("resume", "loop.Loop.Resume")
-		r.it.AddProblem(boucle.Problem{Source: "state", Key: "displaced", NeedsPerson: true, Text: text})
+		r.it.AddProblem(boucle.Problem{
+			Source:      "state",
+			Key:         "displaced",
+			NeedsPerson: true,
+			ForOperator: true,
+			Text:        text,
+		})
 	} else if location.Note != "" {
-		r.it.AddProblem(boucle.Problem{Source: "state", Text: location.Note})
+		r.it.AddProblem(boucle.Problem{Source: "state", Text: location.Note, ForOperator: true})
 	}
 	return nil
 }

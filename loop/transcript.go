@@ -51,7 +51,7 @@ func (r *run) openTranscript() *transcriptWriter {
 	pruneTranscripts(filepath.Dir(path))
 	file, err := createTranscript(path)
 	if err != nil {
-		r.addProblem("log", err)
+		r.tellOperator("log", err)
 		return &transcriptWriter{}
 	}
 	fmt.Fprint(file, transcript.Header(r.it.Prompt))

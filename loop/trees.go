@@ -43,6 +43,9 @@ func (t *tree) usable() error {
 	if t.claim.branchErr != nil {
 		return t.claim.branchErr
 	}
+	if err := t.repo.CheckWritable(); err != nil {
+		return &boucle.Failure{NeedsPerson: true, Err: err}
+	}
 	return t.repo.CheckIdle()
 }
 

@@ -37,7 +37,7 @@ func (r *run) findUnlanded(ctx context.Context) {
 		return false
 	})
 	if err := r.saveLeftovers(); err != nil {
-		r.addProblem("state", err)
+		r.tellOperator("state", err)
 	}
 }
 

@@ -29,7 +29,7 @@ func (v *invocation) showFindings(findings []boucle.Finding) error {
 func (v *invocation) validateCommand() *cobra.Command {
 	return v.newCommand(command{
 		use:      "validate",
-		short:    "Check the configuration, scripts and memory, without the network",
+		short:    "Check the configuration, scripts, memory and repositories, without the network",
 		examples: []string{"boucle validate"},
 		open:     v.open,
 		run:      func([]string) error { return v.showFindings(v.agent.Validate(v.ctx)) },

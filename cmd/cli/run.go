@@ -14,11 +14,12 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/cmd/internal/schedule"
 	"github.com/boucle-go/boucle/internal/history"
+	"github.com/boucle-go/boucle/loop"
 	"github.com/boucle-go/boucle/loop/agent"
 )
 
 func (v *invocation) runCommand() *cobra.Command {
-	var dryRun bool
+	var dryRun, ignoreHours bool
 	var every, scheduled durationFlag
 	cmd := v.newCommand(command{
 		use:      "run",
@@ -26,6 +27,9 @@ func (v *invocation) runCommand() *cobra.Command {
 		examples: []string{"boucle run", "boucle run --dry-run", "boucle run --every 15m"},
 		open:     v.open,
 		run: func([]string) error {
+			if ignoreHours {
+				v.agent.Config.Hours = loop.Hours{}
+			}
 			switch {
 			case dryRun:
 				return v.preview()
@@ -42,7 +46,8 @@ func (v *invocation) runCommand() *cobra.Command {
 	flags.BoolVar(&dryRun, "dry-run", false, "print the prompt and each section's size, and call no model")
 	flags.Var(&every, "every", "keep running at this interval, rereading the configuration each time")
 	flags.Var(&scheduled, "scheduled", "run only if due at this interval (what a scheduled job passes)")
-	cmd.MarkFlagsMutuallyExclusive("dry-run", "every", "scheduled")
+	flags.BoolVar(&ignoreHours, "ignore-hours", false, "run this once even outside [schedule] hours and days")
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "every", "scheduled", "ignore-hours")
 	return cmd
 }
 

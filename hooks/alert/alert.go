@@ -1,10 +1,11 @@
 // Package alert tells a person when an agent needs one.
 //
 // An [Alerter] is a hook. It alerts after several failures in a row, at once
-// for trouble that [boucle.NeedsPerson], and when a usage limit or any other
-// problem has lasted a day. An alert counts as sent only when a channel has
-// taken it; until then every iteration tries again. Failures that last get a
-// reminder each day, and their end a notice.
+// for trouble that [boucle.NeedsPerson], when a usage limit outlasts its wait, and
+// when one or any other problem has lasted a day. It also sends each
+// [boucle.Announcement]. An alert counts as sent only when a channel has taken it;
+// until then every iteration tries again. Failures that last get a reminder each
+// day, and their end a notice.
 package alert
 
 import (

@@ -39,8 +39,7 @@ type streak struct {
 	// NeedsOK says that the last failure was at a step that a skipped iteration
 	// does not reach, so that only an ok one shows the trouble to be over.
 	NeedsOK bool `json:"late,omitempty"`
-	// QuotaSince is when a usage limit was first met since the last ok iteration.
-	QuotaSince time.Time `json:"quota_since,omitzero"`
+	limitStreak
 }
 
 // ReadFailures returns the run of failures of the agent in dir. If the state
@@ -61,21 +60,26 @@ func loadStreak(state *boucle.State, dir string) (streak, error) {
 	return *stored, nil
 }
 
-// after returns the streak as it is once the iteration rec has ended.
-func (s streak) after(rec boucle.Record) streak {
+// after returns the streak as it is once the iteration rec has ended, in which
+// the runner returned modelErr.
+func (s streak) after(rec boucle.Record, modelErr error) streak {
 	switch rec.Outcome {
 	case boucle.OutcomeFailed:
 		s = s.withFailure(rec)
+		if rec.Answer != "" && modelErr == nil {
+			s.limitStreak = limitStreak{}
+		}
 	case boucle.OutcomeOK:
 		s = streak{}
 	case boucle.OutcomeSkipped:
-		// A paused iteration tries nothing, so it shows nothing to work.
-		if rec.Reason != boucle.ReasonPaused && !s.NeedsOK {
-			s = streak{QuotaSince: s.QuotaSince}
+		// An iteration that tries nothing shows nothing to work.
+		triedNothing := rec.Reason == boucle.ReasonPaused || rec.Reason == boucle.ReasonOffHours
+		if !triedNothing && !s.NeedsOK {
+			s = streak{limitStreak: s.limitStreak}
 		}
 	}
-	if rec.Reason == boucle.ReasonQuota && s.QuotaSince.IsZero() {
-		s.QuotaSince = rec.Started
+	if rec.Reason == boucle.ReasonQuota {
+		s.limitStreak = s.withLimit(rec, modelErr)
 	}
 	return s
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/storedtime"
 )
 
 // The keys under which the hook puts its alerts in the log. They are stored.
@@ -24,6 +25,7 @@ const (
 	quotaKey         = "quota"
 	problemKeyPrefix = "problem "
 	lastingKeyPrefix = "lasting "
+	newsKeyPrefix    = "news "
 )
 
 // maxCauses is how many causes of one reason get an alert each, in a run of
@@ -52,7 +54,7 @@ func (a Alerter) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 	// things break that a person has to be told.
 	record := it.Snapshot()
 	previous, loadErr := loadStreak(it.State, it.Dir)
-	current := previous.after(record)
+	current := previous.after(record, it.ModelErr)
 	end := ending{
 		record:   record,
 		dir:      it.Dir,
@@ -93,6 +95,7 @@ func (e ending) addTo(log alertLog) {
 	e.addFailure(log)
 	e.addQuotaWait(log)
 	e.addProblems(log)
+	e.addAnnouncements(log)
 }
 
 // keyForFailure gives each cause that needs a person a key of its own. When they
@@ -133,13 +136,11 @@ func (e ending) addFailure(log alertLog) {
 	}
 }
 
-func (e ending) addQuotaWait(log alertLog) {
-	since := e.current.QuotaSince
-	switch {
-	case e.record.Reason == boucle.ReasonQuota && e.record.Started.Sub(since) > day:
-		log.raise(quotaKey, e.quotaWaitMessage())
-	case since.IsZero():
-		log.resolve(quotaKey, e.quotaLiftedMessage())
+// addAnnouncements gives each announcement a key of its own, so that it goes out once.
+func (e ending) addAnnouncements(log alertLog) {
+	for i, news := range e.record.Announcements {
+		key := fmt.Sprintf("%s%s %d", newsKeyPrefix, e.record.ID, i)
+		log.raise(key, newMessage(e.record.Agent, news.Subject, news.Text, "Where: "+e.dir))
 	}
 }
 
@@ -169,7 +170,7 @@ func (e ending) addProblems(log alertLog) {
 
 func (e ending) addLastingProblem(log alertLog, key string, problem boucle.Problem) {
 	entry := log[key]
-	if entry == nil {
+	if entry == nil || storedtime.IsAhead(entry.Since) {
 		entry = &logEntry{Since: e.record.Started}
 		log[key] = entry
 	}

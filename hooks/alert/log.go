@@ -10,6 +10,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/storedtime"
 )
 
 // forgetAfter is how long the log keeps an alert that is no longer raised.
@@ -103,9 +104,7 @@ func (log alertLog) raise(key string, m Message) {
 	}
 	entry.Message = m
 	entry.Raised = time.Now().UTC()
-	// The distance counts in both directions, so that a clock which was set
-	// far back does not silence the reminders.
-	entry.Pending = time.Since(entry.Sent).Abs() >= day
+	entry.Pending = storedtime.Age(entry.Sent) >= day
 }
 
 // resolve ends the trouble under the keys that start with prefix. If there was

@@ -40,12 +40,12 @@ func (e ending) recoveredMessage() Message {
 	return newMessage(e.record.Agent, "recovered", body)
 }
 
-func (e ending) quotaWaitMessage() Message {
+func (e ending) quotaMessage(subject string) Message {
 	resume := "loop.Loop.Resume"
 	if program := e.wording.Program; program != "" {
 		resume = program + " resume"
 	}
-	return newMessage(e.record.Agent, "waiting on a usage limit for over a day",
+	return newMessage(e.record.Agent, subject,
 		"What: "+e.record.Detail,
 		"Since: "+stamp(e.current.QuotaSince),
 		"Try: raising the limit and then "+resume+", or a model in "+e.wording.Setting(setting.Fallback),

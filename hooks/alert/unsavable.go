@@ -9,6 +9,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/storedtime"
 )
 
 // errUnsavableState marks trouble with the State itself, such as a full disk.
@@ -26,7 +27,7 @@ var stateAlertFlags = []string{layout.StateAlertFile, layout.OlderStateAlertFile
 // alertUnsavableState alerts at once, since failures cannot be counted, and
 // then at most once a day.
 func (a Alerter) alertUnsavableState(ctx context.Context, it *boucle.Iteration, cause error) error {
-	if time.Since(stateAlertSent(it.Dir)) < day {
+	if storedtime.Age(stateAlertSent(it.Dir)) < day {
 		return nil
 	}
 	delivered, err := a.send(ctx, unsavableStateMessage(it, cause))

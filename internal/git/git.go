@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // ErrNoRepo is returned by Open for a folder outside any repository.
@@ -44,7 +46,7 @@ type Repo struct {
 func Open(ctx context.Context, dir string) (*Repo, error) {
 	// Without this check, a missing folder would look like a missing git.
 	if _, err := os.Stat(dir); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: check that path, or clone the repository there", err)
 	}
 	r := &Repo{Dir: dir}
 	out, err := r.Run(ctx, "rev-parse", "--path-format=absolute",
@@ -86,6 +88,19 @@ func (r *Repo) CheckIdle() error {
 	for _, op := range operations {
 		if _, err := os.Stat(filepath.Join(r.GitDir, op.file)); err == nil {
 			return fmt.Errorf("%s is in the middle of a %s: finish it, or run git %[2]s --abort", r.Top, op.command)
+		}
+	}
+	return nil
+}
+
+// CheckWritable returns an error if this user could not write a commit here.
+func (r *Repo) CheckWritable() error {
+	const mayWrite = 2
+	for _, dir := range []string{r.GitDir, r.CommonDir + "/objects", r.CommonDir + "/refs/heads"} {
+		err := syscall.Access(dir, mayWrite)
+		if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+			return fmt.Errorf("nothing can be committed, since %s cannot be written (%w): "+
+				"give it back to this user, as after a git command with sudo", dir, err)
 		}
 	}
 	return nil

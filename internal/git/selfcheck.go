@@ -16,5 +16,8 @@ func Check(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
+	if err := repo.CheckWritable(); err != nil {
+		return err
+	}
 	return repo.CheckIdle()
 }

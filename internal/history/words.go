@@ -22,6 +22,8 @@ func Outcome(rec boucle.Record) string {
 // Cost words a cost, and does not pretend that an unknown one is nothing.
 func Cost(u boucle.Usage) string {
 	switch {
+	case u.EstimatedUSD > 0:
+		return fmt.Sprintf("about $%.2f ($%.2f of it estimated)", u.CostUSD+u.EstimatedUSD, u.EstimatedUSD)
 	case u.Unpriced && u.CostUSD == 0:
 		return "unknown"
 	case u.Unpriced:

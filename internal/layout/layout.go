@@ -14,6 +14,7 @@ const (
 	QuotaKey          = "loop.quota"      // the wait for the runner's usage limit
 	HoldKey           = "loop.hold"       // why nothing may go out until a person has looked
 	FallbackWaitsKey  = "llm.waits"       // the same, for each runner of a fallback
+	RatesKey          = "llm.rates"       // what each model's last priced call cost by the token, for estimates
 	PullsKey          = "boucle.pulls"    // commits that came from elsewhere, for the guard
 	SpendKey          = "budget.spend"    // what was used today
 	LossKey           = "loss"            // whether the agent has had goals, and a loss that is still to be told
@@ -50,6 +51,7 @@ const LostDir = "lost"
 const (
 	ConfigDir   = "config"
 	LastGoodKey = "last-good"
+	DroppedKey  = "dropped" // safeguards that have left those files, until a person has been told
 )
 
 // GuardDir belongs to the guard of protected files.

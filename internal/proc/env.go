@@ -17,16 +17,19 @@ var basicVariables = strings.Fields(`
 
 // Env returns the part of this process's environment that holds no secrets,
 // plus the variables named in pass, in which * is a wildcard.
-func Env(pass ...string) []string {
-	patterns := slices.Concat(basicVariables, pass)
+func Env(pass ...string) []string { return Named(slices.Concat(basicVariables, pass)...) }
+
+// Named returns only those of this process's variables whose names match a pattern.
+func Named(patterns ...string) []string {
 	// The result is never nil, which in a Cmd would stand for the whole environment.
 	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return !matchesAny(patterns, name)
+		return !MatchesAny(patterns, name)
 	})
 }
 
-func matchesAny(patterns []string, name string) bool {
+// MatchesAny reports whether a variable's name matches a pattern, in which * is a wildcard.
+func MatchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		if !strings.Contains(pattern, "*") {
 			return pattern == name

@@ -46,8 +46,9 @@ func ReportUnenforced(it *boucle.Iteration, name string, cause error) {
 		return
 	}
 	it.AddProblem(boucle.Problem{
-		Source: "tools",
-		Key:    name,
-		Text:   fmt.Sprintf("the arguments of %s are not checked, since its Schema is not valid: %v", name, cause),
+		ForOperator: true,
+		Source:      "tools",
+		Key:         name,
+		Text:        fmt.Sprintf("the arguments of %s are not checked, since its Schema is not valid: %v", name, cause),
 	})
 }

@@ -39,10 +39,12 @@ func (s Script) Run(ctx context.Context, it *boucle.Iteration, c Call) (string, 
 		return "", err
 	}
 	defer cleanup()
+	progressFile := newProgressFile()
+	defer takeProgress(it, progressFile)
 	cmd := proc.Cmd{
 		Args:    argv,
 		Dir:     it.Dir,
-		Env:     slices.Concat(os.Environ(), Vars(it), []string{noBytecode}, c.Env),
+		Env:     slices.Concat(os.Environ(), Vars(it), []string{noBytecode, progressVar + "=" + progressFile}, c.Env),
 		Stdin:   c.Stdin,
 		Timeout: cmp.Or(c.Timeout, DefaultTimeout),
 	}

@@ -13,16 +13,18 @@ import (
 
 // The settings of the loop and the models.
 const (
-	MaxTokens    = "loop.Config.MaxTokens"
-	MaxCostUSD   = "loop.Config.MaxCostUSD"
-	MaxFileBytes = "loop.Config.MaxFileBytes"
-	Model        = "llm.Options.Model"
-	PassEnv      = "llm.Options.PassEnv"
-	Wrapper      = "llm.Options.Wrapper"
-	Tools        = "llm.Options.AllowedTools"
-	MCPConfig    = "llm.Options.MCPConfig"
-	Fallback     = "llm.Fallback.Runners"
-	PanelModels  = "llm.Panel.Models"
+	MaxTokens         = "loop.Config.MaxTokens"
+	MaxCostUSD        = "loop.Config.MaxCostUSD"
+	MaxFileBytes      = "loop.Config.MaxFileBytes"
+	Model             = "llm.Options.Model"
+	PassEnv           = "llm.Options.PassEnv"
+	Wrapper           = "llm.Options.Wrapper"
+	Tools             = "llm.Options.AllowedTools"
+	MCPConfig         = "llm.Options.MCPConfig"
+	Ambient           = "llm.Options.Ambient"
+	SubscriptionShare = "llm.Options.SubscriptionShare"
+	Fallback          = "llm.Fallback.Runners"
+	PanelModels       = "llm.Panel.Models"
 )
 
 // The settings of the guards and the alerts.

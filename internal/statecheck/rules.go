@@ -88,6 +88,7 @@ var rules = map[string]rule{
 	layout.PastKey:           {effect: "The model is not told how the last iterations went"},
 	layout.QuotaKey:          {effect: "The model is tried again, although its usage limit may not have ended"},
 	layout.FallbackWaitsKey:  {effect: "Each model is tried again, although its usage limit may not have ended"},
+	layout.RatesKey:          {effect: "Calls without a price are estimated more roughly, until one has a price again"},
 	layout.CheckedCommitsKey: {effect: "Every commit that is on no known remote is checked for secrets again"},
 	layout.StallKey:          {effect: "Iterations without progress are counted from zero"},
 	layout.VerdictsKey:       {effect: "Every text is screened again, also one that a person has allowed"},
@@ -120,6 +121,10 @@ var rules = map[string]rule{
 	},
 	inLocal + layout.OwnerKey:     {effect: "The state counts as that of the agent folder which uses it now"},
 	inConfig + layout.LastGoodKey: {effect: "It is written again as soon as the configuration is valid"},
+	inConfig + layout.DroppedKey: {
+		alerts: true,
+		effect: "It held a notice that a safeguard has left the configuration, which a person should now read through",
+	},
 	inGuard + layout.UndoneKey: {
 		alerts:   true,
 		isList:   true,

@@ -146,13 +146,13 @@ func (v value) isDamaged() (bool, error) {
 // stays reports whether the value is left in place if it is damaged.
 func (v value) stays() bool {
 	if v.forOneDay {
-		return v.written.Format(time.DateOnly) >= time.Now().Format(time.DateOnly)
+		return v.written.Format(time.DateOnly) == time.Now().Format(time.DateOnly)
 	}
 	return v.guards || v.foreign
 }
 
 func (v value) repair(wording boucle.Wording) boucle.Problem {
-	problem := boucle.Problem{Source: area, Key: v.name, NeedsPerson: true}
+	problem := boucle.Problem{Source: area, Key: v.name, NeedsPerson: true, ForOperator: true}
 	if v.stays() {
 		problem.Text = v.describeStay(wording)
 		return problem

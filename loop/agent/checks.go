@@ -17,7 +17,8 @@ import (
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
 )
 
-// Validate checks the configuration, and the files of every part, without the network.
+// Validate checks the configuration, the files of every part, and whatever would keep
+// the work of a run from being committed. It uses no network.
 func (a *Agent) Validate(ctx context.Context) []boucle.Finding {
 	return a.Check(ctx, boucle.ScopeFiles)
 }
@@ -40,12 +41,11 @@ func (a *Agent) Check(ctx context.Context, scopes ...boucle.Scope) []boucle.Find
 		case boucle.ScopeFiles:
 			findings = append(findings, a.checkConfig()...)
 			findings = append(findings, a.checkProgram()...)
-		case boucle.ScopeStatus:
-			findings = append(findings, a.checkProgram()...)
-		case boucle.ScopeServices:
 			findings = append(findings, a.checkGit(ctx, it)...)
 			findings = append(findings, a.checkLanding(ctx)...)
 			findings = append(findings, statecheck.Check(a.Config.StateDir, a.Config.Wording)...)
+		case boucle.ScopeStatus:
+			findings = append(findings, a.checkProgram()...)
 		}
 		findings = append(findings, a.checkModels(ctx, scope, it)...)
 		findings = append(findings, a.checkOtherParts(ctx, scope, it)...)

@@ -12,6 +12,7 @@ import (
 	"github.com/boucle-go/boucle/internal/history"
 	"github.com/boucle-go/boucle/internal/humantime"
 	"github.com/boucle-go/boucle/internal/secret"
+	"github.com/boucle-go/boucle/internal/storedtime"
 	"github.com/boucle-go/boucle/loop"
 )
 
@@ -36,7 +37,7 @@ const (
 	HealthNew     HealthState = "new" // it has never run
 	HealthRunning HealthState = "running"
 	HealthPaused  HealthState = "paused"
-	HealthWaiting HealthState = "waiting" // for a usage limit, the next day's budget or the end of a stall
+	HealthWaiting HealthState = "waiting" // for its hours, a usage limit, the next day's budget or the end of a stall
 )
 
 // The states of an agent that needs attention.
@@ -102,23 +103,38 @@ func (a *Agent) assessHealth(ctx context.Context, status loop.Status, plan Plan)
 
 // stoppedHealth reports whether the agent is hung or overdue, and if so how.
 func (a *Agent) stoppedHealth(ctx context.Context, status loop.Status, plan Plan) (Health, bool) {
-	if run := status.Running; run != nil && time.Since(run.Started) > a.deadline(ctx) {
+	if run := status.Running; run != nil && storedtime.Age(run.Started) > a.deadline(ctx) {
 		return unhealthy(HealthHung, "iteration %s started at %s and is past its deadline; end it with: kill -9 %d",
 			run.ID, humantime.Stamp(run.Started), status.PID), true
 	}
 	lastSeen := lastSignOfLife(status, plan)
-	if plan.Binary != "" && isGone(plan.Binary) && !isPaused(status) {
+	mayRun := !isPaused(status) && a.Config.Hours.Include(time.Now())
+	if plan.Binary != "" && isGone(plan.Binary) && mayRun {
 		return unhealthy(HealthOverdue,
 			"the scheduled program %s is gone, so nothing has run since %s: install it again, and run %s",
 			plan.Binary, humantime.Stamp(lastSeen), a.command("schedule")), true
 	}
 	interval := cmp.Or(plan.Interval, a.Interval)
 	runExpected := status.Running == nil && status.Wait == nil && !lastSeen.IsZero()
-	if runExpected && time.Since(lastSeen) > 2*interval {
+	if runExpected && storedtime.IsAhead(lastSeen) {
+		return unhealthy(HealthOverdue, "the last sign of it is dated %s, so a clock is or was wrong, "+
+			"and no run has followed: see %s", humantime.Stamp(lastSeen), a.command("doctor")), true
+	}
+	secondMiss := a.runDueBy(a.runDueBy(lastSeen, interval), interval)
+	if runExpected && time.Now().After(secondMiss) {
 		return unhealthy(HealthOverdue, "no run since %s, and one is due every %s: see %s",
 			humantime.Stamp(lastSeen), humantime.Duration(interval), a.command("doctor")), true
 	}
 	return Health{}, false
+}
+
+// runDueBy returns the time by which the run that follows one at last should have started.
+func (a *Agent) runDueBy(last time.Time, interval time.Duration) time.Time {
+	due := last.Add(interval)
+	if begin := a.Config.Hours.Next(due); begin.After(due) {
+		return begin.Add(min(interval, time.Hour)) // a scheduler ticks at least hourly
+	}
+	return due
 }
 
 // failingHealth reports whether the agent's iterations fail, and if so why.
@@ -143,10 +159,11 @@ func (a *Agent) failingHealth(status loop.Status) (Health, bool) {
 	return Health{}, false
 }
 
-// lastSignOfLife returns the time from which the agent's silence is measured,
-// or zero if nothing is expected of it yet.
+// lastSignOfLife returns the time from which the agent's silence is measured, or zero
+// if nothing is expected of it yet. A run that is dated in the future is that time only
+// for lack of a believable one, since it would put off the alarm until then.
 func lastSignOfLife(status loop.Status, plan Plan) time.Time {
-	latest := plan.Since
+	var latest time.Time
 	for _, record := range []*boucle.Record{status.Last, status.Killed} {
 		if record == nil {
 			continue
@@ -154,6 +171,12 @@ func lastSignOfLife(status loop.Status, plan Plan) time.Time {
 		if seen := cmp.Or(record.Ended, record.Started); seen.After(latest) {
 			latest = seen
 		}
+	}
+	if plan.Since.IsZero() || storedtime.IsAhead(plan.Since) {
+		return cmp.Or(latest, plan.Since)
+	}
+	if plan.Since.After(latest) || storedtime.IsAhead(latest) {
+		return plan.Since
 	}
 	return latest
 }

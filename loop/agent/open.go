@@ -66,7 +66,7 @@ func Open(dir string, opts *Options) (*Agent, error) {
 	}
 	a := &Agent{
 		Config: loop.Config{Dir: dir, StateDir: stateDir, Wording: wording(cmp.Or(opts.Program, "boucle"))},
-		Guard:  &hooks.Guard{StateDir: filepath.Join(stateDir, layout.GuardDir)},
+		Guard:  &hooks.Guard{StateDir: filepath.Join(stateDir, layout.GuardDir), Allow: onlyLowersBudget},
 	}
 	source, err := a.chooseSource()
 	if err != nil {

@@ -28,6 +28,9 @@ type Plan struct {
 	// Interval, if set, overrides [Agent.Interval]. Without a Method, it is that
 	// of a process which repeats with [Run].
 	Interval time.Duration `json:"interval,omitempty"`
+	// Minute is the first minute of each hour at which the scheduler starts the agent.
+	// Agents on one machine get different ones.
+	Minute int `json:"minute,omitempty"`
 	// Configured is what Agent.Interval was when the schedule was installed.
 	Configured time.Duration `json:"configured,omitempty"`
 	// Since is the earliest time from which runs can be missed.
@@ -59,7 +62,7 @@ func (a *Agent) SetPlan(ctx context.Context, plan Plan) error {
 	plan.Dir = cmp.Or(plan.Dir, a.Config.Dir)
 	// With the last good copy, the watchdog can report a folder that goes before its first run.
 	if folder := readSource(a.Config.Dir); folder.fileErr == nil && !a.runUnfinished() {
-		if err := a.lastGoodState().Save(layout.LastGoodKey, folder.files); err != nil {
+		if err := a.keepAsLastGood(folder); err != nil {
 			return err
 		}
 	}

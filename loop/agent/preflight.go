@@ -7,7 +7,6 @@ import (
 	"maps"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
 )
 
@@ -47,7 +46,7 @@ func (p *preflight) start(ctx context.Context, it *boucle.Iteration) error {
 	if p.Err != nil || p.LastGood {
 		return nil
 	}
-	if err := p.lastGoodState().Save(layout.LastGoodKey, p.source.files); err != nil {
+	if err := p.keepAsLastGood(p.source); err != nil {
 		return &boucle.Failure{Reason: boucle.ReasonState, Err: err}
 	}
 	return nil

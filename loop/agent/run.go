@@ -75,7 +75,7 @@ func Run(ctx context.Context, dir string, opts *RunOptions) error {
 	var openErr error
 	for ctx.Err() == nil {
 		interval := cmp.Or(opts.Interval, a.Interval)
-		next := time.After(interval)
+		next := time.After(time.Until(a.Config.Hours.NextStart(time.Now(), interval)))
 		if openErr != nil {
 			opts.report(a, nil, openErr)
 		} else {

@@ -57,6 +57,10 @@ func (a *Agent) chooseSource() (source, error) {
 			good.fileErr = folder.fileErr
 			good.warnings = folder.warnings
 		}
+		// A budget that was lowered during the run holds at once, and also if that was killed.
+		if folder.fileErr == nil {
+			good.toml.Budget = good.toml.Budget.Stricter(folder.toml.Budget)
+		}
 		return good, nil
 	}
 	if errors.Is(folder.fileErr, fs.ErrNotExist) {

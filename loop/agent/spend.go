@@ -16,7 +16,8 @@ import (
 // [boucle.StageDone]. Usage cannot be negative, since that would lift the budget.
 func (a *Agent) Charge(ctx context.Context, usage boucle.Usage) error {
 	// NaN fails every comparison, and so is refused too.
-	if valid := usage.CostUSD >= 0 && usage.InputTokens >= 0 && usage.OutputTokens >= 0; !valid {
+	valid := usage.CostUSD >= 0 && usage.EstimatedUSD >= 0 && usage.InputTokens >= 0 && usage.OutputTokens >= 0
+	if !valid {
 		return errors.New("agent: the usage to charge cannot be negative")
 	}
 	if usage == (boucle.Usage{}) {

@@ -134,6 +134,9 @@ func (a *Agent) addSchedule(s *Status, plan Plan) {
 	} else if plan.Method != "" {
 		s.Next = plan.Since.Add(interval)
 	}
+	if !s.Next.IsZero() {
+		s.Next = a.Config.Hours.Next(s.Next)
+	}
 }
 
 // addFigures asks the parts for the spend, the stall and the unpushed commits.

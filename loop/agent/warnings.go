@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
 )
@@ -36,6 +37,27 @@ func (w *wiring) warnOfMissingPaths() {
 	warn("loop.context_dir", w.toml.Loop.ContextDir, config.DefaultContextDir)
 	warn("loop.hooks_dir", w.toml.Loop.HooksDir, config.DefaultHooksDir)
 	warn("memory.state_file", w.StateFile.Path(w.Config.Dir), filepath.Join(w.toml.Memory.Dir, "HOT.md"))
+}
+
+// programByProvider gives the program that serves each llm.provider that has one.
+var programByProvider = map[string]string{
+	"claude": "claude", "claude-code": "claude", "anthropic": "claude",
+	"codex": "codex", "openai": "codex",
+	"gemini": "gemini", "google": "gemini",
+}
+
+// warnOfModelSettings warns of settings that seem to choose something, and do not.
+func (w *wiring) warnOfModelSettings() {
+	program := w.Models[0].Program()
+	provider := strings.ToLower(strings.TrimSpace(w.toml.LLM.Provider))
+	if provider != "" && len(w.toml.LLM.Command) == 0 && programByProvider[provider] != program {
+		w.warnf("[llm] provider = %q has no effect, so the prompt goes to %s: choose a model with [agent] model, "+
+			"or another program with [llm] command", w.toml.LLM.Provider, program)
+	}
+	hasServers := strings.Contains(w.source.files[mcpFile], `"command"`) || strings.Contains(w.source.files[mcpFile], `"url"`)
+	if hasServers && !w.toml.MCP.Enable {
+		w.warnf("the servers in %s are not used: set [mcp] enable = true, or remove the file", mcpFile)
+	}
 }
 
 func (w *wiring) exists(path string) bool {

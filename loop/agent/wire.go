@@ -29,6 +29,7 @@ type wiring struct {
 
 // wire fills in the Agent. A step may use the parts of the steps before it.
 func (w *wiring) wire() {
+	w.applyUndoneLimits()
 	w.wireLoop()
 	w.wireCredentials()
 	w.wireModels()
@@ -44,6 +45,7 @@ func (w *wiring) wire() {
 	w.Config.Sources = w.sourcesInOrder()
 	w.warnOfOlderFiles()
 	w.warnOfMissingPaths()
+	w.warnOfModelSettings()
 }
 
 // hooksInOrder lists the hooks. At each stage, an error keeps the later ones
@@ -55,6 +57,8 @@ func (w *wiring) hooksInOrder() []boucle.Hook {
 		&preflight{wiring: w},
 		// The guard undoes the model's changes to scripts before any is run.
 		w.Guard,
+		// A person hears of a safeguard that has gone before anything is spent without it.
+		safeguardWatch{agent: w.Agent},
 		// Secrets are taken out of a commit before another hook sees it.
 		hooks.Secrets{Allow: w.toml.Security.AllowSecrets},
 		// The budget comes before the parts that may spend.
@@ -101,6 +105,8 @@ const mebibyte = 1 << 20
 func (w *wiring) wireLoop() {
 	w.Interval = time.Duration(w.toml.Schedule.Interval)
 	w.Scheduler = w.toml.Schedule.Method
+	hours := w.toml.Schedule.Hours
+	w.Config.Hours = loop.Hours{From: hours[0], To: hours[1], Days: w.toml.Schedule.Days}
 	w.Config.Name = cmp.Or(w.toml.Agent.Name, filepath.Base(w.Config.Dir))
 	w.Config.LogDir = w.path(w.toml.Loop.LogDir)
 	w.Config.MaxTokens = w.toml.Loop.MaxTokens

@@ -63,7 +63,14 @@ func (w *wiring) defaultProtected() []string {
 	patterns := slices.DeleteFunc(hooks.DefaultProtected(), func(pattern string) bool {
 		return pattern == config.DefaultHooksDir || pattern == config.DefaultContextDir
 	})
-	for _, p := range append(w.configuredPrograms(), w.toml.Loop.HooksDir, w.toml.Loop.ContextDir) {
+	programs := w.programsOf(w.toml)
+	// A notice that waits will run the commands of an earlier configuration.
+	if notice, waits := w.waitingNotice(); waits {
+		if earlier, _, err := config.Parse(notice.Config); err == nil {
+			programs = append(programs, w.programsOf(earlier)...)
+		}
+	}
+	for _, p := range append(programs, w.toml.Loop.HooksDir, w.toml.Loop.ContextDir) {
 		if rel, inside := w.relative(p); inside && rel != "." {
 			patterns = append(patterns, rel)
 		}
@@ -71,11 +78,11 @@ func (w *wiring) defaultProtected() []string {
 	return patterns
 }
 
-// configuredPrograms returns the words of the configuration's commands that
-// name a program. Other words may name a file that the command writes.
-func (w *wiring) configuredPrograms() []string {
-	words := slices.Concat(w.toml.LLM.Command, w.toml.LLM.Wrapper, w.toml.Alerts.Command)
-	for _, credential := range w.toml.Credentials {
+// programsOf returns the words of a configuration's commands that name a program.
+// Other words may name a file that the command writes.
+func (w *wiring) programsOf(toml *config.Config) []string {
+	words := slices.Concat(toml.LLM.Command, toml.LLM.Wrapper, toml.Alerts.Command)
+	for _, credential := range toml.Credentials {
 		words = append(words, credential.Command...)
 	}
 	return slices.DeleteFunc(words, func(word string) bool { return !isProgram(w.path(word)) })
@@ -93,12 +100,20 @@ func isProgram(path string) bool {
 
 // stallCheck returns the hook that backs off when only the agent's notes to itself change.
 func (w *wiring) stallCheck() hooks.Stall {
+	const coldFile = "COLD.md"
 	// A path outside the agent folder matches no change, so it needs no check.
 	memory, _ := w.relative(w.toml.Memory.Dir)
 	stateFile, _ := w.relative(w.StateFile.Path(w.Config.Dir))
 	return hooks.Stall{
 		After:   w.toml.Loop.StallAfter,
 		Backoff: max(time.Hour, 4*w.Interval),
-		Ignore:  []string{stateFile, memory + "/journal", memory + "/INDEX.md"},
+		Ignore: []string{
+			stateFile,
+			filepath.Dir(stateFile) + "/" + coldFile,
+			memory + "/" + coldFile,
+			memory + "/journal",
+			memory + "/INDEX.md",
+		},
+		Settings: []string{config.FileName, toolsFile, mcpFile, w.toml.Agent.SystemPrompt},
 	}
 }

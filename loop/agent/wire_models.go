@@ -83,12 +83,13 @@ func inOrder(models []*llm.CLI) boucle.LLMRunner {
 
 func (w *wiring) modelOptions(model string, allowedTools []string) llm.Options {
 	opts := llm.Options{
-		Model:        model,
-		AllowedTools: allowedTools,
-		PassEnv:      w.toml.LLM.PassEnv,
-		Wrapper:      w.toml.LLM.Wrapper,
-		Ambient:      w.toml.LLM.Ambient,
-		IdleTimeout:  w.toml.Loop.IdleTimeout.Duration(),
+		Model:             model,
+		AllowedTools:      allowedTools,
+		PassEnv:           w.toml.LLM.PassEnv,
+		Wrapper:           w.toml.LLM.Wrapper,
+		Ambient:           w.toml.LLM.Ambient,
+		IdleTimeout:       w.toml.Loop.IdleTimeout.Duration(),
+		SubscriptionShare: w.toml.Budget.SubscriptionShare,
 	}
 	if w.toml.MCP.Enable {
 		opts.MCPConfig = []byte(w.source.files[mcpFile])

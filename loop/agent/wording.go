@@ -9,16 +9,18 @@ import (
 // commands of the given program.
 func wording(program string) boucle.Wording {
 	return boucle.Wording{Program: program, Settings: map[string]string{
-		setting.MaxTokens:    "[loop] max_tokens",
-		setting.MaxCostUSD:   "[budget] iteration_usd",
-		setting.MaxFileBytes: "[git] max_file_mb",
-		setting.Model:        "[agent] model",
-		setting.PassEnv:      "[llm] pass_env",
-		setting.Wrapper:      "[llm] wrapper",
-		setting.Tools:        toolsFile,
-		setting.MCPConfig:    mcpFile,
-		setting.Fallback:     "[llm] fallback",
-		setting.PanelModels:  "[consult] models",
+		setting.MaxTokens:         "[loop] max_tokens",
+		setting.MaxCostUSD:        "[budget] iteration_usd",
+		setting.MaxFileBytes:      "[git] max_file_mb",
+		setting.Model:             "[agent] model",
+		setting.PassEnv:           "[llm] pass_env",
+		setting.Wrapper:           "[llm] wrapper",
+		setting.Tools:             toolsFile,
+		setting.MCPConfig:         mcpFile,
+		setting.Ambient:           "[llm] ambient",
+		setting.SubscriptionShare: "[budget] subscription_share",
+		setting.Fallback:          "[llm] fallback",
+		setting.PanelModels:       "[consult] models",
 
 		setting.Protected:        "[security] protected",
 		setting.AllowSecrets:     "[security] allow_secrets",

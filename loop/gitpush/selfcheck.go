@@ -3,11 +3,13 @@ package gitpush
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/auth"
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/setting"
 )
 
 // String returns the name under which p appears in records.
@@ -16,17 +18,32 @@ func (p Pusher) String() string { return p.name() }
 // SelfCheck implements [boucle.Checker]. It checks the credential, the
 // repository, and with [Pusher.Check] the remote.
 func (p Pusher) SelfCheck(ctx context.Context, scope boucle.Scope, it *boucle.Iteration) []boucle.Finding {
-	var findings []boucle.Finding
-	if scope == boucle.ScopeLogins && p.Credential != nil {
-		findings = append(findings, auth.Check(ctx, "repository "+p.name(), p.Credential))
+	switch {
+	case scope == boucle.ScopeFiles:
+		return p.checkFolder(ctx, it)
+	case scope == boucle.ScopeLogins && p.Credential != nil:
+		return []boucle.Finding{auth.Check(ctx, "repository "+p.name(), p.Credential)}
+	case scope == boucle.ScopeServices:
+		return []boucle.Finding{boucle.Checked("remote "+p.name(), p.Check(ctx), "can be read")}
 	}
-	if scope != boucle.ScopeServices {
+	return nil
+}
+
+// checkFolder says whether there is a repository to push from, and a remote to push to.
+func (p Pusher) checkFolder(ctx context.Context, it *boucle.Iteration) []boucle.Finding {
+	const area = "git"
+	err := git.Check(ctx, p.Dir)
+	findings := []boucle.Finding{boucle.Checked(area, err, p.Dir+" is in a repository")}
+	if err != nil || p.URL != "" {
 		return findings
 	}
-	if p.Dir != it.Dir { // the agent checks its own folder
-		findings = append(findings, boucle.Checked("git", git.Check(ctx, p.Dir), p.Dir+" is in a repository"))
+	repo := &git.Repo{Dir: p.Dir}
+	if _, err := repo.Run(ctx, "remote", "get-url", "origin"); err != nil {
+		message := fmt.Sprintf("%s has no remote named origin, so nothing there can be pushed: add one, or set %s",
+			p.Dir, it.Wording.Setting(setting.PushURL))
+		findings = append(findings, boucle.Warning(area, message))
 	}
-	return append(findings, boucle.Checked("remote "+p.name(), p.Check(ctx), "can be read"))
+	return findings
 }
 
 // TimeLimit implements [boucle.TimeLimiter]. The checks may run twice in an

@@ -2,7 +2,6 @@ package llm
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,8 +12,6 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/panics"
-	"github.com/boucle-go/boucle/internal/proc"
-	"github.com/boucle-go/boucle/internal/script"
 	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/text"
 )
@@ -48,12 +45,29 @@ type call struct {
 	wording boucle.Wording
 	req     boucle.Request
 	resp    boucle.Response
+	now     func() time.Time
+	// it and state are the iteration's, and nil outside one.
+	it    *boucle.Iteration
+	state *boucle.State
 
 	args  []string
 	env   []string
 	stdin string
 	// servers holds the user's MCP servers and ours by name, in Claude's format.
-	servers map[string]json.RawMessage
+	servers jsonObject
+	// deadServers names the user's servers that have kept the program from starting.
+	deadServers []string
+	// stashed counts the values that stash has put in env.
+	stashed int
+	// claude is set for Claude alone.
+	claude claudeLogin
+
+	guess tokenGuess
+	// promptSize keeps the result of promptTokens.
+	promptSize int64
+	// lastWords is the last thing that the model said, and usedTool whether it called any.
+	lastWords string
+	usedTool  bool
 
 	// eventErr is the panic in req.OnEvent, if there has been one.
 	eventErr error
@@ -62,13 +76,19 @@ type call struct {
 }
 
 func (c *CLI) newCall(ctx context.Context, req boucle.Request) *call {
-	return &call{
+	call := &call{
 		opts:    c.opts,
 		wording: setting.Wording(ctx),
 		req:     req,
 		resp:    boucle.Response{Model: c.String()},
+		now:     c.now,
+		it:      boucle.FromContext(ctx),
 		stdin:   req.Prompt,
 	}
+	if call.it != nil {
+		call.state = call.it.State
+	}
+	return call
 }
 
 // open makes the call's environment, and starts serving its tools.
@@ -76,10 +96,11 @@ func (c *call) open(ctx context.Context, d dialect) error {
 	if err := c.resolveDir(); err != nil {
 		return err
 	}
-	passed := slices.Concat(d.envVars, c.opts.PassEnv)
-	c.env = slices.Concat(proc.Env(passed...), c.req.Env, c.opts.Env)
-	if it := boucle.FromContext(ctx); it != nil {
-		c.env = append(c.env, script.Vars(it)...)
+	c.env = c.baseEnv(d)
+	if d.setUp != nil {
+		if err := d.setUp(c); err != nil {
+			return err
+		}
 	}
 	if err := c.loadUserServers(); err != nil {
 		return err
@@ -123,18 +144,6 @@ func (c *call) close() {
 		cleanup()
 	}
 }
-
-// getenv returns the value that the program will see. The last one set wins.
-func (c *call) getenv(name string) string {
-	for _, entry := range slices.Backward(c.env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-func (c *call) setenv(name, value string) { c.env = append(c.env, name+"="+value) }
 
 func (c *call) addArgs(args ...string) { c.args = append(c.args, args...) }
 
@@ -244,6 +253,11 @@ func appendOnce(list []string, s string) []string {
 // in the goroutine that copies the program's output, where a panic would end
 // the process, so a panic is kept in eventErr.
 func (c *call) report(tool, content string) {
+	if tool != "" {
+		c.usedTool = true
+	} else if strings.TrimSpace(content) != "" {
+		c.lastWords = content
+	}
 	if c.eventErr != nil {
 		return
 	}

@@ -14,28 +14,60 @@ import (
 	"github.com/boucle-go/boucle/internal/proc"
 )
 
-// loginCheckTimeout bounds the command that asks a program about its login.
-const loginCheckTimeout = time.Minute
+// checkTimeout bounds a command that asks a program about itself.
+const checkTimeout = time.Minute
 
-// Check returns what would keep a call in dir from starting: a missing program
-// or, for Claude and Codex, a missing login. It calls no model, and so cannot
-// tell that a login has expired.
+// Check returns what would keep a call in dir from starting: a missing program,
+// settings that cannot be followed, a sandbox that does not start or, for Claude and
+// Codex, a missing login. It calls no model, and so cannot tell that a login has expired.
 func (c *CLI) Check(ctx context.Context, dir string) error {
+	_, err := c.check(ctx, dir)
+	return err
+}
+
+// A readiness is what a check has found out about a program that can be called.
+type readiness struct {
+	// payer says who is billed, or is empty if that is not known.
+	payer string
+	// warning may be empty.
+	warning string
+}
+
+// check sets up a call as a run would, and asks the program about that.
+func (c *CLI) check(ctx context.Context, dir string) (readiness, error) {
 	if len(c.opts.Wrapper) > 0 {
 		if err := c.checkInstalled(dir, c.opts.Wrapper[0]); err != nil {
-			return err
+			return readiness{}, err
 		}
 	}
 	if err := c.checkInstalled(dir, c.Program()); err != nil {
-		return err
+		return readiness{}, err
 	}
 
 	call := c.newCall(ctx, boucle.Request{Dir: dir})
 	defer call.close()
 	if err := call.open(ctx, c.dialect); err != nil {
-		return err
+		return readiness{}, err
 	}
-	return c.checkLogin(ctx, dir, call)
+	status, err := c.checkLogin(ctx, call)
+	if err != nil {
+		return readiness{}, err
+	}
+	if err := c.precheck(ctx, call); err != nil {
+		return readiness{}, err
+	}
+	ready := readiness{warning: call.claude.withheldKeys(call)}
+	if c.dialect.payer != nil {
+		ready.payer = c.dialect.payer(call, status)
+	}
+	return ready, nil
+}
+
+func (c *CLI) precheck(ctx context.Context, call *call) error {
+	if c.dialect.precheck == nil {
+		return nil
+	}
+	return c.dialect.precheck(ctx, c, call)
 }
 
 // checkInstalled looks for program as a call in dir would.
@@ -50,23 +82,28 @@ func (c *CLI) checkInstalled(dir, program string) error {
 	return nil
 }
 
-// checkLogin asks the program, in the environment of call, whether it has a
-// login. A program that is passed an API key needs none.
-func (c *CLI) checkLogin(ctx context.Context, dir string, call *call) error {
+// checkLogin asks the program whether it has a login, and returns what it printed.
+// A program that is given a credential needs none.
+func (c *CLI) checkLogin(ctx context.Context, call *call) (string, error) {
 	hasKey := slices.ContainsFunc(c.dialect.keyVars, func(name string) bool { return call.getenv(name) != "" })
-	if hasKey || c.dialect.loginCheckArgs == nil {
-		return nil
+	if hasKey || call.claude.hasCredential() || c.dialect.loginCheckArgs == nil {
+		return "", nil
 	}
-	cmd := proc.Cmd{
-		Args:    c.commandLine(dir, c.dialect.loginCheckArgs),
-		Dir:     dir,
-		Env:     call.env,
-		Timeout: loginCheckTimeout,
-	}
-	_, err := proc.Output(ctx, cmd, 0) // only the exit code matters
+	status, err := c.ask(ctx, call, c.dialect.loginCheckArgs...)
 	if _, refused := errors.AsType[*proc.ExitError](err); refused {
 		advice := c.loginAdvice(call.wording)
-		return fmt.Errorf("%w: %s is not logged in (%w): %s", boucle.ErrAuth, c.Program(), err, advice)
+		return "", fmt.Errorf("%w: %s is not logged in (%w): %s", boucle.ErrAuth, c.Program(), err, advice)
 	}
-	return err
+	return status, err
+}
+
+// ask runs the program with args, in the folder, the environment and the sandbox of call.
+func (c *CLI) ask(ctx context.Context, call *call, args ...string) (string, error) {
+	cmd := proc.Cmd{
+		Args:    c.commandLine(call.req.Dir, args),
+		Dir:     call.req.Dir,
+		Env:     call.env,
+		Timeout: checkTimeout,
+	}
+	return proc.Output(ctx, cmd, maxStderrBytes)
 }

@@ -19,6 +19,13 @@ const maxSystemArgBytes = 4000
 // The tool list decides which tools exist, and a bare "Edit" or "Write" is
 // confined to the folders to work in. Once a rule names Bash, the CLI also
 // runs what it deems read-only, such as ls and cat, without a rule.
+//
+// Even without [Options.Ambient], a call follows the user's choice of who serves
+// Claude (Bedrock, Vertex, Foundry or a gateway) and any apiKeyHelper, from
+// ~/.claude/settings.json or the environment.
+//
+// A call that is cut off has no price, so its [boucle.Usage.EstimatedUSD] is set. That
+// is its tokens at the rate of the model's last priced call, or else its MaxCostUSD.
 func Claude(opts Options) *CLI {
 	opts.Model = cmp.Or(opts.Model, "sonnet")
 	return newCLI(opts, dialect{
@@ -34,6 +41,8 @@ func Claude(opts Options) *CLI {
 		},
 		installCommand: "npm install -g @anthropic-ai/claude-code",
 		loginCheckArgs: []string{"auth", "status"},
+		setUp:          setUpClaude,
+		payer:          claudePayer,
 		prepare:        prepareClaude,
 	})
 }
@@ -58,6 +67,11 @@ func prepareClaude(c *call) (reader, error) {
 	}
 	if !c.opts.Ambient || c.req.AnswerOnly {
 		c.addArgs("--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands")
+		if err := c.claude.settings.addFlag(c); err != nil {
+			return nil, err
+		}
+	} else {
+		c.setenv("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", "1") // or --add-dir loads none
 	}
 	for _, tree := range c.req.WorkTrees {
 		c.addArgs("--add-dir", tree.Dir)
@@ -71,7 +85,7 @@ func prepareClaude(c *call) (reader, error) {
 	if err := addClaudeSystemPrompt(c); err != nil {
 		return nil, err
 	}
-	return &claudeReader{call: c}, nil
+	return newClaudeReader(c), nil
 }
 
 func setClaudeEnv(c *call) {

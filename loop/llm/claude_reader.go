@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
-	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/text"
 )
 
 // A claudeEvent is one line of Claude's output. Type says which fields it has.
@@ -17,27 +17,30 @@ type claudeEvent struct {
 
 	// The fields of "system".
 	Model         string
-	FallbackModel string                          `json:"fallback_model"`
-	Servers       []struct{ Name, Status string } `json:"mcp_servers"`
+	FallbackModel string                           `json:"fallback_model"`
+	Servers       []struct{ Name, Status string }  `json:"mcp_servers"`
+	ServerErrors  []struct{ Name, Message string } `json:"mcp_server_errors"`
 
 	// The field of "rate_limit_event".
-	RateLimit struct {
-		Status   string
-		ResetsAt int64
-	} `json:"rate_limit_info"`
+	RateLimit claudeRateLimit `json:"rate_limit_info"`
 
-	// The field of "assistant".
+	// The fields of "assistant". Error names the kind of a failure.
 	Message claudeMessage
+	Error   string
 
 	// The fields of "result".
-	Result     string
-	Errors     []string
-	IsError    bool    `json:"is_error"`
-	HTTPStatus int     `json:"api_error_status"`
-	Turns      *int    `json:"num_turns"`
-	CostUSD    float64 `json:"total_cost_usd"`
-	ModelUsage map[string]claudeModelUsage
-	Denials    []struct {
+	Result         string
+	Errors         []string
+	IsError        bool   `json:"is_error"`
+	HTTPStatus     int    `json:"api_error_status"`
+	APIError       string `json:"api_error"`
+	APIErrorType   string `json:"api_error_type"`
+	TerminalReason string `json:"terminal_reason"`
+	Usage          claudeTokens
+	Turns          *int    `json:"num_turns"`
+	CostUSD        float64 `json:"total_cost_usd"`
+	ModelUsage     map[string]claudeModelUsage
+	Denials        []struct {
 		Tool string `json:"tool_name"`
 	} `json:"permission_denials"`
 }
@@ -46,15 +49,10 @@ type claudeEvent struct {
 type claudeMessage struct {
 	ID      string
 	Content []struct {
-		Type, Text, Name string
-		Input            json.RawMessage
+		Type, Text, Thinking, Name string
+		Input                      json.RawMessage
 	}
-	Usage struct {
-		Input      int64 `json:"input_tokens"`
-		CacheWrite int64 `json:"cache_creation_input_tokens"`
-		CacheRead  int64 `json:"cache_read_input_tokens"`
-		Output     int64 `json:"output_tokens"`
-	}
+	Usage claudeTokens
 }
 
 // A claudeModelUsage is what one model has used in the whole call.
@@ -72,8 +70,24 @@ type claudeReader struct {
 	result *claudeEvent
 	// countedID is the id of the last message whose usage was counted.
 	countedID string
-	// resetAt is the end of the limit that refused the call, or zero.
-	resetAt time.Time
+	// countedOutput is how much of that message's output was.
+	countedOutput int64
+	// written estimates its output so far.
+	written int64
+	meter   *claudeMeter
+	// rateLimit is the latest event of that type.
+	rateLimit claudeRateLimit
+	// errorKind is that of the latest message, if that stands for a failure.
+	errorKind string
+}
+
+// newClaudeReader also reports what is to count if this process is killed before
+// Claude has said anything.
+func newClaudeReader(c *call) *claudeReader {
+	r := &claudeReader{call: c, meter: newClaudeMeter(c)}
+	r.countCutOff()
+	r.report("", "")
+	return r
 }
 
 func (r *claudeReader) readLine(line []byte) bool {
@@ -85,8 +99,9 @@ func (r *claudeReader) readLine(line []byte) bool {
 	case "system":
 		r.readSystem(e)
 	case "rate_limit_event":
-		r.readRateLimit(e)
+		r.rateLimit = e.RateLimit
 	case "assistant":
+		r.errorKind = e.Error
 		r.readMessage(&e.Message)
 	case "user":
 		r.readToolResult(line)
@@ -104,30 +119,38 @@ func (r *claudeReader) readSystem(e *claudeEvent) {
 			r.warn("the MCP server %q did not connect (%s), so its tools were missing", server.Name, server.Status)
 		}
 	}
-}
-
-// readRateLimit takes the reset time only from a refusal, since healthy runs
-// carry one too.
-func (r *claudeReader) readRateLimit(e *claudeEvent) {
-	if e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0 {
-		r.resetAt = time.Unix(e.RateLimit.ResetsAt, 0)
+	for _, server := range e.ServerErrors {
+		r.warn("the MCP server %q was dropped, so its tools were missing: %s", server.Name, server.Message)
 	}
 }
 
 func (r *claudeReader) readMessage(m *claudeMessage) {
 	// Each block of a message comes as an event, and repeats the message's usage.
-	if m.ID != r.countedID {
+	if m.ID != r.countedID || m.ID == "" {
 		r.countedID = m.ID
-		r.resp.Usage = r.resp.Usage.Plus(boucle.Usage{
-			InputTokens:  m.Usage.Input + m.Usage.CacheWrite + m.Usage.CacheRead,
-			OutputTokens: m.Usage.Output,
-			Unpriced:     true, // the price comes only with the result
-		})
+		r.countedOutput = m.Usage.Output
+		r.written = 0
+		r.meter.add(m.Usage)
 	}
 	for _, block := range m.Content {
-		if block.Type == "text" || block.Type == "tool_use" {
-			r.report(block.Name, block.Text+string(block.Input))
+		content := block.Text + string(block.Input)
+		if m.Usage != (claudeTokens{}) { // the CLI's own messages have none
+			r.countOutput(content + block.Thinking)
 		}
+		r.resp.Usage = r.meter.usage()
+		if block.Type == "text" || block.Type == "tool_use" {
+			r.report(block.Name, content)
+		}
+	}
+}
+
+// countOutput goes by the length of a message, if that is more than its usage says.
+// The usage is often that of its first token.
+func (r *claudeReader) countOutput(content string) {
+	r.written += int64(text.Tokens(content))
+	if uncounted := r.written - r.countedOutput; uncounted > 0 {
+		r.meter.add(claudeTokens{Output: uncounted})
+		r.countedOutput = r.written
 	}
 }
 
@@ -148,33 +171,46 @@ func (r *claudeReader) readToolResult(line []byte) {
 func (r *claudeReader) readResult(e *claudeEvent) {
 	r.result = e
 
-	total := boucle.Usage{CostUSD: e.CostUSD}
-	if len(e.ModelUsage) == 0 {
-		// The counts from the messages are then all that is known.
-		total.InputTokens = r.resp.Usage.InputTokens
-		total.OutputTokens = r.resp.Usage.OutputTokens
-	}
+	var total claudeTokens
 	for _, used := range e.ModelUsage {
-		total.InputTokens += used.InputTokens + used.CacheReadInputTokens + used.CacheCreationInputTokens
-		total.OutputTokens += used.OutputTokens
+		total.add(claudeTokens{
+			Input:      used.InputTokens,
+			CacheWrite: used.CacheCreationInputTokens,
+			CacheRead:  used.CacheReadInputTokens,
+			Output:     used.OutputTokens,
+		})
 	}
-	r.resp.Usage = total
+	// A failure may come with no price for the replies before it.
+	lacksPrice := e.IsError && e.CostUSD == 0 && r.meter.since != claudeTokens{}
+	if !lacksPrice {
+		r.meter.settle(e.CostUSD, cmp.Or(total, e.Usage))
+	}
+	r.resp.Usage = r.meter.usage()
 
 	for _, denial := range e.Denials {
 		r.addDeniedTool(denial.Tool)
 	}
 }
 
+func (r *claudeReader) countCutOff() { r.resp.Usage = r.meter.usage() }
+
 func (r *claudeReader) finish(exitCode int, stderr string) *failure {
+	r.resp.Limit = r.rateLimit.beyondShare(r.opts.SubscriptionShare, r.wording, r.now())
+	r.resp.Usage = r.meter.usage()
 	result := r.result
 	switch {
 	case result == nil:
+		if r.meter.since == (claudeTokens{}) {
+			r.resp.Usage = boucle.Usage{} // it may not even have started
+		}
 		return noResult(exitCode, stderr)
 	case result.IsError: // the subtype says "success" even then
 		return &failure{
-			message:    cmp.Or(result.Result, strings.Join(result.Errors, "; "), result.Subtype),
-			httpStatus: result.HTTPStatus,
-			resetAt:    r.resetAt,
+			message:     cmp.Or(result.Result, strings.Join(result.Errors, "; "), result.Subtype),
+			httpStatus:  result.HTTPStatus,
+			codes:       []string{result.Subtype, result.TerminalReason, result.APIError, result.APIErrorType, r.errorKind},
+			resetAt:     r.rateLimit.refusedUntil(),
+			loginAdvice: r.claude.advice(r.call),
 		}
 	case result.Turns != nil && *result.Turns == 0:
 		return &failure{message: "it called no model"}

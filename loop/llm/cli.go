@@ -74,9 +74,26 @@ func (c *CLI) commandLine(dir string, args []string) []string {
 // Run implements [boucle.LLMRunner]. A panic in req.OnEvent stops the program,
 // and is returned as the error. A panic in req.Transcript is only a warning.
 func (c *CLI) Run(ctx context.Context, req boucle.Request) (boucle.Response, error) {
-	call := c.newCall(ctx, req)
+	var deadServers []string
+	for {
+		call := c.newCall(ctx, req)
+		call.deadServers = deadServers
+		resp, err := c.run(ctx, call)
+		if len(call.deadServers) == len(deadServers) {
+			return resp, err
+		}
+		// The program has not called the model, and may start without those servers.
+		deadServers = call.deadServers
+	}
+}
+
+// run starts the program once.
+func (c *CLI) run(ctx context.Context, call *call) (boucle.Response, error) {
 	defer call.close()
 	if err := call.open(ctx, c.dialect); err != nil {
+		return call.resp, err
+	}
+	if err := c.precheck(ctx, call); err != nil {
 		return call.resp, err
 	}
 	output, err := c.dialect.prepare(call)
@@ -86,6 +103,7 @@ func (c *CLI) Run(ctx context.Context, req boucle.Request) (boucle.Response, err
 	argv := c.commandLine(call.req.Dir, call.args)
 	exit, err := c.execute(ctx, call, argv, output)
 	if err != nil {
+		call.resp.Usage = boucle.Usage{}
 		return call.resp, err
 	}
 	err = c.conclude(call, output, exit)
@@ -160,14 +178,22 @@ func (c *CLI) conclude(call *call, output reader, exit programExit) error {
 	failed := output.finish(exit.code, exit.stderr)
 	switch {
 	case exit.stopped != nil:
-		call.resp.Usage.Unpriced = call.resp.Usage.CostUSD == 0
+		if started := exit.code >= 0; started {
+			output.countCutOff()
+		}
 		return fmt.Errorf("%s was stopped: %w", c.Program(), exit.stopped)
 	case failed != nil:
+		if failed.wasCutOff && !failed.cause().isRefusal() {
+			output.countCutOff()
+		}
 		return exitCodeError{err: c.explain(*failed, call.wording), code: max(exit.code, 1)}
-	case strings.TrimSpace(call.resp.Text) == "":
-		return fmt.Errorf("%s gave an empty answer", c.Program())
+	case strings.TrimSpace(call.resp.Text) != "":
+		return nil
+	case call.usedTool && !call.req.AnswerOnly:
+		call.resp.Text = call.lastWords // the turn has done its work, and has nothing to add
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%s gave an %w", c.Program(), boucle.ErrEmptyAnswer)
 }
 
 // A transcriptWriter writes to the transcript of a call, if it has one. It

@@ -2,6 +2,7 @@ package llm
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle"
@@ -27,13 +28,14 @@ type codexEvent struct {
 
 // A codexItem is one thing that the model said or did.
 type codexItem struct {
-	Type    string
-	Status  string
-	Text    string
-	Command string
-	Output  string `json:"aggregated_output"`
-	Tool    string
-	Changes []struct{ Path string }
+	Type     string
+	Status   string
+	Text     string
+	Command  string
+	Output   string `json:"aggregated_output"`
+	ExitCode int    `json:"exit_code"`
+	Tool     string
+	Changes  []struct{ Path string }
 }
 
 // A codexReader is the reader of Codex's output. To Codex, a call is one turn.
@@ -44,6 +46,10 @@ type codexReader struct {
 	turnError string
 	// lastError need not be a failure, since Codex sends errors during retries too.
 	lastError string
+	// sandboxError is what the sandbox said if it did not start, and sandboxWorked
+	// says that it did for something.
+	sandboxError  string
+	sandboxWorked bool
 }
 
 func (r *codexReader) readLine(line []byte) bool {
@@ -58,17 +64,29 @@ func (r *codexReader) readLine(line []byte) bool {
 		r.readItem(&e.Item)
 	case "turn.failed":
 		r.turnError = cmp.Or(e.Error.Message, "the turn failed")
+		r.readUsage(e)
 		return true
 	case "turn.completed":
 		r.turnCompleted = true
-		r.resp.Usage = boucle.Usage{InputTokens: e.Usage.Input, OutputTokens: e.Usage.Output, Unpriced: true}
+		r.resp.Usage.Unpriced = true
+		r.readUsage(e)
 		return true
 	}
 	return false
 }
 
+// readUsage replaces the estimate with Codex's own count, if e has one.
+func (r *codexReader) readUsage(e *codexEvent) {
+	if e.Usage.Input+e.Usage.Output > 0 {
+		r.resp.Usage = boucle.Usage{InputTokens: e.Usage.Input, OutputTokens: e.Usage.Output, Unpriced: true}
+	}
+}
+
 func (r *codexReader) readItem(item *codexItem) {
-	r.resp.Usage.Unpriced = true // a model has been at work, even if the turn fails
+	if item.Type == "error" {
+		return // a warning of Codex's own
+	}
+	r.guessReply(item.Text+item.Command, item.Output)
 	failed := item.Status == "failed"
 	switch item.Type {
 	case "agent_message":
@@ -76,18 +94,31 @@ func (r *codexReader) readItem(item *codexItem) {
 		r.report("", item.Text)
 	case "command_execution":
 		r.report(codexShellTool, item.Command)
-		if failed && blockedBySandbox(item.Output) {
-			r.addDeniedTool(codexShellTool)
-		}
+		r.readCommand(item.Output, failed || item.ExitCode != 0)
 	case "file_change":
 		for _, change := range item.Changes {
 			r.report(codexPatchTool, change.Path)
 		}
 		if failed {
 			r.addDeniedTool(codexPatchTool)
+		} else {
+			r.sandboxWorked = true
 		}
 	case "mcp_tool_call":
 		r.report(item.Tool, "")
+	}
+}
+
+// readCommand finds out from a command's result what the sandbox did with it.
+func (r *codexReader) readCommand(output string, failed bool) {
+	if !failed {
+		r.sandboxWorked = true
+		return
+	}
+	if complaint := sandboxComplaint(output); complaint != "" {
+		r.sandboxError = complaint
+	} else if blockedBySandbox(output) {
+		r.addDeniedTool(codexShellTool)
 	}
 }
 
@@ -100,11 +131,19 @@ func (r *codexReader) finish(exitCode int, stderr string) *failure {
 	if strings.Contains(stderr, "patch rejected") {
 		r.addDeniedTool(codexPatchTool)
 	}
-	if r.turnCompleted {
+	if r.sandboxError != "" && r.sandboxWorked {
+		r.warn("a sandbox did not start for some of Codex's commands: %s", r.sandboxError)
+	}
+	switch {
+	case r.turnCompleted && r.sandboxError != "" && !r.sandboxWorked:
+		return &failure{explained: deadSandboxError(r.sandboxError)}
+	case r.turnCompleted:
 		return nil
+	case !r.resp.Usage.Unpriced: // no model has been at work
+		r.deadServers = slices.Concat(r.deadServers, findDeadServers(r.call, r.turnError+r.lastError+stderr))
 	}
 	if message := cmp.Or(r.turnError, r.lastError); message != "" {
-		return &failure{message: message}
+		return &failure{message: message, wasCutOff: true}
 	}
 	return noResult(exitCode, stderr)
 }

@@ -1,7 +1,9 @@
 package llm
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle"
@@ -12,8 +14,8 @@ import (
 
 // Command returns a runner for any program that reads a prompt on standard
 // input and prints its answer. The system prompt comes first, above a "---"
-// line. An exit code other than zero is a failure, and a usage limit is
-// recognised by the wording that the known programs use.
+// line. An exit code other than zero is a failure, and so is an output that is
+// nothing but a provider's notice of a limit. Its kind is told by its wording.
 //
 // The program finds the request's tools at $BOUCLE_MCP_URL, with the bearer
 // token $BOUCLE_MCP_TOKEN. Nothing but opts.Wrapper restricts what it does.
@@ -38,6 +40,9 @@ func prepareCommand(c *call, argv []string) (reader, error) {
 	c.addArgs(argv[1:]...)
 	c.inlineSystemPrompt()
 	c.warnOfUnenforcedTools("only " + c.wording.Setting(setting.Wrapper) + " restricts it")
+	if slices.ContainsFunc(c.serverNames(), func(name string) bool { return name != ownServerName }) {
+		c.warnOfConfig("a command is not given these servers, so it has to read the file itself")
+	}
 	return &commandReader{call: c}, nil
 }
 
@@ -62,15 +67,17 @@ func lastBytes(data []byte, n int) []byte { return data[max(0, len(data)-n):] }
 
 func (r *commandReader) finish(exitCode int, stderr string) *failure {
 	output := strings.TrimSpace(textfile.Decode(r.tail))
-	r.resp.Usage.Unpriced = true
 	if exitCode != 0 {
 		// The program may have explained itself on either stream.
 		explanation := text.Tail(output, maxMessageBytes) + "\n" + stderr
-		return noResult(exitCode, strings.TrimSpace(explanation))
+		failed := noResult(exitCode, strings.TrimSpace(explanation))
+		failed.wasCutOff = true
+		return failed
+	}
+	if said := cmp.Or(output, strings.TrimSpace(stderr)); isOnlyANotice(said) {
+		return &failure{message: said}
 	}
 	r.resp.Text = output
-	// The counts are estimates, so that a daily token limit still holds.
-	r.resp.Usage.InputTokens = int64(text.Tokens(r.stdin))
-	r.resp.Usage.OutputTokens = int64(text.Tokens(output))
+	r.guessReply(output, "")
 	return nil
 }

@@ -2,6 +2,7 @@ package llm
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 
@@ -26,6 +27,13 @@ type dialect struct {
 	// loginCheckArgs make the program fail, at no cost, if it has no login.
 	// They are nil if the program has no such command.
 	loginCheckArgs []string
+	// setUp, if not nil, completes the environment of a call, and of a check.
+	setUp func(*call) error
+	// precheck, if not nil, finds out at no cost whether a call could do any work.
+	precheck func(context.Context, *CLI, *call) error
+	// payer says who is billed. Status is what the login check printed, if there was one.
+	// It is nil if that cannot be known.
+	payer func(c *call, status string) string
 	// prepare fills in the call's arguments, and returns the reader of its output.
 	prepare func(*call) (reader, error)
 }
@@ -37,6 +45,8 @@ type reader interface {
 	readLine(line []byte) bool
 	// finish completes the response, and returns the failure if there was one.
 	finish(exitCode int, stderr string) *failure
+	// countCutOff makes the response's usage cover a request that was never answered.
+	countCutOff()
 }
 
 // decodeEvent returns the event in a line of output, or nil if the line is not

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"strings"
@@ -18,6 +19,7 @@ type geminiEvent struct {
 	Parameters json.RawMessage
 	Error      struct{ Type, Message string }
 	Stats      struct {
+		Total  int64 `json:"total_tokens"`
 		Input  int64 `json:"input_tokens"`
 		Output int64 `json:"output_tokens"`
 	}
@@ -42,12 +44,15 @@ func (r *geminiReader) readLine(line []byte) bool {
 	switch e.Type {
 	case "message":
 		if e.Role == "assistant" && r.answer.Len() < maxAnswerBytes {
-			r.resp.Usage.Unpriced = true
+			if r.answer.Len() == 0 {
+				r.guessReply(e.Content, "")
+			}
 			r.answer.WriteString(e.Content)
 		}
 	case "tool_use":
-		r.resp.Usage.Unpriced = true
+		r.guessReply(string(e.Parameters), "")
 		r.lastTool = e.Tool
+		r.lastWords = cmp.Or(r.answer.String(), r.lastWords)
 		r.answer.Reset()
 		r.report(e.Tool, string(e.Parameters))
 	case "tool_result":
@@ -56,10 +61,13 @@ func (r *geminiReader) readLine(line []byte) bool {
 		}
 	case "result":
 		r.result = e
-		r.resp.Usage = boucle.Usage{
-			InputTokens:  e.Stats.Input,
-			OutputTokens: e.Stats.Output,
-			Unpriced:     e.Stats.Input > 0,
+		if e.Stats.Input > 0 {
+			r.resp.Usage = boucle.Usage{
+				InputTokens: e.Stats.Input,
+				// Thinking is billed as output, and is counted only in the total.
+				OutputTokens: max(e.Stats.Output, e.Stats.Total-e.Stats.Input),
+				Unpriced:     true,
+			}
 		}
 		return true
 	}
@@ -72,7 +80,7 @@ func (r *geminiReader) finish(exitCode int, stderr string) *failure {
 	}
 	if r.result != nil && r.result.Status == "success" {
 		r.resp.Text = r.answer.String()
-		if r.resp.Text == "" && r.result.Stats.Input == 0 {
+		if r.resp.Text == "" && r.resp.Usage.InputTokens == 0 {
 			return &failure{message: "it called no model, as happens when the input exceeds the maximum"}
 		}
 		return nil
@@ -83,6 +91,7 @@ func (r *geminiReader) finish(exitCode int, stderr string) *failure {
 		failed.message = r.result.Error.Message
 	}
 	failed.httpStatus = geminiHTTPStatus(exitCode)
+	failed.wasCutOff = failed.wasCutOff && r.result == nil
 	return failed
 }
 
@@ -95,6 +104,8 @@ func geminiHTTPStatus(exitCode int) int {
 	}
 	for _, status := range []int{
 		http.StatusUnauthorized,
+		http.StatusPaymentRequired,
+		http.StatusForbidden,
 		http.StatusNotFound,
 		http.StatusTooManyRequests,
 		http.StatusInternalServerError,

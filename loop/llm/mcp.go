@@ -4,15 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/mcpserve"
-	"github.com/boucle-go/boucle/internal/setting"
 )
 
 const (
@@ -22,10 +19,10 @@ const (
 	toolTimeout = 10 * time.Minute
 )
 
-// An mcpConfig is the format of [Options.MCPConfig]. Its entries stay raw, so
+// An mcpConfig is the list of servers as Claude takes it. Its entries stay raw, so
 // that Claude gets even the fields that an mcpServer lacks.
 type mcpConfig struct {
-	Servers map[string]json.RawMessage `json:"mcpServers"`
+	Servers jsonObject `json:"mcpServers"`
 }
 
 // An mcpServer is the part of such an entry that every program knows.
@@ -40,25 +37,6 @@ type mcpServer struct {
 	Trust     bool              `json:"trust,omitempty"`
 }
 
-// loadUserServers starts c.servers with the user's own. A call that may change
-// nothing gets none of them.
-func (c *call) loadUserServers() error {
-	c.servers = map[string]json.RawMessage{}
-	if len(c.opts.MCPConfig) == 0 || c.req.AnswerOnly {
-		return nil
-	}
-	var config mcpConfig
-	if err := json.Unmarshal(c.opts.MCPConfig, &config); err != nil {
-		name := c.wording.Setting(setting.MCPConfig)
-		return &boucle.Failure{
-			Reason: boucle.ReasonConfig,
-			Err:    fmt.Errorf("%s is not plain JSON, with no comments or trailing commas: %w", name, err),
-		}
-	}
-	maps.Copy(c.servers, config.Servers)
-	return nil
-}
-
 // serveTools serves the request's tools until the call is closed, and adds
 // that server to c.servers.
 func (c *call) serveTools(ctx context.Context) error {
@@ -66,9 +44,7 @@ func (c *call) serveTools(ctx context.Context) error {
 		return nil
 	}
 	token := rand.Text()
-	if it := boucle.FromContext(ctx); it != nil {
-		it.AddSecret(token)
-	}
+	c.addSecret(token)
 	const anyPort = 0
 	address, stop, err := mcpserve.Server{Tools: c.req.Tools, ForModel: true}.Listen(ctx, anyPort, token)
 	if err != nil {
@@ -98,13 +74,3 @@ func (c *call) serveTools(ctx context.Context) error {
 }
 
 func (c *call) serverNames() []string { return slices.Sorted(maps.Keys(c.servers)) }
-
-// decodeServer returns the named entry. What the entry leaves out is taken
-// from defaults.
-func (c *call) decodeServer(name string, defaults mcpServer) (mcpServer, error) {
-	server := defaults
-	if err := json.Unmarshal(c.servers[name], &server); err != nil {
-		return mcpServer{}, fmt.Errorf("MCP server %q: %w", name, err)
-	}
-	return server, nil
-}

@@ -28,8 +28,15 @@ type Options struct {
 	// The default is [DefaultIdleTimeout].
 	IdleTimeout time.Duration
 	// MCPConfig holds further MCP servers, as JSON in Claude's format:
-	// {"mcpServers": {"NAME": {...}}}.
+	// {"mcpServers": {"NAME": {...}}}. The wrapper may also be "servers", or be left
+	// out. Every program reads ${NAME} and ${NAME:-default} in it as Claude does.
 	MCPConfig []byte
-	// Ambient lets Claude load its user and project settings and CLAUDE.md.
+	// Ambient lets Claude load its user and project settings, and the CLAUDE.md
+	// of each folder to work in.
 	Ambient bool
+	// SubscriptionShare, from 0 to 1, is how much of each window of a Claude
+	// subscription may be used, by anyone, before the agent waits for its reset.
+	// With any share, paid overage makes it wait too. A call that finds this out runs
+	// to its end, and sets [boucle.Response.Limit]. Zero means no limit.
+	SubscriptionShare float64
 }

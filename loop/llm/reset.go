@@ -16,7 +16,7 @@ const (
 	utcPattern = `on (?P<stamp>\d{4}-\d\d-\d\d at \d\d:\d\d) UTC`
 
 	// delayPattern matches "try again in 4 days 20 hours 9 minutes" and "reset after 1h2m3s".
-	delayPattern = `(?:reset after|try again in) ` +
+	delayPattern = `(?:resets? (?:after|in)|try again in) ` +
 		`(?:(?P<days>\d+) ?d[a-z]*,? ?)?` +
 		`(?:(?P<hours>\d+) ?h[a-z]*,? ?)?` +
 		`(?:(?P<minutes>\d+) ?m(?:in[a-z]*)?,? ?)?` +

@@ -7,14 +7,45 @@ import (
 	"github.com/boucle-go/boucle/internal/parts"
 )
 
-// SelfCheck implements [boucle.Checker], with [CLI.Check].
+// SelfCheck implements [boucle.Checker]. It checks [Options.MCPConfig] and, with
+// [CLI.Check], the program, and says who is billed for its calls.
 func (c *CLI) SelfCheck(ctx context.Context, scope boucle.Scope, it *boucle.Iteration) []boucle.Finding {
-	if scope != boucle.ScopeLogins {
-		return nil
+	switch scope {
+	case boucle.ScopeFiles:
+		return c.checkServers(ctx)
+	case boucle.ScopeLogins:
+		return c.checkProgram(ctx, it)
 	}
-	err := c.Check(ctx, it.Dir)
+	return nil
+}
+
+// checkServers reads the MCP servers as a call would, and starts none.
+func (c *CLI) checkServers(ctx context.Context) []boucle.Finding {
+	const area = "mcp"
+	call := c.newCall(ctx, boucle.Request{})
+	call.env = call.baseEnv(c.dialect)
+	if err := call.loadUserServers(); err != nil {
+		return []boucle.Finding{boucle.Checked(area, err, "")}
+	}
+	var findings []boucle.Finding
+	for _, warning := range call.resp.Warnings {
+		findings = append(findings, boucle.Warning(area, warning))
+	}
+	return findings
+}
+
+func (c *CLI) checkProgram(ctx context.Context, it *boucle.Iteration) []boucle.Finding {
+	area := "model " + c.String()
+	ready, err := c.check(ctx, it.Dir)
 	message := c.Program() + " is there, and reports no missing login"
-	return []boucle.Finding{boucle.Checked("model "+c.String(), err, message)}
+	if ready.payer != "" {
+		message += "; calls are billed to " + ready.payer
+	}
+	findings := []boucle.Finding{boucle.Checked(area, err, message)}
+	if ready.warning != "" {
+		findings = append(findings, boucle.Warning(area, ready.warning))
+	}
+	return findings
 }
 
 // SelfCheck passes the call on to each runner. What is wrong with any but the

@@ -96,21 +96,25 @@ func changedSince(ctx context.Context, before snapshot) []string {
 	return paths
 }
 
-// promptNote returns the section of a prompt that lists the changes, or "" if
-// there are none.
-func (w changeWatch) promptNote(ctx context.Context) string {
+// paths returns the files that have changed, in order.
+func (w changeWatch) paths(ctx context.Context) []string {
 	var paths []string
 	for _, before := range w.before {
 		for _, path := range changedSince(ctx, before) {
 			paths = append(paths, filepath.Join(before.dir, path))
 		}
 	}
-	if len(paths) == 0 {
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// promptNote returns the section of a prompt that lists the changes, or "" if
+// there are none.
+func (w changeWatch) promptNote(ctx context.Context) string {
+	list := strings.Join(w.paths(ctx), "\n")
+	if list == "" {
 		return ""
 	}
-	slices.Sort(paths)
-	list := strings.Join(slices.Compact(paths), "\n")
-
 	const introduction = "\n# Work already begun\n\nAnother model began this iteration and was cut off. " +
 		"It had changed these files, so check them before you go on:\n\n"
 	return introduction + text.Fence(text.Head(list, maxChangeListBytes)) + "\n"

@@ -52,6 +52,8 @@ type Config struct {
 	Schedule struct {
 		Interval Duration `toml:"interval"`
 		Method   string   `toml:"method"`
+		Hours    Hours    `toml:"hours"`
+		Days     Days     `toml:"days"`
 	} `toml:"schedule"`
 	Loop struct {
 		MaxTokens      int     `toml:"max_tokens"`
@@ -86,11 +88,7 @@ type Config struct {
 		CommitEmail string  `toml:"commit_email"`
 		MaxFileMB   float64 `toml:"max_file_mb"`
 	} `toml:"git"`
-	Budget struct {
-		IterationUSD float64 `toml:"iteration_usd"`
-		DailyUSD     float64 `toml:"daily_usd"`
-		DailyTokens  int64   `toml:"daily_tokens"`
-	} `toml:"budget"`
+	Budget   Budget `toml:"budget"`
 	Security struct {
 		Protected      List   `toml:"protected"`
 		AllowSecrets   List   `toml:"allow_secrets"`

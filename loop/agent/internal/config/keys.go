@@ -1,6 +1,8 @@
 package config
 
 import (
+	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -32,27 +34,69 @@ func keysOf(path []string, t reflect.Type) []string {
 	return []string{strings.Join(path, ".")}
 }
 
-// nearestKey returns the known key that was most likely meant by key.
-func nearestKey(key toml.Key) string {
+// adviceOnKey says what may have been meant by an unknown key. It suggests another only
+// if that is really near, since a wrong suggestion is worse than none.
+func adviceOnKey(key toml.Key) string {
 	if len(key) == 3 && key[0] == "credentials" {
 		key = toml.Key{key[0], "NAME", key[2]}
 	}
-	current := slices.DeleteFunc(Keys(), func(known string) bool { return slices.Contains(olderKeys, known) })
-	return slices.MinFunc(current, func(a, b string) int { return distance(key, a) - distance(key, b) })
+	table, name := key[:len(key)-1].String(), key[len(key)-1]
+	namesByTable := map[string][]string{}
+	var withThatName []string
+	for _, known := range Keys() {
+		if slices.Contains(olderKeys, known) {
+			continue
+		}
+		dot := strings.LastIndexByte(known, '.')
+		namesByTable[known[:dot]] = append(namesByTable[known[:dot]], known[dot+1:])
+		if fold(known[dot+1:]) == fold(name) {
+			withThatName = append(withThatName, known)
+		}
+	}
+
+	const suggestion = "the nearest known one is "
+	knownTable, hasTable := Nearest(table, slices.Sorted(maps.Keys(namesByTable)))
+	if knownName, found := Nearest(name, namesByTable[knownTable]); found {
+		return suggestion + knownTable + "." + knownName
+	}
+	// A key may be in the wrong table, unless its name is one that several tables have.
+	if len(withThatName) == 1 && len(key) <= 2 {
+		return suggestion + withThatName[0]
+	}
+	if hasTable {
+		return fmt.Sprintf("the keys of [%s] are %s", knownTable, strings.Join(namesByTable[knownTable], ", "))
+	}
+	return "docs/configuration.md lists the known ones"
 }
 
-// distance says how unlike two keys are. A key's own name counts double, which
-// finds one that was put in the wrong table.
-func distance(key toml.Key, known string) int {
-	// A table inside another is not named by chance, so the key meant is in that table.
-	const otherNestedTable = 30
-	table, name := key[:len(key)-1].String(), key[len(key)-1]
-	dot := strings.LastIndexByte(known, '.')
-	knownTable, knownName := known[:dot], known[dot+1:]
-
-	d := levenshtein.ComputeDistance(key.String(), known) + 2*levenshtein.ComputeDistance(name, knownName)
-	if len(key) > 2 && table != knownTable {
-		d += otherNestedTable
+// Nearest returns the known name of which written is a mistyping, or the first
+// words, and whether there is one.
+func Nearest(written string, known []string) (string, bool) {
+	// Two letters that have changed places count as two edits.
+	const shortName, maxEdits = 3, 2
+	best, bestEdits := "", maxEdits+1
+	if len(written) <= shortName {
+		bestEdits--
 	}
-	return d
+	for _, name := range known {
+		edits := levenshtein.ComputeDistance(fold(written), fold(name))
+		if strings.HasPrefix(name, strings.ToLower(written)+"_") {
+			edits = min(edits, maxEdits)
+		}
+		// Half of a short name could be changed into any other.
+		isSwap := sortedLetters(written) == sortedLetters(name)
+		if edits < bestEdits && (edits*2 < len(name) || isSwap) {
+			best, bestEdits = name, edits
+		}
+	}
+	return best, best != ""
+}
+
+// fold drops the differences between "max_tokens", "max-tokens" and "maxTokens".
+func fold(name string) string {
+	return strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(name))
+}
+
+func sortedLetters(name string) string {
+	return string(slices.Sorted(slices.Values([]rune(fold(name)))))
 }

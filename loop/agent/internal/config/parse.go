@@ -34,8 +34,7 @@ func Parse(source string) (*Config, []string, error) {
 		if c.takeStrayIdentity(source, key) {
 			continue
 		}
-		warnings = append(warnings,
-			fmt.Sprintf("%s: unknown key %s is ignored; the nearest known one is %s", FileName, key, nearestKey(key)))
+		warnings = append(warnings, fmt.Sprintf("%s: unknown key %s is ignored; %s", FileName, key, adviceOnKey(key)))
 	}
 	c.normalize()
 	if c.Agent.Model == retiredModel {

@@ -80,6 +80,9 @@ func (v *validator) checkNumbers() {
 	inRange("loop.stall_after", float64(v.Loop.StallAfter), maxNumber)
 	inRange("memory.recall_tokens", float64(v.Memory.RecallTokens), maxNumber)
 	inRange("outbox.max_per_iteration", float64(v.Outbox.MaxPerIteration), maxNumber)
+	if share := v.Budget.SubscriptionShare; !(share >= 0 && share <= 1) {
+		v.failf("budget.subscription_share is out of range: use a number from 0 to 1, such as 0.8 for 80%%")
+	}
 	if v.Loop.MaxTokens > 0 && v.Loop.MaxTokens < minTokens {
 		v.failf("loop.max_tokens is too small for any prompt: use %d or more", minTokens)
 	}

@@ -1,0 +1,61 @@
+package llm
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// maxNoticeBytes is more than any provider's notice takes.
+const maxNoticeBytes = 1000
+
+// noticeWords holds a word of every notice.
+const noticeWords = "limit quota cap credit balance funds usage workspace account org token key requests logged"
+
+// The sentences of a notice. They are matched from their start, since an answer may
+// speak of limits too, as in "Added a rate limit to the login page".
+const (
+	noticePrefix = `^[^a-z0-9]*(?:(?:\w+ )?(?:error|warning|fatal)\W+|(?:http )?\d{3}\W+|sorry\W+)*`
+
+	// noticeSubject is a few words that name a limit or an account. None is a verb
+	// in the past, with which an account of work would begin.
+	noticeSubject = `(?:(?:[\w'.-]*(?:[^d\W]|[^e\W]d)|specified|allotted|prepaid) ){0,5}`
+
+	noticeOpening = noticePrefix + `(?:` +
+		`you(?:'ve| have|'re| are)?(?: \w+)? (?:hit|reached|exceeded|exhausted|used up|used all|run out of|out of) |` +
+		noticeSubject + `(?:limits?|quota|cap|credits?|balance|workspace|account|org|organization|token|key) ` +
+		`(?:(?:is|are|was|has|have)(?: been)? )?` +
+		`(?:reached|exceeded|exhausted|hit|depleted|required|too low|out of \w+|run out|disabled|revoked|expired)` +
+		`(?:\W*$|[,;:(]| - | — | \(| for | on | until | credits)|` +
+		`(?:insufficient (?:credits?|balance|funds|quota)|out of (?:credits?|(?:extra )?usage)|too many requests|` +
+		`rate[ -]limited|not logged in|invalid api key)(?:\W*$|[,;:(]| - ))`
+
+	// noticeAdvice is what follows the opening: when the limit ends, and what to do.
+	noticeAdvice = `^\W*(?:\d+\W*$|URL|(?:your |the )?(?:\S+ ){0,3}(?:will )?resets?\b|you will |you can |` +
+		`(?:please|try|retry|upgrade|visit|see|check|contact|ask|add|purchase|buy|increase|raise|switch|wait|run|` +
+		`use|go to|fix|turn on|learn|for more|to \w+|or)\b|/\w|$)`
+)
+
+// isOnlyANotice reports whether output holds a provider's refusal and nothing else.
+// Some programs print one as if it were their answer, and exit with 0.
+func isOnlyANotice(output string) bool {
+	// The first test spares the usual answer the patterns.
+	lower := strings.ToLower(output)
+	hasWord := func(word string) bool { return strings.Contains(lower, word) }
+	if len(output) > maxNoticeBytes || !slices.ContainsFunc(strings.Fields(noticeWords), hasWord) {
+		return false
+	}
+	notice := failure{message: output}
+	sentences := notice.sentences()
+	opening := regexp.MustCompile(noticeOpening)
+	if !opening.MatchString(sentences[0]) || !notice.cause().isRefusal() {
+		return false
+	}
+	advice := regexp.MustCompile(noticeAdvice)
+	for _, sentence := range sentences[1:] {
+		if !advice.MatchString(sentence) && !opening.MatchString(sentence) {
+			return false
+		}
+	}
+	return true
+}
