@@ -3,6 +3,7 @@ package contextsrc
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -61,9 +62,21 @@ type Actions struct {
 // Name returns "actions".
 func (Actions) Name() string { return "actions" }
 
-// Gather returns a trusted section for each note.
+// Gather returns a trusted section for each of the first 20 notes, and one that
+// counts the rest.
 func (Actions) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Section, error) {
-	return readNotes(it.Dir, "Pending action", priorityAboveNormal, "actions", "gates")
+	const maxShown = 20
+	sections, err := readNotes(it.Dir, "Pending action", priorityAboveNormal, "actions", "gates")
+	if len(sections) <= maxShown {
+		return sections, err
+	}
+	rest := boucle.Section{
+		Title:    "More pending actions",
+		Text:     fmt.Sprintf("%d more notes in actions/ and gates/ are not shown.", len(sections)-maxShown),
+		Trusted:  true,
+		Priority: priorityAboveNormal,
+	}
+	return append(sections[:maxShown], rest), err
 }
 
 // readNotes returns a trusted section for each note that is not blank. A name

@@ -77,10 +77,11 @@ func (r *run) callDoneHooks(ctx context.Context, it *boucle.Iteration) {
 	for _, hook := range r.hooks(boucle.StageDone) {
 		redactProblems(it) // the hook before may have added some
 		if err := callPart(func() error { return hook.Handle(ctx, boucle.StageDone, it) }); err != nil {
+			_, isAlerter := hook.(boucle.LastHook)
 			it.AddProblem(boucle.Problem{
 				Source:      string(boucle.StageDone),
 				Text:        r.redact(err.Error()),
-				ForOperator: true,
+				ForOperator: isAlerter,
 			})
 		}
 	}

@@ -16,10 +16,9 @@ const (
 	maxToldProblems = 20
 )
 
-// operatorsReasons are those whose details are about settings, logins and money.
+// operatorsSkips are the reasons for a skip whose details are about settings and money.
 // The model is told only the reason, since it can do nothing about them.
-var operatorsReasons = []boucle.Reason{
-	boucle.ReasonAuth, boucle.ReasonBilling, boucle.ReasonConfig, boucle.ReasonState,
+var operatorsSkips = []boucle.Reason{
 	boucle.ReasonBudget, boucle.ReasonQuota, boucle.ReasonPaused, boucle.ReasonOffHours,
 	boucle.ReasonBusy, boucle.ReasonStalled,
 }
@@ -45,7 +44,7 @@ func (p *past) add(rec boucle.Record) {
 	brief.Pushes = nil
 	brief.Announcements = nil
 	brief.Problems = forModel(rec.Problems)
-	if slices.Contains(operatorsReasons, rec.Reason) {
+	if rec.Outcome == boucle.OutcomeSkipped && slices.Contains(operatorsSkips, rec.Reason) {
 		brief.Detail = ""
 	}
 	p.Untold = slices.DeleteFunc(p.Untold, func(old boucle.Record) bool {

@@ -41,7 +41,7 @@ func (r *run) takeOverMarker(context.Context) error {
 
 // recordKilledRun ends what the run of m left running, and records that run.
 func (r *run) recordKilledRun(m marker) error {
-	endedProcesses := proc.Sweep(m.Record.ID)
+	endedProcesses := proc.SweepKilled(r.cfg.StateDir, m.Record.ID)
 	r.killed = &killedRun{pid: m.PID, record: m.Record}
 
 	// The killed run was itself recovering an earlier one. That earlier run gets

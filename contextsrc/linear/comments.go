@@ -18,8 +18,6 @@ const (
 	// readOverlap is how far each reading reaches into the last. It allows for
 	// slow writes at Linear, and for this machine's clock.
 	readOverlap = 10 * time.Minute
-	// maxEarlierReplies is how many replies a [Comment.Thread] holds.
-	maxEarlierReplies = 4
 )
 
 // A Comment is one that waits for an answer, or a part of its thread.
@@ -42,7 +40,8 @@ type Comment struct {
 }
 
 // Comments returns the unanswered comments, oldest first, on the issues that
-// are assigned or delegated to the agent or that it created. Of it, only Dir,
+// are assigned or delegated to the agent or that it created. Those of other
+// apps and of integrations are left out, unless the app is an operator. Of it, only Dir,
 // State and DryRun are used, and problems are added.
 func (s Source) Comments(ctx context.Context, it *boucle.Iteration) ([]Comment, error) {
 	_, comments, err := s.read(ctx, it)
@@ -74,7 +73,10 @@ func (s Source) read(ctx context.Context, it *boucle.Iteration) ([]linearapi.Iss
 	if err != nil {
 		return issues, nil, err
 	}
-	comments := s.unanswered(candidates, answered, m.Start)
+	comments, err := s.withThreads(ctx, s.unanswered(candidates, answered, m.Start))
+	if err != nil {
+		return issues, nil, err
+	}
 	if it.DryRun {
 		return issues, comments, nil
 	}
@@ -136,58 +138,44 @@ func (s Source) fetchCandidates(
 }
 
 // unanswered returns the candidates that wait for the agent, once each and oldest first.
-func (s Source) unanswered(candidates []linearapi.Comment, answered map[string]bool, start time.Time) []Comment {
+func (s Source) unanswered(
+	candidates []linearapi.Comment, answered map[string]bool, start time.Time,
+) []linearapi.Comment {
 	start = start.Truncate(time.Millisecond) // Linear's times are no finer
 	slices.SortStableFunc(candidates, byCreation)
-	comments := []Comment{}
+	var comments []linearapi.Comment
 	added := map[string]bool{}
 	for _, c := range candidates {
 		id := strings.ToLower(c.ID)
-		if added[id] || answered[id] || writtenByAgent(c) {
+		if added[id] || answered[id] || !s.callsForAnswer(c) {
 			continue
 		}
 		if c.Issue.Identifier == "" || c.CreatedAt.Before(start) {
 			continue
 		}
 		added[id] = true
-		comments = append(comments, s.withThread(c))
+		comments = append(comments, c)
 	}
 	return comments
 }
 
 func byCreation(a, b linearapi.Comment) int { return a.CreatedAt.Compare(b.CreatedAt) }
 
+// callsForAnswer reports whether a person or an operator wrote c. An answer to another
+// bot would draw one from that, and so on for ever.
+func (s Source) callsForAnswer(c linearapi.Comment) bool {
+	switch {
+	case writtenByAgent(c) || c.IsArtificialAgentSessionRoot:
+		return false
+	case c.User.App:
+		return s.isOperator(c.User)
+	}
+	return c.User.ID != "" || c.ExternalUser.ID != ""
+}
+
 // writtenByAgent goes by the comment's id too, since a personal key writes as its owner.
 func writtenByAgent(c linearapi.Comment) bool {
 	return actionid.Ours(c.ID) || (c.User.IsMe && c.User.App)
-}
-
-// withThread converts c, and adds its issue and what came before it.
-func (s Source) withThread(c linearapi.Comment) Comment {
-	comment := s.convert(c)
-	comment.Issue = c.Issue.Identifier
-	comment.IssueTitle = c.Issue.Title
-	if c.Parent == nil {
-		return comment
-	}
-	comment.Thread = []Comment{s.convert(*c.Parent)}
-	for _, reply := range repliesBefore(c) {
-		comment.Thread = append(comment.Thread, s.convert(reply))
-	}
-	return comment
-}
-
-// repliesBefore returns the last few replies that precede c in its thread, oldest first.
-func repliesBefore(c linearapi.Comment) []linearapi.Comment {
-	var replies []linearapi.Comment
-	for _, reply := range c.Parent.Children.Nodes {
-		if reply.CreatedAt.Before(c.CreatedAt) {
-			replies = append(replies, reply)
-		}
-	}
-	slices.SortFunc(replies, byCreation)
-	first := max(0, len(replies)-maxEarlierReplies)
-	return replies[first:]
 }
 
 // convert returns the text and the author of c.
@@ -197,9 +185,13 @@ func (s Source) convert(c linearapi.Comment) Comment {
 		comment.Author = "you"
 		return comment
 	}
-	comment.Author = cmp.Or(c.User.Name, "an integration")
-	comment.Operator = slices.ContainsFunc(s.Operators, func(name string) bool { return identifies(name, c.User) })
+	comment.Author = cmp.Or(c.User.Name, c.ExternalUser.Name, "an integration")
+	comment.Operator = s.isOperator(c.User)
 	return comment
+}
+
+func (s Source) isOperator(user linearapi.User) bool {
+	return slices.ContainsFunc(s.Operators, func(name string) bool { return identifies(name, user) })
 }
 
 // identifies reports whether name is the user's id, e-mail address or display

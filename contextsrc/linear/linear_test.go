@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle/credentials"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/testkit/agenttest"
 	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
@@ -160,4 +161,58 @@ func TestCommentsFromBeforeAHandOver(t *testing.T) {
 		r.Run("ok")
 		testenv.Contains(t, r.Model.Prompt(), "soft cloth")
 	})
+}
+
+func TestALongThreadGivesTheRepliesJustBeforeAComment(t *testing.T) {
+	t.Parallel()
+	for _, oldestFirst := range []bool{false, true} {
+		r, server := newRig(t)
+		server.Do(func() {
+			server.PageSize = 50
+			server.OldestFirst = oldestFirst
+		})
+		top := server.AddComment("BOU-1", "", "ada", "The top", 2*time.Hour)
+		for i := range 30 {
+			server.AddComment("BOU-1", top, "agent", fmt.Sprintf("Reply %02d.", i), time.Hour-time.Duration(i)*time.Minute)
+		}
+		r.Run("ok")
+		server.AddComment("BOU-1", top, "eve", "And now?", 0)
+		for range 15 {
+			server.AddComment("BOU-1", top, "rival", "Later chatter", 0)
+		}
+		r.Run("ok")
+		testenv.Contains(t, r.Model.Prompt(), "The top", "Reply 26.", "Reply 27.", "Reply 28.", "Reply 29.", "And now?")
+		testenv.Lacks(t, r.Model.Prompt(), "Reply 25.", "Later chatter")
+	}
+}
+
+func TestOnlyPeopleAreOfferedForAnAnswer(t *testing.T) {
+	t.Parallel()
+	r, server := newRig(t)
+	r.Run("ok")
+	server.AddComment("BOU-1", "", "rival", "Thanks, other bot!", 0)
+	server.AddCommentFrom(standin.Integration, "BOU-1", "A pull request was linked")
+	server.AddCommentFrom(standin.Guest, "BOU-1", "A question from Slack")
+	session := server.AddCommentFrom(standin.Placeholder, "BOU-1", "This thread is for an agent session")
+	server.AddComment("BOU-1", session, "eve", "A question in the session", 0)
+
+	r.Run("ok")
+	testenv.Equal(t, "on offer", strings.Count(r.Model.Prompt(), "# Linear comment"), 2)
+	testenv.Contains(t, r.Model.Prompt(), "Gus Guest", "A question from Slack", "A question in the session")
+	testenv.Lacks(t, r.Model.Prompt(), "other bot", "pull request was linked", "This thread is for")
+
+	r.Adjust = func(a *agent.Agent) { a.Linear.Operators = []string{"rival"} }
+	r.Run("ok")
+	testenv.Contains(t, r.Model.Prompt(), "from your operator", "Thanks, other bot!")
+}
+
+func TestAMarkInTheFutureHidesNoComment(t *testing.T) {
+	t.Parallel()
+	r, server := newRig(t)
+	const future = `{"start":"2999-01-01T00:00:00Z","read":"2999-01-01T00:00:00Z"}`
+	testenv.Write(t, r.Open().Config.StateDir, layout.LinearMarkKey+".json", future)
+	r.Run("ok")
+	server.AddComment("BOU-1", "", "ada", "Is anyone there?", 0)
+	r.Run("ok")
+	testenv.Contains(t, r.Model.Prompt(), "Is anyone there?")
 }

@@ -5,7 +5,11 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/storedtime"
 )
+
+// rereadAfterWrongClock is how far back the comments are read, if the mark is in the future.
+const rereadAfterWrongClock = 7 * 24 * time.Hour
 
 // A mark is how far the comments have been read. With it, a run asks Linear
 // only for what has changed and what is still unanswered, however long the
@@ -45,16 +49,26 @@ func (s Source) loadMark(it *boucle.Iteration, now time.Time) (mark, error) {
 	if err := it.State.Load(layout.LinearMarkKey, &m); err != nil {
 		return mark{}, err
 	}
-	if !m.Start.IsZero() {
+	switch {
+	case m.Start.IsZero():
+		m.LastRead = now
+	case storedtime.IsAhead(m.Start) || storedtime.IsAhead(m.LastRead):
+		// A wrong clock has set the mark, and no comment since then can have been read.
+		m.LastRead = now.Add(-rereadAfterWrongClock)
+	default:
 		return m, nil
 	}
-	m.Start = now
-	m.LastRead = now
+	if m.Start.IsZero() || storedtime.IsAhead(m.Start) {
+		m.Start = m.LastRead
+	}
+	if m.LastRead.Before(m.Start) {
+		m.LastRead = m.Start
+	}
 	if it.DryRun {
 		return m, nil
 	}
-	// The first mark is saved at once, so that an outage on the first day loses nothing.
-	if err := s.ReachBack(it.State, now); err != nil {
+	// A new mark is saved at once, so that an outage on its first day loses nothing.
+	if err := s.ReachBack(it.State, m.LastRead); err != nil {
 		return mark{}, err
 	}
 	return m, nil

@@ -2,10 +2,12 @@ package main
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -290,4 +292,51 @@ echo done`
 	c.await("scout", "work to be pushed", func(r row) bool { return r.Last.Outcome == boucle.OutcomeOK })
 	files := testenv.Git(t, remote, "ls-tree", "--name-only", "main")
 	testenv.Equal(t, "files", files, "boucle.toml\nmodel.sh\nran.txt")
+}
+
+// cancelTick cancels the agent's running tick, as a person does from a terminal.
+func (c *cluster) cancelTick() {
+	c.t.Helper()
+	temporal := func(args ...string) string {
+		cmd := exec.Command(testenv.Program(c.t, "temporal"), args...)
+		cmd.Env = append(slices.Clone(c.env), "HOME="+c.dir)
+		out, err := cmd.Output()
+		testenv.Must(c.t, err)
+		return string(out)
+	}
+	var running []struct{ Execution struct{ WorkflowID string } }
+	testenv.Eventually(c.t, "a running tick", func() bool {
+		list := temporal("workflow", "list", "--query", `ExecutionStatus="Running"`, "--output", "json")
+		testenv.Must(c.t, json.Unmarshal([]byte(list), &running))
+		return len(running) > 0
+	})
+	temporal("workflow", "cancel", "--workflow-id", running[0].Execution.WorkflowID)
+}
+
+func TestACancelledTickEndsItsIterationAndTheAgentGoesOn(t *testing.T) {
+	c := newCluster(t)
+	const hangOnce = `
+if [ ! -e $SHARED/started ]; then echo $$ > $SHARED/started; sleep 600; fi
+echo x >> ran.txt; echo done`
+	c.add("scout", hangOnce, alertsConfig+"after_failures = 1")
+	worker := c.worker("a", 1)
+	c.awaitFile("started")
+
+	c.cancelTick()
+	c.await("scout", "a later run", func(r row) bool { return r.Last.Outcome == boucle.OutcomeOK && endedOn(worker)(r) })
+	testenv.Equal(t, "the cancelled model is alive", testenv.Alive(t, c.dir+"/started"), false)
+	c.drain(worker)
+	testenv.Contains(t, testenv.Read(t, c.dir, "alerts"), "failing (interrupted)", "recovered")
+	testenv.Lacks(t, strings.ToLower(testenv.Read(t, c.dir, "a.log")), "panic")
+}
+
+func TestATickThatIsCancelledBeforeAnyWorkerHasIt(t *testing.T) {
+	c := newCluster(t)
+	c.add("scout", "echo x >> ran.txt; echo done", "")
+	c.cancelTick()
+
+	worker := c.worker("a", 1)
+	c.await("scout", "a later run", func(r row) bool { return r.Last.Outcome == boucle.OutcomeOK && endedOn(worker)(r) })
+	c.drain(worker)
+	testenv.Lacks(t, strings.ToLower(testenv.Read(t, c.dir, "a.log")), "panic")
 }

@@ -33,6 +33,9 @@ type Action struct {
 	State State `json:"state,omitempty"`
 	// Detail is the result, the error, or what is being waited for.
 	Detail string `json:"detail,omitempty"`
+	// Attempted is set for [Kind.Send], if an earlier attempt may have taken the action.
+	// It is when the first such attempt began.
+	Attempted time.Time `json:"-"`
 }
 
 // A State is where an [Action] stands.

@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -93,7 +94,13 @@ type lateThreadItem struct {
 func (l Late) Kind() Kind {
 	platforms := strings.Join(slices.Sorted(maps.Keys(l.Accounts)), ", ")
 	check := func(p Post) (string, error) { return "", l.check(p) }
-	k := KindFor("post", "Post in public, on: "+platforms+".", check, l.send)
+	// The kind is made anew for each send, since KindFor tells a send only of the action's id.
+	kindAfter := func(attempted time.Time) Kind {
+		send := func(ctx context.Context, id string, p Post) (string, error) { return l.send(ctx, id, attempted, p) }
+		return KindFor("post", "Post in public, on: "+platforms+".", check, send)
+	}
+	k := kindAfter(time.Time{})
+	k.Send = func(ctx context.Context, a Action) (string, error) { return kindAfter(a.Attempted).Send(ctx, a) }
 	k.NeedsApproval = true
 	k.Window = lateWindow
 	return k

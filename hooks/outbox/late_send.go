@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/auth"
@@ -17,7 +18,13 @@ import (
 	"github.com/boucle-go/boucle/internal/web"
 )
 
-const defaultLateURL = "https://zernio.com/api"
+const (
+	defaultLateURL = "https://zernio.com/api"
+	// lateInFlight is the code for a request whose earlier attempt Late is still working on.
+	lateInFlight = "idempotency_conflict"
+	// lateClockSlack is how far this machine's clock may be ahead of Late's.
+	lateClockSlack = 2 * time.Minute
+)
 
 // How much of what Late says is passed on.
 const (
@@ -32,11 +39,14 @@ type lateReply struct {
 
 	// Post is the post that was made or asked for.
 	Post *latePost
-	// ExistingPost, PostID and Details are the three ways in which Late says
-	// that it has the post already.
+	// ExistingPost and PostID are the two ways in which Late says that it has had
+	// this very request before.
 	ExistingPost *latePost
 	PostID       string
-	Details      struct{ ExistingPostID string }
+	// ExistingPostID, here or in Details, names a post of the last 24 hours with the
+	// same account and text. Anyone may have made it.
+	ExistingPostID string
+	Details        struct{ ExistingPostID string }
 
 	Error string
 	Code  string
@@ -45,6 +55,7 @@ type lateReply struct {
 // A latePost is a post that Late has taken, and how far it has got.
 type latePost struct {
 	ID        string `json:"_id"`
+	CreatedAt time.Time
 	Platforms []struct {
 		Platform        string
 		Status          string
@@ -53,8 +64,9 @@ type latePost struct {
 	}
 }
 
-// send posts p, with the action's id as the idempotency key.
-func (l Late) send(ctx context.Context, id string, p Post) (string, error) {
+// send posts p, with the action's id as the idempotency key. Attempted is the
+// action's.
+func (l Late) send(ctx context.Context, id string, attempted time.Time, p Post) (string, error) {
 	body, err := l.Body(p)
 	if err != nil {
 		return "", err
@@ -66,22 +78,55 @@ func (l Late) send(ctx context.Context, id string, p Post) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	existingID := cmp.Or(reply.Details.ExistingPostID, reply.PostID)
-	if existingID != "" && reply.Post == nil {
-		return l.readBack(ctx, id, existingID)
+	duplicateID := cmp.Or(reply.Details.ExistingPostID, reply.ExistingPostID)
+	switch {
+	case reply.Post != nil || reply.Code == lateInFlight:
+		return reply.outcome(p)
+	case reply.status == http.StatusConflict:
+		return l.resolveDuplicate(ctx, id, attempted, p, cmp.Or(duplicateID, reply.PostID))
+	case reply.PostID != "":
+		post, err := l.readBack(ctx, id, reply.PostID)
+		if err != nil {
+			return "", err
+		}
+		return post.outcome(p)
 	}
-	return reply.outcome()
+	return reply.outcome(p)
 }
 
-// readBack asks how a post went that Late has already.
-func (l Late) readBack(ctx context.Context, actionID, postID string) (string, error) {
+// resolveDuplicate finds out whether the post that Late has refused p for is the
+// action's own. That can be only if an earlier attempt has made it.
+func (l Late) resolveDuplicate(
+	ctx context.Context, actionID string, attempted time.Time, p Post, postID string,
+) (string, error) {
+	refusal := fmt.Errorf("%w: nothing was posted, since the same text went to one of these accounts "+
+		"in the last 24 hours (post %s): change the text, or wait", ErrRefused, text.Line(postID, maxLateIDBytes))
+	if attempted.IsZero() {
+		return "", refusal
+	}
+	if postID == "" {
+		return "", fmt.Errorf("%w: Late has a post with this text, and does not say which: "+
+			"look whether it is this one", ErrManual)
+	}
+	post, err := l.readBack(ctx, actionID, postID)
+	if err != nil {
+		return "", err
+	}
+	if !post.CreatedAt.IsZero() && post.CreatedAt.Before(attempted.Add(-lateClockSlack)) {
+		return "", refusal
+	}
+	return post.outcome(p)
+}
+
+// readBack asks for a post that Late has already.
+func (l Late) readBack(ctx context.Context, actionID, postID string) (*latePost, error) {
 	reply, err := l.call(ctx, http.MethodGet, "/v1/posts/"+url.PathEscape(postID), actionID, nil)
 	if err != nil || reply.Post == nil {
 		// The error is not wrapped, since it may claim that nothing was sent.
-		return "", fmt.Errorf("the post %s is at Late, but could not be read back: the next run asks again",
+		return nil, fmt.Errorf("the post %s is at Late, but could not be read back: the next run asks again",
 			text.Line(postID, maxLateIDBytes))
 	}
-	return reply.outcome()
+	return reply.Post, nil
 }
 
 // call makes a request. If it never reached Late, the error wraps [ErrNotSent].
@@ -127,17 +172,17 @@ func lateHeader(cred boucle.Credential, actionID string) http.Header {
 	}
 }
 
-// outcome returns what a [Kind.Send] says of this reply.
-func (r lateReply) outcome() (string, error) {
+// outcome returns what a [Kind.Send] says of this reply to a request for asked.
+func (r lateReply) outcome(asked Post) (string, error) {
 	isSuccess := r.status/100 == 2
 	isClientError := r.status/100 == 4
 	post := cmp.Or(r.Post, r.ExistingPost)
 	if isSuccess && post != nil {
-		return post.outcome()
+		return post.outcome(asked)
 	}
 
 	message := fmt.Sprintf("Late answered %d %s", r.status, text.Line(r.Code+" "+r.Error, maxLateErrorBytes))
-	mayYetGoOut := r.Code == "idempotency_conflict" || r.status == http.StatusRequestTimeout
+	mayYetGoOut := r.Code == lateInFlight || r.status == http.StatusRequestTimeout
 	switch {
 	case r.status == http.StatusTooManyRequests:
 		return "", fmt.Errorf("%w: %s", ErrNotSent, message)
@@ -152,12 +197,15 @@ func (r lateReply) outcome() (string, error) {
 	return "", errors.New(message)
 }
 
-// outcome reports on each platform. Even a 201 may hold a failure.
-func (p latePost) outcome() (string, error) {
+// outcome reports on each platform. Even a 201 may hold a failure, or lack a
+// platform that was asked for.
+func (p latePost) outcome(asked Post) (string, error) {
 	var lines []string
 	anyFailed := false
 	anyPending := len(p.Platforms) == 0
+	reported := map[string]bool{}
 	for _, on := range p.Platforms {
+		reported[platformName(on.Platform)] = true
 		line := fmt.Sprintf("%s: %s %s %s", on.Platform, on.Status, on.PlatformPostURL, on.ErrorMessage)
 		lines = append(lines, text.Line(line, maxLatePlatformBytes))
 		switch on.Status {
@@ -166,6 +214,13 @@ func (p latePost) outcome() (string, error) {
 			anyFailed = true
 		default:
 			anyPending = true
+		}
+	}
+	for _, name := range asked.To {
+		if platform := platformName(name); !reported[platform] {
+			reported[platform] = true
+			lines = append(lines, platform+": not posted")
+			anyFailed = true
 		}
 	}
 

@@ -63,9 +63,6 @@ func TestPostsThatDoNotSimplyGoOut(t *testing.T) {
 	replyOnX := runPost(t, r, `{"to":["x"],"text":"Yes.","reply_to":"12"}`)
 	testenv.Equal(t, "a reply on X", replyOnX.State, outbox.Sent)
 
-	sameText := runPost(t, r, `{"to":["x"],"text":"Yes."}`)
-	testenv.Contains(t, sameText.Detail, "published https://twitter.example/post2")
-
 	replyOnReddit := runPost(t, r, `{"to":["reddit"],"text":"No.","reply_to":"t1_a"}`)
 	testenv.Equal(t, "a reply on Reddit", replyOnReddit.State, outbox.Manual)
 	r.Alerted("has to be done by a person")
@@ -104,4 +101,51 @@ func TestLateNamesSettingsAsTheOperatorDoes(t *testing.T) {
 	r, _ := newLateRig(t, "")
 	it := r.Run("failed model", agenttest.Calls("post", `{"to":["mastodon"],"text":"News."}`))
 	testenv.Contains(t, it.Detail, "add it to [late] accounts")
+}
+
+func TestAnotherPostWithTheSameTextIsNotTakenForThisOne(t *testing.T) {
+	t.Parallel()
+	agenttest.WithFakeClock(t, func(t *testing.T) {
+		r, late := newLateRig(t, automaticPosts)
+		runPost(t, r, `{"to":["x"],"text":"Good morning."}`)
+		time.Sleep(time.Hour)
+
+		again := runPost(t, r, `{"to":["x","reddit"],"text":"Good morning."}`)
+		testenv.Equal(t, "state", again.State, outbox.Failed)
+		testenv.Contains(t, again.Detail, "nothing was posted", "24 hours", "post1")
+
+		// Nor is it when the first refusal was lost, and the action may have had an effect.
+		late.Fail(standin.Lost)
+		runPost(t, r, `{"to":["x"],"text":"Good morning."}`)
+		late.Fail(standin.None)
+		r.Run("ok")
+		actions := listActions(t, r)
+		testenv.Equal(t, "state", actions[len(actions)-1].State, outbox.Failed)
+		testenv.Equal(t, "posts", len(late.Posts()), 1)
+
+		time.Sleep(24 * time.Hour)
+		testenv.Equal(t, "a day later", runPost(t, r, `{"to":["x"],"text":"Good morning."}`).State, outbox.Sent)
+	})
+}
+
+func TestADuplicateOfTheActionsOwnAttemptCountsAsSent(t *testing.T) {
+	t.Parallel()
+	r, late := newLateRig(t, automaticPosts)
+	late.Do(func() { late.ForgetsKeys = true })
+	late.Fail(standin.Lost)
+	runPost(t, r, `{"to":["x","reddit"],"text":"Once."}`)
+	late.Fail(standin.None)
+	r.Run("ok")
+
+	testenv.Equal(t, "state", firstAction(t, r).State, outbox.Sent)
+	testenv.Equal(t, "posts", len(late.Posts()), 1)
+}
+
+func TestAPlatformThatTheResultLacksIsNotPublished(t *testing.T) {
+	t.Parallel()
+	r, late := newLateRig(t, automaticPosts)
+	late.Do(func() { late.Omits = "reddit" })
+	action := runPost(t, r, `{"to":["x","reddit"],"text":"Both."}`)
+	testenv.Equal(t, "state", action.State, outbox.Failed)
+	testenv.Contains(t, action.Detail, "twitter: published", "reddit: not posted")
 }

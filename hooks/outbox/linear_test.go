@@ -93,3 +93,24 @@ func TestLinearNamesGoFieldsByDefault(t *testing.T) {
 	_, err = box.Send(t.Context(), newIteration(t), request("linear_move", `{"issue":"BOU-1","state":"Done"}`))
 	testenv.Fails(t, err, "there is no credential for Linear: set outbox.Linear.Credential")
 }
+
+func TestAPermanentRefusalEndsTheAction(t *testing.T) {
+	t.Parallel()
+	needsPerson := map[string]bool{"usage limit exceeded": true, "feature not accessible": true, "user error": false}
+	for errorType, alerts := range needsPerson {
+		linear := standin.NewLinear(t)
+		linear.RefusesWith = errorType
+		r := newLinearRig(t, linear)
+		r.Run("ok", agenttest.Calls("linear_create", `{"title":"Which oil?"}`))
+		testenv.Equal(t, errorType, firstAction(t, r).State, outbox.Failed)
+		if alerts {
+			r.Alerted("plan", errorType)
+		}
+	}
+
+	linear := standin.NewLinear(t)
+	linear.RefusesWith = "lock timeout"
+	r := newLinearRig(t, linear)
+	r.Run("ok", agenttest.Calls("linear_create", `{"title":"Which oil?"}`))
+	testenv.Equal(t, "after passing trouble", firstAction(t, r).State, outbox.Queued)
+}

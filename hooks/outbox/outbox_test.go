@@ -2,6 +2,7 @@ package outbox_test
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/hooks/outbox"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/testkit/agenttest"
 	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
@@ -179,4 +181,36 @@ func TestANoticeNamesTheOperatorsProgramAndComesOnce(t *testing.T) {
 		testenv.Must(t, box.Handle(t.Context(), boucle.StageAct, it))
 		testenv.Equal(t, "notices in the next iteration", len(it.Problems), 0)
 	}
+}
+
+func TestThousandsOfWaitingActionsAreACountAndAFew(t *testing.T) {
+	t.Parallel()
+	const count = 3000
+	r := agenttest.New(t, "", ".gitignore", "actions\n")
+	addBell(r).kind.NeedsApproval = true
+	for i := range count {
+		file := fmt.Sprintf("actions/00000000-0000-4000-8000-%012d.json", i)
+		testenv.Write(t, r.Dir, file, actionFile("ring", fmt.Sprintf(`{"tune":"number %d"}`, i)))
+	}
+	testenv.Write(t, r.Dir, someFile, "{")
+
+	for range 2 {
+		it := r.Run("ok")
+		testenv.Contains(t, r.Model.Prompt(), ": waiting (ring)", ": invalid", "2990 waiting")
+		testenv.Equal(t, "the prompt is small", len(r.Model.Prompt()) < 10_000, true)
+		testenv.Equal(t, "the problems are few", len(it.Problems) <= 1, true)
+	}
+	r.Alerted("3000 actions wait for a person", "boucle actions list")
+}
+
+func TestAnAttemptThatIsDatedInTheFutureIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	r := agenttest.New(t, "", someFile, actionFile("ring", `{"tune":"a"}`))
+	b := addBell(r)
+	b.kind.Window = time.Hour
+	ledger := `{"` + someID + `":{"kind":"ring","attempted":"2999-01-01T00:00:00Z"}}`
+	testenv.Write(t, r.Open().Config.StateDir, layout.LedgerKey+".json", ledger)
+	r.Run("ok")
+	testenv.Equal(t, "sends", len(b.sends), 0)
+	r.Alerted("may or may not have been sent")
 }

@@ -3,11 +3,11 @@ package outbox
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/secret"
+	"github.com/boucle-go/boucle/internal/storedtime"
 )
 
 // maxArgsKiB bounds the arguments of one action.
@@ -63,7 +63,7 @@ func (q queue) withState(a Action, l ledger) Action {
 	entry := l[a.ID]
 	k, kindIsSetUp := q.kinds[a.Kind]
 	_, checkErr := q.check(a.Request)
-	retryIsUnsafe := kindIsSetUp && !entry.Attempted.IsZero() && time.Since(entry.Attempted) >= k.Window
+	retryIsUnsafe := kindIsSetUp && !entry.Attempted.IsZero() && storedtime.Age(entry.Attempted) >= k.Window
 
 	a.Detail = entry.Detail
 	switch {

@@ -2,7 +2,9 @@ package outbox
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,8 +18,16 @@ const (
 	maxShownKindBytes = 60
 )
 
+const (
+	// maxShownByState is how many actions in one state the prompt shows.
+	maxShownByState = 10
+	// maxSingleNotices is how many waiting actions get a notice each. More share one.
+	maxSingleNotices = 10
+)
+
 // Gather returns a section for each action that is in the queue, or has ended
-// since the model was last told.
+// since the model was last told. Of those in one state it shows the newest ten, and
+// counts the rest. One that has ended is then shown in a later prompt.
 func (o Outbox) Gather(_ context.Context, it *boucle.Iteration) (sections []boucle.Section, err error) {
 	l, err := loadLedger(it.State)
 	if err != nil {
@@ -25,12 +35,38 @@ func (o Outbox) Gather(_ context.Context, it *boucle.Iteration) (sections []bouc
 	}
 	// What could be listed is shown even if the rest could not.
 	actions, err := o.List(it)
-	for _, a := range actions {
-		if !l[a.ID].ModelTold {
+	countByState := map[State]int{}
+	for _, a := range slices.Backward(actions) {
+		if l[a.ID].ModelTold {
+			continue
+		}
+		countByState[a.State]++
+		if countByState[a.State] <= maxShownByState {
 			sections = append(sections, section(a))
 		}
 	}
-	return sections, err
+	slices.Reverse(sections)
+	return append(sections, unshownSection(countByState)...), err
+}
+
+// unshownSection returns the section that counts the actions without one, if there are any.
+func unshownSection(countByState map[State]int) []boucle.Section {
+	var counts []string
+	for _, state := range slices.Sorted(maps.Keys(countByState)) {
+		if unshown := countByState[state] - maxShownByState; unshown > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", unshown, state))
+		}
+	}
+	if len(counts) == 0 {
+		return nil
+	}
+	return []boucle.Section{{
+		Title:    "More actions",
+		Text:     "These are not shown, and their files are in " + queueDir + "/: " + strings.Join(counts, ", ") + ".",
+		Trusted:  true,
+		Priority: boucle.PriorityHigh,
+		Volatile: true,
+	}}
 }
 
 // section returns what the model is told of an action.
@@ -71,16 +107,45 @@ func notice(wording boucle.Wording, a Action) (boucle.Problem, bool) {
 		Source:      partName,
 		Text:        "an action of the kind " + a.Kind + " " + advice,
 		NeedsPerson: true,
+		ForOperator: true, // the action's section tells the model
 		// A new state or new content is worth a new notice.
 		Key: string(a.State) + a.Digest(),
 	}, true
 }
 
+// dueNotices returns the notice for each action that waits for a person who has not
+// been told, by the action's id. If there are many, all have the same.
+func (q queue) dueNotices(l ledger, actions []Action) map[string]boucle.Problem {
+	notices := map[string]boucle.Problem{}
+	allKeys := sha256.New()
+	for _, a := range actions {
+		if problem, ok := notice(q.it.Wording, a); ok && problem.Key != l[a.ID].NoticeKey {
+			notices[a.ID] = problem
+			allKeys.Write([]byte(problem.Key))
+		}
+	}
+	if len(notices) <= maxSingleNotices {
+		return notices
+	}
+	shared := boucle.Problem{
+		Source: partName,
+		Text: fmt.Sprintf("%d actions wait for a person: see %s",
+			len(notices), q.it.Wording.Command("actions list", "outbox.Outbox.List")),
+		NeedsPerson: true,
+		ForOperator: true,
+		Key:         fmt.Sprintf("%x", allKeys.Sum(nil)),
+	}
+	for id := range notices {
+		notices[id] = shared
+	}
+	return notices
+}
+
 // raiseNotices tells a person of each action that waits for one, unless they know.
 func (q queue) raiseNotices(l ledger, queued []Action) {
+	notices := q.dueNotices(l, queued)
 	for _, a := range queued {
-		problem, ok := notice(q.it.Wording, a)
-		if ok && problem.Key != l[a.ID].NoticeKey {
+		if problem, isDue := notices[a.ID]; isDue {
 			q.it.AddProblem(problem)
 		}
 	}
@@ -104,10 +169,12 @@ func (q queue) recordReports() error {
 	}
 	problems := q.it.Snapshot().Problems
 	return q.update(func(l ledger, _ []Action) error {
+		notices := q.dueNotices(l, actions)
 		for _, a := range actions {
 			entry := l[a.ID]
-			if problem, ok := notice(q.it.Wording, a); ok && slices.Contains(problems, problem) {
-				entry.NoticeKey = problem.Key
+			if raised, isDue := notices[a.ID]; isDue && slices.Contains(problems, raised) {
+				own, _ := notice(q.it.Wording, a)
+				entry.NoticeKey = own.Key
 				l.set(a, entry)
 			}
 			if a.State.ended() && q.modelWasTold(a) {
@@ -123,5 +190,6 @@ func (q queue) recordReports() error {
 func (q queue) modelWasTold(a Action) bool {
 	title := sectionTitle(a)
 	hasTitle := func(s boucle.Section) bool { return s.Title == title }
-	return q.it.Answer != "" && slices.ContainsFunc(q.it.Sections, hasTitle)
+	answered := q.it.Answer != "" || q.it.Model != "" && q.it.ModelErr == nil
+	return answered && slices.ContainsFunc(q.it.Sections, hasTitle)
 }

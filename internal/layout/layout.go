@@ -38,6 +38,7 @@ const (
 	CallKey      = "call"      // how the work trees stood before a model call whose work is not yet committed
 	LeftoversKey = "leftovers" // the agent's work that is uncommitted, or was set aside
 	CopiesDir    = "copies"    // a person's uncommitted files as they were before the model call, by hash
+	GroupsDir    = "groups"    // the process groups of the programs that a run has going
 	RescuedDir   = "rescued"   // those that the model overwrote, and that may not go into git
 )
 

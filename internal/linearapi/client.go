@@ -126,10 +126,12 @@ func (r response) message() string {
 	return text.Line(strings.Join(parts, " "), maxMessageBytes)
 }
 
-// hasCode reports whether an error's code or type holds one of the words.
+// hasCode reports whether an error's code or type holds one of the words, which are
+// in capitals and with spaces.
 func (r response) hasCode(words ...string) bool {
 	for _, e := range r.Errors {
-		if containsAny(e.Extensions.Code+strings.ToUpper(e.Extensions.Type), words...) {
+		name := strings.ToUpper(e.Extensions.Code + " " + e.Extensions.Type)
+		if containsAny(strings.ReplaceAll(name, "_", " "), words...) {
 			return true
 		}
 	}
@@ -151,8 +153,13 @@ func containsAny(s string, parts ...string) bool {
 // with every status, 200 included.
 func (c Client) errorIn(ctx context.Context, status int, r response) error {
 	message := r.message()
-	badRequest := r.hasCode("INPUT", "FORBIDDEN", "VALIDATION") || strings.Contains(message, "Entity not found")
+	badRequest := r.hasCode("INPUT", "FORBIDDEN", "VALIDATION", "USER ERROR") ||
+		strings.Contains(message, "Entity not found")
 	switch {
+	case r.hasCode("USAGE LIMIT"):
+		return beyondPlan("usage limit exceeded", message)
+	case r.hasCode("FEATURE NOT ACCESSIBLE"):
+		return beyondPlan("feature not accessible", message)
 	case status == http.StatusTooManyRequests || r.hasCode("RATELIMITED"):
 		return errors.New("the rate limit at Linear is reached: the next run tries again")
 	case status == http.StatusUnauthorized || r.hasCode("AUTHENTICATION"):
@@ -166,6 +173,13 @@ func (c Client) errorIn(ctx context.Context, status int, r response) error {
 		return errors.New(strings.TrimSpace(fmt.Sprintf("no data from Linear (HTTP %d) %s", status, message)))
 	}
 	return nil
+}
+
+// beyondPlan returns the error for what the workspace does not pay for, such as more
+// issues than a free plan has. Unlike a rate limit, that does not pass.
+func beyondPlan(kind, message string) error {
+	err := fmt.Errorf("%w, since the workspace's plan does not allow it (%s): %s", ErrRefused, kind, message)
+	return &boucle.Failure{NeedsPerson: true, Err: err}
 }
 
 // A page is a part of a list, which GraphQL calls a connection.

@@ -38,13 +38,18 @@ type Comment struct {
 	URL       string
 	CreatedAt time.Time
 	UpdatedAt time.Time
-	User      User
-	Issue     Issue
+	// User is zero for a comment from an integration. ExternalUser is then the person
+	// who wrote it there, as on Slack, if one did.
+	User         User
+	ExternalUser struct{ ID, Name string }
+	// IsArtificialAgentSessionRoot marks a placeholder at the top of an agent's session.
+	IsArtificialAgentSessionRoot bool
+	Issue                        Issue
 	// ParentID and Parent are the top-level comment that this one replies to.
 	ParentID string
 	Parent   *Comment
-	// Children are the replies to a top-level comment.
-	Children struct{ Nodes []Comment }
+	// Children are some of the replies to a top-level comment: see [Client.Replies].
+	Children page[Comment]
 }
 
 // The parts that the queries share.
@@ -57,14 +62,15 @@ const (
 	onViewersIssues = `issue: {or: [` + givenToViewer + `, {creator: {isMe: {eq: true}}}]}`
 
 	// commentFields asks for a comment's text and author.
-	commentFields = `id body createdAt user { id name displayName email isMe app }`
+	commentFields = `id body createdAt isArtificialAgentSessionRoot
+		user { id name displayName email isMe app } externalUser { id name }`
 
 	// commentPageFields asks for a page of comments, each with its issue and thread.
 	commentPageFields = `
 		nodes {
 			` + commentFields + ` updatedAt url parentId
 			issue { id identifier title }
-			parent { ` + commentFields + ` children(first: 10) { nodes { ` + commentFields + ` } } }
+			parent { ` + commentFields + ` children(first: 10) { nodes { ` + commentFields + ` } pageInfo { hasNextPage } } }
 		}
 		` + pageInfoFields
 )
@@ -121,6 +127,21 @@ func (c Client) CommentsByID(ctx context.Context, ids []string) ([]Comment, erro
 		}) {` + commentPageFields + `}
 	}`
 	return listAll[Comment](ctx, c, query, variables{"ids": ids})
+}
+
+// Replies returns all the replies to a top-level comment. Linear promises no order, so
+// those that came with it are of use only if they are all.
+func (c Client) Replies(ctx context.Context, top Comment) ([]Comment, error) {
+	if !top.Children.PageInfo.HasNextPage {
+		return top.Children.Nodes, nil
+	}
+	const query = `query Thread($id: ID!, $after: String) {
+		comments(first: 100, after: $after, filter: {parent: {id: {eq: $id}}}) {
+			nodes { ` + commentFields + ` }
+			` + pageInfoFields + `
+		}
+	}`
+	return listAll[Comment](ctx, c, query, variables{"id": top.ID})
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -44,6 +44,9 @@ type Cmd struct {
 	// Sweep also ends the descendants that left the child's process group.
 	// That always happens when the child has to be stopped.
 	Sweep bool
+	// Track follows the process groups of the child and its descendants, and keeps
+	// them on record for [SweepKilled]. Sweep implies it.
+	Track bool
 }
 
 // Run runs c in a session of its own and returns its exit code, which is 128
@@ -92,9 +95,18 @@ func (c Cmd) run(ctx context.Context) (int, error) {
 		return noExitCode, err
 	}
 
+	var watch *groupWatch
+	if c.Sweep || c.Track {
+		watch = watchGroups(ctx, cmd.Process.Pid, mark)
+		defer watch.forget()
+	}
 	stopCause, waitErr := waitOrStop(ctx, cmd)
+	var otherGroups []group
+	if watch != nil {
+		otherGroups = watch.stop(cmd.Process.Pid)
+	}
 	if c.Sweep || stopCause != nil {
-		Sweep(mark)
+		sweep(mark, otherGroups)
 	}
 	signalGroup(cmd, syscall.SIGKILL)
 

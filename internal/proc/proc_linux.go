@@ -5,10 +5,15 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // maxEnviron is the usual limit on the arguments and environment of a process.
 const maxEnviron = 2 << 20
+
+// clockTick is the unit of the times in /proc.
+const clockTick = 10 * time.Millisecond
 
 // How long [readEnviron] waits for a process to finish an exec.
 const (
@@ -21,6 +26,7 @@ const (
 	statState     = 0
 	statParent    = 1
 	statGroup     = 2
+	statStart     = 19
 	statSize      = 20
 	statCodeStart = 23
 	statEnvStart  = 47
@@ -34,6 +40,34 @@ func dieWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGTERM
 // of reading their details and returns nothing, unless evenIfNoneMarked is set.
 func listProcesses(mark string, evenIfNoneMarked bool) []process {
 	pids := listPIDs()
+	marked := findMarked(pids, mark)
+	if len(marked) == 0 && !evenIfNoneMarked {
+		return nil
+	}
+
+	boot := bootTime()
+	var all []process
+	for _, pid := range pids {
+		stat := readStat(pid)
+		if len(stat) <= statStart || stat[statState] == "Z" {
+			continue // it has gone, or is a zombie
+		}
+		all = append(all, process{
+			pid:     parseNumber(pid),
+			parent:  parseNumber(stat[statParent]),
+			group:   parseNumber(stat[statGroup]),
+			started: boot.Add(time.Duration(parseNumber(stat[statStart])) * clockTick),
+			marked:  marked[pid],
+		})
+	}
+	return all
+}
+
+// findMarked returns the set of those pids whose environment has mark.
+func findMarked(pids []string, mark string) map[string]bool {
+	if mark == noMark {
+		return nil
+	}
 	marked := map[string]bool{}
 	buf := make([]byte, maxEnviron)
 	for _, pid := range pids {
@@ -42,24 +76,15 @@ func listProcesses(mark string, evenIfNoneMarked bool) []process {
 			marked[pid] = true
 		}
 	}
-	if len(marked) == 0 && !evenIfNoneMarked {
-		return nil
-	}
+	return marked
+}
 
-	var all []process
-	for _, pid := range pids {
-		stat := readStat(pid)
-		if len(stat) <= statGroup || stat[statState] == "Z" {
-			continue // it has gone, or is a zombie
-		}
-		all = append(all, process{
-			pid:    parsePID(pid),
-			parent: parsePID(stat[statParent]),
-			group:  parsePID(stat[statGroup]),
-			marked: marked[pid],
-		})
-	}
-	return all
+// bootTime returns the time from which the start of a process is counted. It is not
+// taken from /proc/uptime, which some containers replace with their own.
+func bootTime() time.Time {
+	var sinceBoot unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &sinceBoot) // every kernel that Go runs on has it
+	return time.Now().Add(-time.Duration(sinceBoot.Nano()))
 }
 
 // readStat returns the fields of a process's stat file from the third on. The

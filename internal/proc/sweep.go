@@ -14,12 +14,16 @@ const (
 	sweepLimit     = 2 * gracePeriod
 )
 
+// noMark is what to ask a list for, if it does not matter which processes are marked.
+const noMark = ""
+
 // A process is a live process, as the system lists it.
 type process struct {
-	pid    int
-	parent int
-	group  int
-	marked bool // it carries the mark that was asked for
+	pid     int
+	parent  int
+	group   int
+	started time.Time
+	marked  bool // it carries the mark that was asked for
 }
 
 // Sweep ends every other process that carries mark, and the children and
@@ -27,13 +31,16 @@ type process struct {
 //
 // Each gets SIGTERM once, and SIGKILL if it lingers. The processes are listed
 // again and again, since one may start another while it is being ended.
-func Sweep(mark string) int {
+func Sweep(mark string) int { return sweep(mark, nil) }
+
+// sweep is [Sweep], for which the members of groups count as marked too.
+func sweep(mark string, groups []group) int {
 	found := map[int]bool{}
 	start := time.Now()
 	for time.Since(start) < sweepLimit {
 		// An unmarked process that has been found may outlive the marked ones.
-		evenIfNoneMarked := len(found) > 0
-		alive := family(listProcesses(mark, evenIfNoneMarked), found)
+		evenIfNoneMarked := len(found)+len(groups) > 0
+		alive := family(markMembers(listProcesses(mark, evenIfNoneMarked), groups), found)
 		if len(alive) == 0 {
 			break
 		}
@@ -92,15 +99,12 @@ func ancestors(all []process) map[int]bool {
 
 // DescendsFrom reports whether the process pid is an ancestor of this one.
 func DescendsFrom(pid int) bool {
-	const (
-		noMark           = ""
-		evenIfNoneMarked = true
-	)
+	const evenIfNoneMarked = true
 	return ancestors(listProcesses(noMark, evenIfNoneMarked))[pid]
 }
 
-// parsePID returns 0 for text that is no number.
-func parsePID(s string) int {
-	pid, _ := strconv.Atoi(s)
-	return pid
+// parseNumber returns 0 for text that is no number.
+func parseNumber(s string) int {
+	n, _ := strconv.Atoi(s)
+	return n
 }

@@ -46,6 +46,7 @@ func (s Script) Run(ctx context.Context, it *boucle.Iteration, c Call) (string, 
 		Dir:     it.Dir,
 		Env:     slices.Concat(os.Environ(), Vars(it), []string{noBytecode, progressVar + "=" + progressFile}, c.Env),
 		Stdin:   c.Stdin,
+		Track:   true,
 		Timeout: cmp.Or(c.Timeout, DefaultTimeout),
 	}
 	return proc.Output(ctx, cmd, MaxOutput)

@@ -36,16 +36,18 @@ func (a *Agent) Check(ctx context.Context, scopes ...boucle.Scope) []boucle.Find
 	ctx, it := a.standIn(ctx)
 	it.DryRun = true
 	var findings []boucle.Finding
+	keepingChecked := false
 	for _, scope := range scopes {
 		switch scope {
 		case boucle.ScopeFiles:
 			findings = append(findings, a.checkConfig()...)
 			findings = append(findings, a.checkProgram()...)
-			findings = append(findings, a.checkGit(ctx, it)...)
-			findings = append(findings, a.checkLanding(ctx)...)
-			findings = append(findings, statecheck.Check(a.Config.StateDir, a.Config.Wording)...)
 		case boucle.ScopeStatus:
 			findings = append(findings, a.checkProgram()...)
+		}
+		if !keepingChecked && (scope == boucle.ScopeFiles || scope == boucle.ScopeServices) {
+			keepingChecked = true
+			findings = append(findings, a.checkKeeping(ctx, it)...)
 		}
 		findings = append(findings, a.checkModels(ctx, scope, it)...)
 		findings = append(findings, a.checkOtherParts(ctx, scope, it)...)
@@ -105,6 +107,11 @@ func (a *Agent) checkConfig() []boucle.Finding {
 		findings = append(findings, boucle.Warning(area, warning))
 	}
 	return findings
+}
+
+// checkKeeping finds what would keep a run from being recorded, or its work from being committed.
+func (a *Agent) checkKeeping(ctx context.Context, it *boucle.Iteration) []boucle.Finding {
+	return slices.Concat(a.checkGit(ctx, it), a.checkLanding(ctx), statecheck.Check(a.Config.StateDir, a.Config.Wording))
 }
 
 // checkGit says of each work tree whether the model's work there can be committed.

@@ -24,7 +24,7 @@ func (p Pusher) SelfCheck(ctx context.Context, scope boucle.Scope, it *boucle.It
 	case scope == boucle.ScopeLogins && p.Credential != nil:
 		return []boucle.Finding{auth.Check(ctx, "repository "+p.name(), p.Credential)}
 	case scope == boucle.ScopeServices:
-		return []boucle.Finding{boucle.Checked("remote "+p.name(), p.Check(ctx), "can be read")}
+		return append(p.checkFolder(ctx, it), boucle.Checked("remote "+p.name(), p.Check(ctx), "can be read"))
 	}
 	return nil
 }

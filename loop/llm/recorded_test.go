@@ -149,7 +149,7 @@ func TestReportedLimitWordings(t *testing.T) {
 		{"2026-12-25 14:30", "You've hit your session limit · resets 11:30pm (Asia/Tokyo)"},
 		{"2026-12-25 11:45", "You've hit your limit · resets 11:45am (UTC)"},
 		{"2026-12-25 13:00", "You've hit your org's monthly usage limit"},
-		{"2026-12-25 13:00", "You've hit your monthly spend limit"},
+		{"2026-12-25 15:20", "Usage limit reached. The session limit resets in 3h 20m."},
 		{"2027-01-01 00:00", "You have reached your specified API usage limits. " +
 			"You will regain access on 2027-01-01 at 00:00 UTC."},
 		{"2026-12-30 08:09", "You've hit your usage limit. Try again in 4 days 20 hours 9 minutes."},

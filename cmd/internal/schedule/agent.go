@@ -14,14 +14,16 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/atomicfile"
+	"github.com/boucle-go/boucle/internal/claudeenv"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/internal/proc"
+	"github.com/boucle-go/boucle/internal/storedtime"
 	"github.com/boucle-go/boucle/loop/agent"
 )
 
-// watchdogOffset keeps the watchdog off the minutes at which runs usually start.
-const watchdogOffset = 3
+// watchdogDelay is how many minutes after the agent's first start the watchdog's comes.
+const watchdogDelay = 3
 
 // A Request says how a person wants an agent scheduled. What it leaves out stays
 // as it was installed, or else as the agent's configuration has it.
@@ -43,6 +45,7 @@ type Setup struct {
 
 	agent  *agent.Agent
 	binary string
+	minute int
 	jobs   []Job
 }
 
@@ -69,18 +72,21 @@ func Prepare(ctx context.Context, a *agent.Agent, request Request) (*Setup, erro
 		return nil, err
 	}
 
+	s.minute = chooseMinute(a, tick)
+	watchdogTick := int(agent.WatchdogInterval / time.Minute)
 	runName, watchdogName := jobNames(a.Config.StateDir)
 	log := stateFile(a, layout.JobLogFile)
 	s.jobs = []Job{{
-		Name: runName,
-		Args: jobArgs(a, s.binary, "run", "--scheduled", fmt.Sprintf("%.0fm", s.Interval.Minutes())),
-		Tick: tick,
-		Log:  log,
+		Name:   runName,
+		Args:   jobArgs(a, s.binary, "run", "--scheduled", fmt.Sprintf("%.0fm", s.Interval.Minutes())),
+		Tick:   tick,
+		Offset: s.minute,
+		Log:    log,
 	}, {
 		Name:   watchdogName,
 		Args:   jobArgs(a, stateFile(a, layout.WatchdogFile), "check", "--watchdog"),
-		Tick:   int(agent.WatchdogInterval / time.Minute),
-		Offset: watchdogOffset,
+		Tick:   watchdogTick,
+		Offset: (s.minute + watchdogDelay) % watchdogTick,
 		Log:    log,
 	}}
 	for _, job := range s.jobs {
@@ -134,21 +140,32 @@ func (s *Setup) installJobs(ctx context.Context, copySecrets bool) error {
 		return fmt.Errorf("the program %q runs this agent, and may give it parts that this one lacks: "+
 			"schedule it with that, or first run %s", other, command(s.agent, "schedule --remove"))
 	}
+	earlierMethod := s.agent.Plan().Method
+	unchanged := s.Method.stopsRunningJobs && s.Method.hasAsIs(ctx, s.jobs[0])
+	keepsRunJob := unchanged && isRunning(ctx, s.agent)
+	if !keepsRunJob {
+		if err := awaitIdle(ctx, s.agent, s.Method.Name, earlierMethod); err != nil {
+			return err
+		}
+	}
 	if err := s.writeJobFiles(copySecrets); err != nil {
 		return err
 	}
-	for _, job := range s.jobs {
+	for i, job := range s.jobs {
+		if i == 0 && keepsRunJob {
+			continue
+		}
 		if err := s.Method.Install(ctx, job); err != nil {
 			return err
 		}
 	}
 
-	earlierMethod := s.agent.Plan().Method
 	planErr := s.agent.SetPlan(ctx, agent.Plan{
 		Method:     s.Method.Name,
 		Binary:     s.binary,
 		Program:    s.agent.Config.Wording.Program,
 		Interval:   s.Interval,
+		Minute:     s.minute,
 		Configured: s.agent.Interval,
 		Since:      time.Now(),
 	})
@@ -178,9 +195,11 @@ func (s *Setup) writeJobFiles(copySecrets bool) error {
 
 // jobVariables returns those of this process's variables that a job needs.
 func jobVariables(a *agent.Agent, withSecrets bool) map[string]string {
-	names := []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME"}
+	// Without the choice of a provider, the job's prompts would go to another than this shell's.
+	provider := claudeenv.Chosen(os.Getenv)
+	names := append([]string{"CLAUDE_CONFIG_DIR", "CODEX_HOME"}, provider.Settings...)
 	if withSecrets {
-		names = slices.Concat(names, a.EnvNames, []string{"CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL"})
+		names = slices.Concat(names, provider.Keys, a.EnvNames, []string{"CLAUDE_CODE_OAUTH_TOKEN"})
 	}
 	vars := map[string]string{}
 	for _, variable := range proc.Env(names...) {
@@ -209,7 +228,12 @@ func Due(a *agent.Agent, interval time.Duration) bool {
 		return true
 	}
 	latest := cmp.Or(status.Running, status.Killed, status.Last)
-	return latest == nil || time.Since(latest.Started).Abs() >= interval-tick/2
+	if latest == nil {
+		return true
+	}
+	// A run that fell outside the hours is made up for as soon as they begin.
+	isPutOff := latest.Reason == boucle.ReasonOffHours && a.Config.Hours.Include(time.Now())
+	return isPutOff || storedtime.Age(latest.Started) >= interval-tick/2
 }
 
 // TrimLog empties the jobs' log once it has passed a mebibyte. The agent's

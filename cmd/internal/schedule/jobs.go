@@ -47,6 +47,9 @@ func Remove(ctx context.Context, a *agent.Agent, method string) ([]string, error
 	if len(names) == 0 {
 		names = []string{""}
 	}
+	if err := awaitIdle(ctx, a, names...); err != nil {
+		return nil, err
+	}
 	removed := []string{} // never nil, so that it is a list in JSON
 	for _, name := range slices.Compact(names) {
 		jobs, err := removeJobs(ctx, a.Config.StateDir, name)
@@ -103,11 +106,17 @@ func removeStrayJobs(ctx context.Context, a *agent.Agent) ([]string, error) {
 	return removed, nil
 }
 
-// startsAt reports whether the jobs of stateDir start at the path dir, and by which method.
-func startsAt(stateDir, dir string) (string, bool) {
+// planIn returns the plan in a state folder, and whether that has installed jobs.
+func planIn(stateDir string) (agent.Plan, bool) {
 	var plan agent.Plan
 	err := boucle.NewState(filepath.Join(stateDir, layout.OperatorDir)).Load(layout.PlanKey, &plan)
-	if err != nil || plan.Method == "" {
+	return plan, err == nil && plan.Method != ""
+}
+
+// startsAt reports whether the jobs of stateDir start at the path dir, and by which method.
+func startsAt(stateDir, dir string) (string, bool) {
+	plan, scheduled := planIn(stateDir)
+	if !scheduled {
 		return "", false
 	}
 	return plan.Method, plan.Dir == dir || plan.Dir == "" && statedir.IsNamedAfter(stateDir, dir)

@@ -2,16 +2,25 @@ package schedule
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"html"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/boucle-go/boucle/internal/paths"
+	"github.com/boucle-go/boucle/internal/proc"
 )
 
 // launchd runs a job as a LaunchAgent of the user who is logged in at the screen.
 type launchd struct{}
+
+// The retries of bootstrap. Users have measured about five seconds of refusals.
+const (
+	bootstrapPatience = 30 * time.Second
+	bootstrapPause    = 500 * time.Millisecond
+)
 
 const plistFormat = `<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
@@ -50,12 +59,41 @@ func (l launchd) render(j Job) []File {
 	return []File{{Path: l.path(j.Name), Content: plist}}
 }
 
+// load retries, since launchd goes on clearing a job away for some seconds after
+// bootout has returned, and refuses one of that name until then.
 func (l launchd) load(ctx context.Context, j Job) error {
 	_, _ = run(ctx, "", "launchctl", "bootout", l.service(j.Name)) // it fails the first time
-	if _, err := run(ctx, "", "launchctl", "bootstrap", l.domain(), l.path(j.Name)); err != nil {
-		return fmt.Errorf("%w; launchd agents need a login at the screen: log in there, or use --method cron", err)
+
+	// The old job is gone now, so an interrupt must not leave the agent with none.
+	ctx = context.WithoutCancel(ctx)
+	deadline := time.Now().Add(bootstrapPatience)
+	for {
+		_, err := run(ctx, "", "launchctl", "bootstrap", l.domain(), l.path(j.Name))
+		if err == nil {
+			return nil
+		}
+		if !isStillClearing(err) || time.Now().After(deadline) {
+			return fmt.Errorf("%w; the job %s is not loaded. launchd agents need a login at the screen: "+
+				"log in there and schedule the agent again, or use --method cron", err, j.Name)
+		}
+		time.Sleep(bootstrapPause)
 	}
-	return nil
+}
+
+// isStillClearing reports whether bootstrap has failed as it does just after bootout.
+func isStillClearing(err error) bool {
+	const inputOutputError, alreadyInProgress = 5, 37
+	exit, ok := errors.AsType[*proc.ExitError](err)
+	if !ok {
+		return false
+	}
+	return exit.Code == inputOutputError || exit.Code == alreadyInProgress || strings.Contains(exit.Stderr, "failed: 5")
+}
+
+// running reports whether the job has a process now.
+func (l launchd) running(ctx context.Context, name string) bool {
+	description, _ := run(ctx, "", "launchctl", "print", l.service(name)) // a job that is not loaded has none
+	return strings.Contains(description, "state = running")
 }
 
 func (l launchd) unload(ctx context.Context, name string) error {

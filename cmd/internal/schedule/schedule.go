@@ -46,7 +46,7 @@ type Job struct {
 // minutes lists the minutes of each hour at which j starts.
 func (j Job) minutes() []string {
 	var list []string
-	for minute := j.Offset; minute < 60; minute += j.Tick {
+	for minute := j.Offset; minute < minutesInHour; minute += j.Tick {
 		list = append(list, strconv.Itoa(minute))
 	}
 	return list
@@ -90,10 +90,12 @@ type Method struct {
 	// program is what a machine that has the scheduler has on its PATH.
 	program   string
 	scheduler scheduler
+	// stopsRunningJobs says that replacing or removing a job ends its process.
+	stopsRunningJobs bool
 }
 
 var methods = []Method{
-	{Name: "launchd", program: "launchctl", scheduler: launchd{}},
+	{Name: "launchd", program: "launchctl", scheduler: launchd{}, stopsRunningJobs: true},
 	{Name: "systemd", program: "systemctl", scheduler: systemd{}},
 	{Name: "cron", program: "crontab", scheduler: cron{}},
 }
@@ -191,6 +193,16 @@ func (m Method) paths(name string) []string {
 
 // hasFiles reports whether the named job has a file, whether or not it is loaded.
 func (m Method) hasFiles(name string) bool { return slices.ContainsFunc(m.paths(name), exists) }
+
+// hasAsIs reports whether the scheduler has the job, with just the files that Install would write.
+func (m Method) hasAsIs(ctx context.Context, j Job) bool {
+	for _, file := range m.scheduler.render(j) {
+		if content, _ := os.ReadFile(file.Path); string(content) != file.Content {
+			return false
+		}
+	}
+	return m.Installed(ctx, j.Name)
+}
 
 // Installed asks the scheduler whether it has a job of that name.
 func (m Method) Installed(ctx context.Context, name string) bool {

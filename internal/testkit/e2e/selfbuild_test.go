@@ -33,7 +33,7 @@ func TestSelfbuildSchedulesItself(t *testing.T) {
 
 	selfbuild.boucle("schedule", "--method", "cron")
 	lines := strings.Split(testenv.Read(t, selfbuild.home, "crontab"), "\n")
-	testenv.Contains(t, lines[0], "0-59/30", selfbuild.binary)
+	testenv.Contains(t, lines[0], "-59/30", selfbuild.binary)
 	testenv.Must(t, runAsCron(cronCommand(t, lines[0])))
 	testenv.Must(t, runAsCron(cronCommand(t, lines[1])))
 

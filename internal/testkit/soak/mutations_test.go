@@ -40,7 +40,7 @@ var mutations = []mutation{
 			},
 			{
 				file: "loop/recover.go",
-				old:  `proc.Sweep(m.Record.ID)`,
+				old:  `proc.SweepKilled(r.cfg.StateDir, m.Record.ID)`,
 				new:  `proc.Sweep("nothing")`,
 			},
 		},

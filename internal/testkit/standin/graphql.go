@@ -67,7 +67,7 @@ func arguments(field *ast.Field, variables object) object {
 	return args
 }
 
-// A connection is a list that is filtered, and served in pages, newest first.
+// A connection is a list that is filtered, and served in pages, by default newest first.
 // The function returns the whole list, oldest first.
 type connection func() []object
 
@@ -76,9 +76,15 @@ func connectionOf(nodes []object) connection {
 	return func() []object { return nodes }
 }
 
-// page returns the page that args ask for, of at most limit nodes. A cursor is
-// the number of nodes before it.
-func (c connection) page(args object, limit int) object {
+// paging says how connections are served.
+type paging struct {
+	// size is the most that a page holds.
+	size        int
+	oldestFirst bool
+}
+
+// page returns the page that args ask for. A cursor is the number of nodes before it.
+func (c connection) page(args object, how paging) object {
 	filter, _ := args["filter"].(object)
 	var nodes []object
 	for _, node := range slices.Backward(c()) {
@@ -86,6 +92,10 @@ func (c connection) page(args object, limit int) object {
 			nodes = append(nodes, node)
 		}
 	}
+	if how.oldestFirst {
+		slices.Reverse(nodes)
+	}
+	limit := how.size
 	if first, ok := args["first"].(int64); ok {
 		limit = min(limit, int(first))
 	}
@@ -137,15 +147,15 @@ func meetsCondition(value any, key string, operand any) bool {
 }
 
 // selectFields returns only the parts of value that field asks for.
-func selectFields(value any, field *ast.Field, variables object, pageSize int) any {
+func selectFields(value any, field *ast.Field, variables object, how paging) any {
 	switch value := value.(type) {
 	case connection:
-		page := value.page(arguments(field, variables), pageSize)
-		return selectFields(page, field, variables, pageSize)
+		page := value.page(arguments(field, variables), how)
+		return selectFields(page, field, variables, how)
 	case []object:
 		list := []any{}
 		for _, item := range value {
-			list = append(list, selectFields(item, field, variables, pageSize))
+			list = append(list, selectFields(item, field, variables, how))
 		}
 		return list
 	case object:
@@ -155,7 +165,7 @@ func selectFields(value any, field *ast.Field, variables object, pageSize int) a
 		selected := object{}
 		for _, selection := range field.SelectionSet {
 			child := selection.(*ast.Field)
-			selected[child.Alias] = selectFields(value[child.Name], child, variables, pageSize)
+			selected[child.Alias] = selectFields(value[child.Name], child, variables, how)
 		}
 		return selected
 	default:

@@ -1,12 +1,14 @@
 package standin
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 )
 
 // LateKey is the API key that Late accepts.
@@ -24,6 +26,11 @@ type Late struct {
 	// KeepsDuplicates switches off the refusal of equal content, so that only
 	// the idempotency key protects.
 	KeepsDuplicates bool
+	// ForgetsKeys makes it ignore idempotency keys, as the older contract does after
+	// five minutes. Only the refusal of equal content then protects.
+	ForgetsKeys bool
+	// Omits names a platform that is left out of new posts.
+	Omits string
 
 	posts []latePost
 }
@@ -32,14 +39,18 @@ type Late struct {
 type lateRequest struct {
 	Content    string
 	PublishNow bool
-	Platforms  []struct{ Platform, AccountID string }
+	Platforms  []lateTarget
 }
+
+// A lateTarget is one account to which a post goes.
+type lateTarget struct{ Platform, AccountID, CustomContent string }
 
 // A latePost is a post that was made.
 type latePost struct {
 	id             string
 	idempotencyKey string
-	content        string
+	request        lateRequest
+	created        time.Time
 	requestBody    string
 	result         object
 }
@@ -72,7 +83,7 @@ func (l *Late) servePosts(w http.ResponseWriter, r *http.Request, body []byte) {
 	key := r.Header.Get("Idempotency-Key")
 	for _, post := range l.posts {
 		fetched := r.URL.Path == latePostsPath+"/"+post.id
-		repeated := r.Method == http.MethodPost && key != "" && key == post.idempotencyKey
+		repeated := r.Method == http.MethodPost && key != "" && key == post.idempotencyKey && !l.ForgetsKeys
 		if fetched || repeated {
 			answer(w, http.StatusOK, object{"post": post.result})
 			return
@@ -89,10 +100,10 @@ func (l *Late) createPost(w http.ResponseWriter, path, key string, body []byte) 
 		return
 	}
 	for _, post := range l.posts {
-		if post.content == request.Content && !l.KeepsDuplicates {
+		if target, found := post.duplicateIn(request, l.now()); found && !l.KeepsDuplicates {
 			answer(w, http.StatusConflict, object{
-				"error":   "Duplicate content",
-				"details": object{"existingPostId": post.id},
+				"error":   "This exact content was posted to this account within the last 24 hours.",
+				"details": object{"existingPostId": post.id, "platform": target.Platform, "accountId": target.AccountID},
 			})
 			return
 		}
@@ -102,11 +113,27 @@ func (l *Late) createPost(w http.ResponseWriter, path, key string, body []byte) 
 	l.posts = append(l.posts, latePost{
 		id:             id,
 		idempotencyKey: key,
-		content:        request.Content,
+		request:        request,
+		created:        l.now(),
 		requestBody:    string(body),
 		result:         result,
 	})
 	answer(w, status, object{"post": result})
+}
+
+// duplicateIn returns a target of request that had the same text from p in the last
+// 24 hours, if there is one. It makes no difference who made p.
+func (p latePost) duplicateIn(request lateRequest, now time.Time) (lateTarget, bool) {
+	for _, old := range p.request.Platforms {
+		for _, target := range request.Platforms {
+			sameAccount := target.Platform == old.Platform && target.AccountID == old.AccountID
+			sameText := cmp.Or(target.CustomContent, request.Content) == cmp.Or(old.CustomContent, p.request.Content)
+			if sameAccount && sameText && now.Sub(p.created) < 24*time.Hour {
+				return target, true
+			}
+		}
+	}
+	return lateTarget{}, false
 }
 
 func parseLateRequest(path string, body []byte) (lateRequest, error) {
@@ -131,6 +158,9 @@ func (l *Late) publish(id string, request lateRequest) (object, int) {
 	status := http.StatusCreated
 	var platforms []object
 	for _, target := range request.Platforms {
+		if target.Platform == l.Omits {
+			continue
+		}
 		// The account is given in both the forms that a client has to accept:
 		// as an id here, and as an object below.
 		if strings.EqualFold(target.Platform, l.Broken) {
@@ -150,5 +180,5 @@ func (l *Late) publish(id string, request lateRequest) (object, int) {
 			"platformPostUrl": "https://" + target.Platform + ".example/" + id,
 		})
 	}
-	return object{"_id": id, "platforms": platforms}, status
+	return object{"_id": id, "createdAt": l.now(), "platforms": platforms}, status
 }

@@ -12,7 +12,7 @@ import (
 const defaultLinearPageSize = 50
 
 // Linear serves the GraphQL API at /graphql, and OAuth under /oauth. It has the
-// team BOU, the app "agent", and the people ada and eve. A personal key acts as
+// team BOU, the apps "agent" and "rival", and the people ada and eve. A personal key acts as
 // ada.
 //
 // It keeps each entity as the object that a query would see, with the entities
@@ -23,6 +23,11 @@ type Linear struct {
 	oauth
 	// PageSize is the most that a page holds, whatever is asked for.
 	PageSize int
+	// RefusesWith, if set, is the type of error that every mutation gets, such as
+	// "usage limit exceeded".
+	RefusesWith string
+	// OldestFirst turns every list round, since Linear promises no order.
+	OldestFirst bool
 
 	users    map[string]object // by display name
 	team     object
@@ -39,6 +44,7 @@ func NewLinear(t testing.TB) *Linear {
 		PageSize: defaultLinearPageSize,
 		users: map[string]object{
 			"agent": newUser("agent", "Agent"),
+			"rival": newUser("rival", "Another Agent"),
 			"ada":   newUser("ada", "Ada Example"),
 			"eve":   newUser("eve", "Eve Example"),
 		},
@@ -66,7 +72,7 @@ func newUser(displayName, fullName string) object {
 		"name":        fullName,
 		"displayName": displayName,
 		"email":       displayName + "@example.com",
-		"app":         displayName == "agent",
+		"app":         displayName == "agent" || displayName == "rival",
 	}
 }
 
@@ -120,6 +126,38 @@ func (l *Linear) AddComment(issue, parent, user, body string, ago time.Duration)
 	return id
 }
 
+// An Origin is what, other than one of Linear's users, has made a comment.
+type Origin int
+
+// The origins.
+const (
+	// Integration is a bot, such as GitHub's.
+	Integration Origin = iota
+	// Guest is a person who writes from elsewhere, such as Slack.
+	Guest
+	// Placeholder stands at the top of an agent's session, in the name of the person who began that.
+	Placeholder
+)
+
+// AddCommentFrom makes a top-level comment with that origin, and returns its id.
+func (l *Linear) AddCommentFrom(origin Origin, issue, body string) string {
+	id := l.AddComment(issue, "", "", body, 0)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	comment := findByID(l.comments, id)
+	switch origin {
+	case Integration:
+		comment["botActor"] = object{"type": "github", "name": "GitHub"}
+	case Guest:
+		comment["botActor"] = object{"type": "slack", "name": "Slack"}
+		comment["externalUser"] = object{"id": uuid.NewString(), "name": "Gus Guest"}
+	case Placeholder:
+		comment["user"] = l.users["ada"]
+		comment["isArtificialAgentSessionRoot"] = true
+	}
+	return id
+}
+
 // A newComment is what a comment is made from.
 type newComment struct {
 	id      string
@@ -143,6 +181,7 @@ func (l *Linear) storeComment(c newComment) object {
 		"url":       "https://linear.example/comment/" + c.id,
 		"children":  connection(func() []object { return l.repliesTo(c.id) }),
 	}
+	comment["isArtificialAgentSessionRoot"] = false
 	l.comments = append(l.comments, comment)
 	return comment
 }

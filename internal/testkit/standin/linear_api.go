@@ -56,13 +56,18 @@ func (l *Linear) serveGraphQL(w http.ResponseWriter, body []byte, viewer object)
 		answer(w, http.StatusBadRequest, graphQLError("GRAPHQL_VALIDATION_FAILED", err.Error()))
 		return
 	}
+	if operation.Operation == ast.Mutation && l.RefusesWith != "" {
+		refusal := object{"message": "Refused", "extensions": object{"type": l.RefusesWith}}
+		answer(w, l.nextRefusalStatus(), object{"errors": []object{refusal}})
+		return
+	}
 	field := operation.SelectionSet[0].(*ast.Field)
 	value, err := l.resolve(field.Name, arguments(field, request.Variables), viewer)
 	if err != nil {
 		answer(w, l.nextRefusalStatus(), graphQLError("INPUT_ERROR", err.Error()))
 		return
 	}
-	selected := selectFields(value, field, request.Variables, l.PageSize)
+	selected := selectFields(value, field, request.Variables, paging{size: l.PageSize, oldestFirst: l.OldestFirst})
 	answer(w, http.StatusOK, object{"data": object{field.Alias: selected}})
 }
 

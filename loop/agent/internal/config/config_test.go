@@ -64,7 +64,7 @@ func TestEveryFormLoads(t *testing.T) {
 func TestWarningsNameTheNearestKey(t *testing.T) {
 	for source, want := range map[string]string{
 		"model = 'x'":                                           "agent.model",
-		"[alerts.webhook]\nurl = 'x'":                           "is alerts.webhook.",
+		"[alerts.webhook]\nurl = 'x'":                           "the keys of [alerts.webhook] are credential, format",
 		"[agent]\nmodle = 'x'":                                  "agent.model",
 		"[agent]\ndaily_usd = 1":                                "budget.daily_usd",
 		"[budgett]\ndaily_usd = 1":                              "budget.daily_usd",
