@@ -326,17 +326,18 @@ echo x >> ran.txt; echo done`
 	c.await("scout", "a later run", func(r row) bool { return r.Last.Outcome == boucle.OutcomeOK && endedOn(worker)(r) })
 	testenv.Equal(t, "the cancelled model is alive", testenv.Alive(t, c.dir+"/started"), false)
 	c.drain(worker)
-	testenv.Contains(t, testenv.Read(t, c.dir, "alerts"), "failing (interrupted)", "recovered")
+	testenv.Contains(t, testenv.Read(t, c.dir, "alerts"), "failing (interrupted)", "stopped before it had finished", "recovered")
 	testenv.Lacks(t, strings.ToLower(testenv.Read(t, c.dir, "a.log")), "panic")
 }
 
 func TestATickThatIsCancelledBeforeAnyWorkerHasIt(t *testing.T) {
 	c := newCluster(t)
-	c.add("scout", "echo x >> ran.txt; echo done", "")
+	c.add("scout", "echo x >> ran.txt; echo done", alertsConfig+"after_failures = 1")
 	c.cancelTick()
 
 	worker := c.worker("a", 1)
 	c.await("scout", "a later run", func(r row) bool { return r.Last.Outcome == boucle.OutcomeOK && endedOn(worker)(r) })
 	c.drain(worker)
+	testenv.Contains(t, testenv.Read(t, c.dir, "alerts"), "failing (interrupted)", "canceled", "recovered")
 	testenv.Lacks(t, strings.ToLower(testenv.Read(t, c.dir, "a.log")), "panic")
 }

@@ -64,6 +64,9 @@ func Tick(ctx workflow.Context, spec Agent) (Handover, error) {
 		StartToCloseTimeout: maxIteration,
 		HeartbeatTimeout:    spec.DeadAfter,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1}, // the next tick is the retry
+		// A cancelled tick waits for its iteration to stop. Otherwise what that had spent
+		// and sent would be forgotten, and the next tick could start beside it.
+		WaitForCancellation: true,
 	})
 	var next Handover
 	if err := workflow.ExecuteActivity(ctx, (*host).Iterate, spec, previous).Get(ctx, &next); err != nil {
@@ -77,6 +80,9 @@ func Tick(ctx workflow.Context, spec Agent) (Handover, error) {
 func lostIteration(ctx workflow.Context, spec Agent, previous Handover, err error) Handover {
 	handover := previous
 	reason := boucle.ReasonState // the worker could not set the iteration up, or hand it over
+	if temporal.IsCanceledError(err) {
+		reason = boucle.ReasonInterrupted // a person cancelled the tick before a worker had begun it
+	}
 	if timeout, ok := errors.AsType[*temporal.TimeoutError](err); ok {
 		reason = boucle.ReasonInterrupted // the worker fell silent
 		var lastHeartbeat Handover
