@@ -92,3 +92,53 @@ func TestARareChangeWakesAStalledAgent(t *testing.T) {
 	testenv.Write(t, news, "today", "The lamp is out.")
 	r.Run("ok")
 }
+
+func TestFruitlessFailuresBackOffAndTheEndIsAnnounced(t *testing.T) {
+	t.Parallel()
+	r := agenttest.New(t, "[loop]\nstall_after = 2\n[alerts]\nafter_failures = 9")
+	paidFailure := looptest.Step{Err: errors.New("broke"), Usage: boucle.Usage{CostUSD: 1}}
+
+	// A refusal costs nothing, so the agent goes on as soon as that ends.
+	for range 3 {
+		r.Run("failed model", looptest.Step{Err: boucle.ErrUnavailable})
+	}
+	r.Run("failed model", paidFailure)
+	r.Run("ok", agenttest.Writes("memory/cold.md", "All done."))
+	r.Alerted("2 iterations in a row made no progress", "boucle resume")
+	r.Run("skipped stalled")
+
+	// A change of the settings may be the fix, and is worth one call.
+	testenv.Write(t, r.Dir, "system-prompt.md", "Try harder.")
+	r.Run("failed model", paidFailure)
+	r.Run("skipped stalled")
+	r.Alerted()
+
+	testenv.Must(t, r.Open().Resume(t.Context()))
+	r.Run("ok", agenttest.Writes("work", "1"))
+	r.Alerted("recovered from a stall")
+	r.Run("ok", agenttest.Writes("work", "2"))
+	r.Alerted()
+}
+
+func TestProgressThatIsNoCommit(t *testing.T) {
+	t.Parallel()
+	r := agenttest.New(t, "[loop]\nstall_after = 1",
+		"plugins/close.sh", `echo "closed ticket $1" >> "$BOUCLE_PROGRESS_FILE"`)
+	it := r.Run("ok", agenttest.Calls("plugin_close", `{"args":["7"]}`))
+	testenv.Equal(t, "progress", fmt.Sprint(it.Progress), "[closed ticket 7]")
+	r.Run("ok", looptest.Step{Do: func(ctx context.Context, _ boucle.Request) error {
+		boucle.FromContext(ctx).AddProgress("watered the plants")
+		return nil
+	}})
+	r.Run("ok")
+	r.Run("skipped stalled")
+}
+
+func TestAnEstimateCountsTowardTheDay(t *testing.T) {
+	t.Parallel()
+	r := agenttest.New(t, "[budget]\ndaily_usd = 3")
+	cutOff := looptest.Step{Err: context.DeadlineExceeded, Usage: boucle.Usage{Unpriced: true, EstimatedUSD: 2}}
+	r.Run("failed timeout", cutOff)
+	r.Run("ok", looptest.Step{Usage: boucle.Usage{CostUSD: 1}})
+	testenv.Contains(t, r.Run("skipped budget").Detail, "about $3.00 ($2.00 of it estimated) spent today")
+}

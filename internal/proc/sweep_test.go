@@ -7,6 +7,7 @@ import (
 	"slices"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
@@ -75,4 +76,27 @@ func TestAFamilySparesThisProcessAndItsAncestors(t *testing.T) {
 func TestAProcessDescendsFromItsParentAndNotFromItself(t *testing.T) {
 	testenv.Equal(t, "parent", DescendsFrom(os.Getppid()), true)
 	testenv.Equal(t, "itself", DescendsFrom(os.Getpid()), false)
+}
+
+// The list is made up, and nothing is signalled.
+func TestAStrangerThatGetsAGroupsIDIsSpared(t *testing.T) {
+	const id = 1 << 30 // beyond any real PID
+	noon := time.Date(2026, time.March, 1, 12, 0, 0, 0, time.UTC)
+	recorded := []group{{ID: id, Started: noon, Seen: noon.Add(time.Minute)}}
+	found := func(started time.Time) int {
+		return len(family(markMembers([]process{{pid: id + 1, group: id, started: started}}, recorded), nil))
+	}
+	testenv.Equal(t, "a member whose leader has gone", found(noon.Add(time.Second)), 1)
+	testenv.Equal(t, "a later stranger", found(noon.Add(time.Hour)), 0)
+	testenv.Equal(t, "one under a clock that was set back", found(noon.Add(-time.Hour)), 0)
+}
+
+func TestPSAndTheKernelAgreeOnAStart(t *testing.T) {
+	testenv.Program(t, "/bin/ps")
+	testenv.Equal(t, "an age", parseAge("2-03:04:05"), 51*time.Hour+4*time.Minute+5*time.Second)
+	startIn := func(all []process) time.Time {
+		return all[slices.IndexFunc(all, func(p process) bool { return p.pid == os.Getpid() })].started
+	}
+	apart := startIn(listWithPS(noMark)).Sub(startIn(listProcesses(noMark, true))).Abs()
+	testenv.Equal(t, "within the slack", apart < startSlack, true)
 }

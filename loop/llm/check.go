@@ -53,6 +53,9 @@ func (c *CLI) check(ctx context.Context, dir string) (readiness, error) {
 	if err != nil {
 		return readiness{}, err
 	}
+	if err := call.claude.checkHelper(ctx, call); err != nil {
+		return readiness{}, err
+	}
 	if err := c.precheck(ctx, call); err != nil {
 		return readiness{}, err
 	}

@@ -2,6 +2,7 @@ package llm
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/claudeenv"
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/setting"
@@ -97,6 +99,26 @@ func (l claudeLogin) hasCredential() bool {
 }
 
 func (l claudeLogin) isCloud() bool { return l.provider.Name != "" && !l.provider.IsGateway() }
+
+// checkHelper runs the apiKeyHelper, if one is used, where Claude would: in a sandbox it
+// may not be found. Nothing that it prints is passed on.
+func (l claudeLogin) checkHelper(ctx context.Context, c *call) error {
+	helper := l.settings.helpers[apiKeyHelper]
+	if helper == "" || l.isCloud() {
+		return nil
+	}
+	key, err := proc.Output(ctx, proc.Cmd{
+		Args:    proc.Wrap(c.opts.Wrapper, c.req.Dir, "/bin/sh", "-c", `eval "$BOUCLE_CLAUDE_HELPER"`),
+		Dir:     c.req.Dir,
+		Env:     append(slices.Clone(c.env), "BOUCLE_CLAUDE_HELPER="+helper),
+		Timeout: checkTimeout,
+	}, maxStderrBytes)
+	if err != nil || strings.TrimSpace(key) == "" {
+		return fmt.Errorf("%w: the %s in Claude's settings gives no key in the model's environment: "+
+			"name the variables that it needs in %s", boucle.ErrAuth, apiKeyHelper, c.wording.Setting(setting.PassEnv))
+	}
+	return nil
+}
 
 // where says where a variable was set.
 func (l claudeLogin) where(name string) string {

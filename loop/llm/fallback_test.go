@@ -1,6 +1,7 @@
 package llm_test
 
 import (
+	"context"
 	"errors"
 	"testing"
 	"time"
@@ -63,16 +64,66 @@ func resetOf(t *testing.T, err error) time.Time {
 	return quota.ResetAt
 }
 
-func TestFallbackMovesOnOnlyWhenAnotherMightDo(t *testing.T) {
-	for err, want := range map[error]string{
-		boucle.ErrUnavailable: "second",
-		boucle.ErrBilling:     "second",
-		boucle.ErrAuth:        "first",
-		errors.New("odd"):     "first",
+func TestFallbackMovesOnUnlessWorkWasDone(t *testing.T) {
+	odd := errors.New("odd")
+	work := map[string]string{"half.txt": "1"}
+	usesTool := func(_ context.Context, req boucle.Request) error {
+		req.Report(boucle.Event{Tool: "post"})
+		return nil
+	}
+	for name, c := range map[string]struct {
+		first looptest.Step
+		want  string
+	}{
+		"an overload":          {looptest.Step{Err: boucle.ErrUnavailable, Files: work}, "second"},
+		"no credit":            {looptest.Step{Err: boucle.ErrBilling, Files: work}, "second"},
+		"no login":             {looptest.Step{Err: boucle.ErrAuth, Files: work}, "second"},
+		"no work":              {looptest.Step{Err: odd}, "second"},
+		"no work and no words": {looptest.Step{Text: " "}, "second"},
+		"a changed file":       {looptest.Step{Err: odd, Files: work}, "first"},
+		"a tool's effect":      {looptest.Step{Err: odd, Do: usesTool}, "first"},
+		"a spent budget":       {looptest.Step{Err: odd, Usage: boucle.Usage{CostUSD: 2}}, "first"},
 	} {
-		fallback := llm.Fallback{Runners: []boucle.LLMRunner{model("first", looptest.Step{Err: err}), model("second")}}
-		resp, runErr := fallback.Run(t.Context(), boucle.Request{})
-		testenv.Equal(t, "the last one asked, after "+err.Error(), resp.Model, want)
-		testenv.Equal(t, "failed, after "+err.Error(), runErr != nil, want == "first")
+		fallback := llm.Fallback{Runners: []boucle.LLMRunner{model("first", c.first), model("second")}}
+		resp, err := fallback.Run(t.Context(), boucle.Request{Dir: testenv.Repo(t), MaxCostUSD: 2})
+		testenv.Equal(t, "the last one asked, after "+name, resp.Model, c.want)
+		testenv.Equal(t, "failed, after "+name, err != nil, c.want == "first")
+	}
+}
+
+func TestAFaultIsNotPassedOffAsAWait(t *testing.T) {
+	odd := looptest.Step{Err: errors.New("odd")}
+	for _, steps := range [][2]looptest.Step{{odd, limitFor(time.Hour)}, {limitFor(time.Hour), odd}} {
+		fallback := llm.Fallback{Runners: []boucle.LLMRunner{model("first", steps[0]), model("second", steps[1])}}
+		_, err := fallback.Run(t.Context(), boucle.Request{})
+		testenv.Fails(t, err, "odd")
+		_, isQuota := errors.AsType[*boucle.QuotaError](err)
+		testenv.Equal(t, "a usage limit", isQuota, false)
+	}
+}
+
+func TestFallbackPassesOverAModelThatHasHadItsShare(t *testing.T) {
+	ctx, _ := inIteration(t)
+	sharer := boucle.RunnerFunc(func(context.Context, boucle.Request) (boucle.Response, error) {
+		limit := &boucle.QuotaError{ResetAt: time.Now().Add(time.Hour)}
+		return boucle.Response{Text: "Done.", Model: "first", Limit: limit}, nil
+	})
+	fallback := llm.Fallback{Runners: []boucle.LLMRunner{sharer, model("second")}}
+	for _, want := range []string{"first", "second"} {
+		resp, err := fallback.Run(ctx, boucle.Request{})
+		testenv.Must(t, err)
+		testenv.Equal(t, "who answered", resp.Model, want)
+		testenv.Equal(t, "the whole agent is to wait", resp.Limit != nil, false)
+	}
+}
+
+func TestALimitThatOutlastsItsWaitNeedsAPersonThoughAnotherModelAnswers(t *testing.T) {
+	ctx, it := inIteration(t)
+	first := model("first", limitFor(-time.Second), limitFor(time.Hour))
+	fallback := llm.Fallback{Runners: []boucle.LLMRunner{first, model("second")}}
+	for i, want := range []bool{false, true} {
+		_, err := fallback.Run(ctx, boucle.Request{})
+		testenv.Must(t, err)
+		testenv.Equal(t, "needs a person", it.Problems[i].NeedsPerson, want)
 	}
 }

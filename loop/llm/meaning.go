@@ -33,12 +33,14 @@ func (c cause) isRefusal() bool { return c != unknownCause && c != overBudget &&
 // The words by which failures are told apart. Providers reword their messages often,
 // so a pattern names ideas that have to meet in one sentence, and no whole phrase.
 const (
-	moneyWords = `\b(credits?|spend(ing)?|billing|payments?|invoices?|balance|funds|budget|caps?|overage|` +
-		`(extra|additional) usage|usage allocation|(your|this|specified) workspace('s)?|` +
-		`workspace('s)? (\w+ ){0,2}(usage|limits?|quota|owner|admin))\b`
-	shortageWords = `\b(limits?|quota|out of|insufficient|too low|require[sd]|needs?|exceed\w*|exhausted|depleted|` +
-		`reached|hit|r[au]n out|no|not enough|used up|past due|overdue|unpaid|declined|failed|disabled|turned off|` +
-		`not (enabled|active)|inactive)\b`
+	paymentWords = `\b(credits?|billing|payments?|invoices?|overage|(extra|additional) usage|usage allocation)\b`
+	unpaidWords  = `\b(require[sd]|needs?|disabled|turned off|not (enabled|active)|inactive|declined|past due|overdue|` +
+		`unpaid|payment failed|no (\w+ ){0,2}credits?)\b`
+	moneyWords    = paymentWords + `|\b(spend(ing)?|balance|funds|budget|caps?)\b`
+	shortageWords = `\b(limits?|quota|out of|insufficient|too low|exceed\w*|exhausted|depleted|reached|hit|` +
+		`r[au]n out|not enough|used up)\b`
+	// workspaceWords count only in a refusal, since a workspace is also a folder.
+	workspaceWords   = `\bworkspace\b`
 	ownersLimitWords = `\b(spend(ing)?|specified|monthly|org(anization)?'s|group's)( \S+){0,3} (limits?|caps?)\b|` +
 		`\bcredits? (\w+ )?required|\brequires (\w+ )?credits`
 	usageLimitWords = `\b(hit|reached|exceeded|exhausted|used up|used all)( of)? your( \S+){0,5} ` +
@@ -52,16 +54,18 @@ const (
 		`\b(econnrefused|enotfound|eai_again)\b|could not resolve host`
 
 	loginWords = `\b((oauth|access|refresh|auth|bearer|security|session|api|login|sso)[ _-](token|key|session)|` +
-		`credentials?|(your|this|the) (\S+ )?(organi[sz]ation|org|account|subscription|access|login|seat))\b`
+		`credentials?|access to|(your|this|the) (\S+ )?(organi[sz]ation|org|account|subscription|access|login|seat))\b`
 	withdrawnWords = `\b(revoked|expired|invalid|incorrect|not valid|disabled|suspended|deactivated|withdrawn|` +
 		`terminated|banned|removed|cancell?ed|on hold|reused|already (been )?used|no longer|` +
 		`(could not|cannot|can't|couldn't|failed to|unable to) (be )?(refresh|load|renew)\w*|` +
 		`(does not|doesn't|do not|don't) have access)\b`
 	logInWords = `not (logged|signed) in|\b(sign|log) ?in again|/login\b|failed to authenticate|invalid_grant|` +
+		`token_(reused|revoked|expired|invalid)|` +
 		`\bstatus:? 40[13]\b|\b401 unauthorized|missing environment variable|\bre-?authenticate`
 )
 
-const addressPattern = `https?://\S+`
+// addressPattern matches a URL, a path or the name of a file.
+const addressPattern = `https?://[^\s"]*[^\s".,]|\b[a-z][\w-]*[./][a-z][\w./-]*\w`
 
 // sentences returns the message in lower case, split up, and without its addresses.
 // Those have words such as "billing" that the message does not mean.
@@ -126,8 +130,10 @@ func (f failure) limitCause() cause {
 	isAboutMoney := f.httpStatus == http.StatusPaymentRequired ||
 		f.hasCode("billing_error") ||
 		f.says(`insufficient_quota|payment required|check your plan and billing`) ||
+		f.says(paymentWords, unpaidWords) ||
 		f.says(moneyWords, shortageWords) ||
-		isRefused && f.says(moneyWords)
+		f.says(`\b(your|this|the) workspace\b`, `\b(limits?|quota)\b`) ||
+		isRefused && f.says(moneyWords+"|"+workspaceWords)
 
 	switch {
 	case f.says(briefLimitWords) && (isRefused || f.says(`limit|quota`)):

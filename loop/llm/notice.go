@@ -30,6 +30,9 @@ const (
 		`(?:insufficient (?:credits?|balance|funds|quota)|out of (?:credits?|(?:extra )?usage)|too many requests|` +
 		`rate[ -]limited|not logged in|invalid api key)(?:\W*$|[,;:(]| - ))`
 
+	// accountOfWork matches words that an answer has, and no notice.
+	accountOfWork = `\b(i|my)\b`
+
 	// noticeAdvice is what follows the opening: when the limit ends, and what to do.
 	noticeAdvice = `^\W*(?:\d+\W*$|URL|(?:your |the )?(?:\S+ ){0,3}(?:will )?resets?\b|you will |you can |` +
 		`(?:please|try|retry|upgrade|visit|see|check|contact|ask|add|purchase|buy|increase|raise|switch|wait|run|` +
@@ -46,6 +49,9 @@ func isOnlyANotice(output string) bool {
 		return false
 	}
 	notice := failure{message: output}
+	if notice.says(accountOfWork) {
+		return false
+	}
 	sentences := notice.sentences()
 	opening := regexp.MustCompile(noticeOpening)
 	if !opening.MatchString(sentences[0]) || !notice.cause().isRefusal() {

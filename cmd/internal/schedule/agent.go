@@ -14,10 +14,8 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/atomicfile"
-	"github.com/boucle-go/boucle/internal/claudeenv"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/paths"
-	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/storedtime"
 	"github.com/boucle-go/boucle/loop/agent"
 )
@@ -121,7 +119,7 @@ func (s *Setup) Install(ctx context.Context, copySecrets bool) ([]boucle.Finding
 	if err := s.installJobs(ctx, copySecrets); err != nil {
 		return nil, err
 	}
-	findings := slices.Concat(Check(ctx, s.agent), s.agent.CheckAlerts(ctx))
+	findings := slices.Concat(Check(ctx, s.agent), checkProviderKeys(s.agent), s.agent.CheckAlerts(ctx))
 	if err := s.agent.Ping(ctx); err != nil {
 		findings = append(findings, boucle.Warning(area, err.Error()))
 	}
@@ -191,25 +189,6 @@ func (s *Setup) writeJobFiles(copySecrets bool) error {
 		return err
 	}
 	return atomicfile.WriteFile(stateFile(s.agent, layout.WatchdogFile), program, atomicfile.Options{Mode: 0o700})
-}
-
-// jobVariables returns those of this process's variables that a job needs.
-func jobVariables(a *agent.Agent, withSecrets bool) map[string]string {
-	// Without the choice of a provider, the job's prompts would go to another than this shell's.
-	provider := claudeenv.Chosen(os.Getenv)
-	names := append([]string{"CLAUDE_CONFIG_DIR", "CODEX_HOME"}, provider.Settings...)
-	if withSecrets {
-		names = slices.Concat(names, provider.Keys, a.EnvNames, []string{"CLAUDE_CODE_OAUTH_TOKEN"})
-	}
-	vars := map[string]string{}
-	for _, variable := range proc.Env(names...) {
-		name, value, _ := strings.Cut(variable, "=")
-		endsWithLogin := name == "TERM" || name == "TMPDIR" || strings.HasPrefix(name, "XDG_SESSION")
-		if !endsWithLogin {
-			vars[name] = value
-		}
-	}
-	return vars
 }
 
 // Due tells a job, which may tick faster than its interval, whether to run now.

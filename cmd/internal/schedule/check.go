@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/claudeenv"
 	"github.com/boucle-go/boucle/internal/humantime"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/proc"
@@ -90,6 +92,22 @@ func checkLoginsInJob(ctx context.Context, a *agent.Agent, plan agent.Plan) []bo
 			"in the scheduled job, %s fails: %s. The job's variables are in %s; %s adds this shell's",
 			f.Area, f.Message, EnvFile(a), command(a, "schedule --copy-env"))
 		findings = append(findings, boucle.Finding{Level: f.Level, Area: area, Message: message})
+	}
+	return findings
+}
+
+// checkProviderKeys warns of a key for Claude's provider that this shell has and the job
+// lacks. The job's own check cannot tell, since a cloud has other ways to log in.
+func checkProviderKeys(a *agent.Agent) []boucle.Finding {
+	inJob, _ := ReadEnv(EnvFile(a)) // a line that cannot be read counts as missing
+	provider := claudeenv.Chosen(os.Getenv)
+	var findings []boucle.Finding
+	for _, name := range provider.Keys {
+		if os.Getenv(name) != "" && inJob[name] == "" {
+			message := fmt.Sprintf("the job lacks this shell's %s, which %s may need: %s adds it",
+				name, provider.Name, command(a, "schedule --copy-env"))
+			findings = append(findings, boucle.Warning(area, message))
+		}
 	}
 	return findings
 }

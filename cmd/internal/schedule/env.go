@@ -5,11 +5,15 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle/internal/atomicfile"
+	"github.com/boucle-go/boucle/internal/claudeenv"
+	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/textfile"
+	"github.com/boucle-go/boucle/loop/agent"
 )
 
 const envHeader = "# Variables for the scheduled job, as NAME=value. Nothing is expanded.\n"
@@ -104,4 +108,23 @@ func WriteEnv(path string, vars map[string]string) error {
 		}
 	}
 	return atomicfile.WriteFile(path, []byte(b.String()), atomicfile.Options{Mode: 0o600})
+}
+
+// jobVariables returns those of this process's variables that a job needs.
+func jobVariables(a *agent.Agent, withSecrets bool) map[string]string {
+	// Without the choice of a provider, the job's prompts would go to another than this shell's.
+	provider := claudeenv.Chosen(os.Getenv)
+	names := append([]string{"CLAUDE_CONFIG_DIR", "CODEX_HOME"}, provider.Settings...)
+	if withSecrets {
+		names = slices.Concat(names, provider.Keys, a.EnvNames, []string{"CLAUDE_CODE_OAUTH_TOKEN"})
+	}
+	vars := map[string]string{}
+	for _, variable := range proc.Env(names...) {
+		name, value, _ := strings.Cut(variable, "=")
+		endsWithLogin := name == "TERM" || name == "TMPDIR" || strings.HasPrefix(name, "XDG_SESSION")
+		if !endsWithLogin {
+			vars[name] = value
+		}
+	}
+	return vars
 }

@@ -1,8 +1,10 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -24,9 +26,10 @@ func awaitIdle(ctx context.Context, a *agent.Agent, methodNames ...string) error
 		isNamed := slices.ContainsFunc(methodNames, func(name string) bool { return strings.EqualFold(name, m.Name) })
 		return isNamed && m.stopsRunningJobs && m.Installed(ctx, runName)
 	})
-	if !wouldStop {
+	if !wouldStop || !isRunning(ctx, a) {
 		return nil
 	}
+	cmp.Or(a.Config.Logger, slog.Default()).Info("waiting for the iteration to end, since launchd would kill it")
 	deadline := time.After(idlePatience)
 	for isRunning(ctx, a) {
 		select {

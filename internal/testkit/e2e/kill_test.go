@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
@@ -145,4 +148,42 @@ exec sleep 600`
 	a.run("ok")
 	testenv.Equal(t, "config at HEAD", a.git("show", "HEAD:boucle.toml")+"\n", config)
 	testenv.Absent(t, a.home, "ran")
+}
+
+// On macOS, ps shows no environment for /bin/sh and its like. Here env -i has that effect.
+func TestLeftoversThatHideTheirEnvironmentAreEnded(t *testing.T) {
+	t.Parallel()
+	// The tool has a group of its own, and its parent goes when the loop is killed.
+	const model = `
+[ -e ~/tool ] && echo done && exit
+env -i PATH="$PATH" /bin/sh -c 'echo $$ > "$0"; exec sleep 600' ~/sibling > /dev/null 2>&1 &
+env -i PATH="$PATH" %s /bin/sh -c 'echo $$ > "$0"; exec sleep 600' ~/tool > /dev/null 2>&1 &
+wait`
+	a := scripted(t, fmt.Sprintf(model, testenv.Program(t, "setsid")), "")
+	run := a.start("tool")
+	groups := filepath.Join(a.stateDir(), layout.LocalDir, layout.GroupsDir)
+	testenv.Eventually(t, "the tool's group to be on record", func() bool {
+		files, _ := filepath.Glob(groups + "/*")
+		return slices.ContainsFunc(files, func(file string) bool {
+			record, _ := os.ReadFile(file) // it may just have been replaced
+			return strings.Contains(string(record), `"id":`+strings.TrimSpace(testenv.Read(t, a.home, "tool")))
+		})
+	})
+	testenv.Must(t, run.Process.Kill())
+	testenv.Fails(t, run.Wait())
+	testenv.Equal(t, "the tool has outlived the run", testenv.Alive(t, a.home+"/tool"), true)
+
+	a.run("ok")
+	testenv.Equal(t, "the tool is alive", testenv.Alive(t, a.home+"/tool"), false)
+	testenv.Equal(t, "its sibling is alive", testenv.Alive(t, a.home+"/sibling"), false)
+}
+
+func TestAKilledCallOfClaudeCountsTowardTheDay(t *testing.T) {
+	t.Parallel()
+	a := newAgent(t, "[budget]\niteration_usd = 2\ndaily_usd = 2")
+	a.program("claude", "echo $$ > ~/started; exec sleep 600")
+	run := a.start("started")
+	testenv.Must(t, run.Process.Kill())
+	testenv.Fails(t, run.Wait())
+	testenv.Contains(t, a.run("skipped budget").Detail, "$2.00 of it estimated")
 }

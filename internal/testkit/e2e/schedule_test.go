@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
@@ -182,4 +183,48 @@ command = ['notify']`
 	testenv.Must(t, frozen.Process.Signal(syscall.SIGCONT))
 	testenv.Fails(t, frozen.Wait(), "exit status 1")
 	testenv.Equal(t, "outcome", outcome(a.lastRecord()), "failed timeout")
+}
+
+func TestAgentsOnOneMachineStartAtDifferentMinutes(t *testing.T) {
+	t.Parallel()
+	a := newAgent(t, "")
+	a.program("crontab", crontab)
+	testenv.Write(t, a.home, "crontab", "")
+	const agents = 5
+	for range agents {
+		a.dir = testenv.Repo(t, "boucle.toml", "[llm]\ncommand = ['true']")
+		a.boucle("schedule", "--method", "cron", "--interval", "5m")
+	}
+	minutes := map[string]bool{}
+	for line := range strings.Lines(testenv.Read(t, a.home, "crontab")) {
+		if strings.Contains(line, "--scheduled") {
+			minutes[strings.Fields(line)[0]] = true
+		}
+	}
+	testenv.Equal(t, "different minutes", len(minutes), agents)
+}
+
+func TestAJobGetsTheShellsChoiceOfProviderAndNotItsKey(t *testing.T) {
+	t.Parallel()
+	a := scheduled(t, "echo done", "")
+	a.env = append(a.env, "CLAUDE_CODE_USE_BEDROCK=1", "AWS_BEARER_TOKEN_BEDROCK=made-up-bedrock-key")
+	_, stderr, _ := a.try("schedule")
+	testenv.Contains(t, stderr, "lacks this shell's AWS_BEARER_TOKEN_BEDROCK", "--copy-env")
+	testenv.Contains(t, testenv.Read(t, a.stateDir(), layout.JobEnvFile), "CLAUDE_CODE_USE_BEDROCK='1'")
+	testenv.Lacks(t, testenv.Read(t, a.stateDir(), layout.JobEnvFile), "made-up-bedrock-key")
+}
+
+func TestARunThatFellOutsideTheHoursIsMadeUpFor(t *testing.T) {
+	t.Parallel()
+	inThreeDays := time.Now().UTC().AddDate(0, 0, 3).Weekday().String()
+	a := scripted(t, "echo done", "[schedule]\ndays = '"+inThreeDays+"'")
+	a.boucle("run", "--scheduled", "1d")
+	testenv.Equal(t, "outcome", outcome(a.lastRecord()), "skipped off-hours")
+
+	testenv.Contains(t, a.boucle("run", "--ignore-hours"), "ok: iteration")
+	a.run("skipped off-hours")
+
+	testenv.Write(t, a.dir, "boucle.toml", "[llm]\ncommand = ['model']")
+	a.boucle("run", "--scheduled", "1d")
+	testenv.Equal(t, "outcome", outcome(a.lastRecord()), "ok")
 }

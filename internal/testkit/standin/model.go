@@ -20,6 +20,11 @@ type Turn struct {
 	Input string
 	// LimitUntil answers that a usage limit holds until then.
 	LimitUntil time.Time
+	// Used is the part of a Claude subscription's window that is used, until UsedUntil.
+	Used      float64
+	UsedUntil time.Time
+	// Thinking is how many tokens Gemini has thought for.
+	Thinking int
 }
 
 // A Model is the endpoint behind the Claude, Codex and Gemini CLIs. Each

@@ -37,6 +37,11 @@ func answerAsClaude(w http.ResponseWriter, turn Turn, id string) {
 		})
 		return
 	}
+	if turn.Used > 0 {
+		w.Header().Set("anthropic-ratelimit-unified-status", "allowed")
+		w.Header().Set("anthropic-ratelimit-unified-5h-utilization", fmt.Sprint(turn.Used))
+		w.Header().Set("anthropic-ratelimit-unified-5h-reset", fmt.Sprint(turn.UsedUntil.Unix()))
+	}
 	message := object{
 		"id":      "msg_" + id,
 		"type":    "message",
@@ -122,7 +127,8 @@ func answerAsGemini(w http.ResponseWriter, turn Turn) {
 		"usageMetadata": object{
 			"promptTokenCount":     inputTokens,
 			"candidatesTokenCount": outputTokens,
-			"totalTokenCount":      inputTokens + outputTokens,
+			"thoughtsTokenCount":   turn.Thinking,
+			"totalTokenCount":      inputTokens + outputTokens + turn.Thinking,
 		},
 	})
 }

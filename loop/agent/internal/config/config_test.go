@@ -125,3 +125,50 @@ func TestTheManualHasEveryKey(t *testing.T) {
 		}
 	}
 }
+
+func TestNoKeyIsSuggestedThatIsNotNear(t *testing.T) {
+	for _, source := range []string{
+		"[llm]\nbase_url = 'x'",
+		"[llm]\napi_url = 'x'",
+		"[llm]\napi_key = 'x'",
+		"[agent]\ntemperature = 1",
+		"[telemetry]\non = true",
+	} {
+		_, warnings, err := config.Parse(source)
+		testenv.Must(t, err)
+		testenv.Contains(t, fmt.Sprint(warnings), "unknown key")
+		testenv.Lacks(t, fmt.Sprint(warnings), "nearest")
+	}
+}
+
+func TestHoursAndDaysAsPeopleTypeThem(t *testing.T) {
+	for want, spellings := range map[string][]string{
+		"[8h0m0s 20h0m0s] []":  {"'08:00-20:00'", "'8-20'", "' 8:00 – 20:00 '", "'8am to 8PM'", "'0800-2000'", "'8h-20h'"},
+		"[22h30m0s 6h0m0s] []": {"'22:30-06:00'", "'10.30pm-6am'"},
+		"[0s 24h0m0s] []":      {"'00:00-24:00'"},
+		"[0s 0s] [Monday Tuesday Wednesday Thursday Friday]": {
+			"''\ndays = ['mon', 'Tue', 'WED', 'thurs', 'Friday']", "''\ndays = 'Mon-Fri'", "''\ndays = ['weekdays']",
+		},
+		"[0s 0s] [Sunday Monday Saturday]": {"''\ndays = 'sat - mon'", "''\ndays = ['weekends', 'Mondays']"},
+	} {
+		for _, spelling := range spellings {
+			c, _, err := config.Parse("[schedule]\nhours = " + spelling)
+			testenv.Must(t, err)
+			testenv.Equal(t, spelling, fmt.Sprint(c.Schedule.Hours, c.Schedule.Days), want)
+		}
+	}
+	for line, want := range map[string]string{
+		"hours = '9-5'":         "morning or the afternoon",
+		"hours = '1-5pm'":       "morning or the afternoon",
+		"hours = '08:00-08:00'": "begins when it ends",
+		"hours = '08:00-25:00'": "no part of a day",
+		"hours = '08:00'":       "no part of a day",
+		"days = []":             "no day is listed",
+		"days = ['t']":          "no day of the week",
+	} {
+		_, _, err := config.Parse("[schedule]\n" + line)
+		testenv.Fails(t, err, "schedule.", want)
+	}
+	_, _, err := config.Parse("[budget]\nsubscription_share = 80")
+	testenv.Fails(t, err, "subscription_share", "0.8")
+}
