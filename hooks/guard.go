@@ -149,7 +149,8 @@ func (g Guard) warnIfEmpty(it *boucle.Iteration) {
 	it.AddProblem(boucle.Problem{
 		Source:      "guard",
 		ForOperator: true,
-		Text:        field + " is not set, so no file is protected: set it to hooks.DefaultProtected(), or use hooks.Guards",
+		Text: field + " is not set, so no file is protected: " +
+			"set it to hooks.DefaultProtected(), or use hooks.Guards",
 	})
 }
 

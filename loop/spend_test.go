@@ -137,9 +137,15 @@ func TestHours(t *testing.T) {
 
 func TestTheNextTimeIsWithinTheHoursAndAWeek(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
-		clock := rapid.Map(rapid.IntRange(0, 24*60-1), func(m int) time.Duration { return time.Duration(m) * time.Minute })
+		clock := rapid.Map(rapid.IntRange(0, 24*60-1), func(m int) time.Duration {
+			return time.Duration(m) * time.Minute
+		})
 		day := rapid.Map(rapid.IntRange(0, 6), func(d int) time.Weekday { return time.Weekday(d) })
-		hours := loop.Hours{From: clock.Draw(rt, "from"), To: clock.Draw(rt, "to"), Days: rapid.SliceOf(day).Draw(rt, "days")}
+		hours := loop.Hours{
+			From: clock.Draw(rt, "from"),
+			To:   clock.Draw(rt, "to"),
+			Days: rapid.SliceOf(day).Draw(rt, "days"),
+		}
 		now := time.Unix(rapid.Int64Range(1.7e9, 1.9e9).Draw(rt, "now"), 0)
 
 		next := hours.Next(now)

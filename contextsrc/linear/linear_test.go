@@ -173,7 +173,8 @@ func TestALongThreadGivesTheRepliesJustBeforeAComment(t *testing.T) {
 		})
 		top := server.AddComment("BOU-1", "", "ada", "The top", 2*time.Hour)
 		for i := range 30 {
-			server.AddComment("BOU-1", top, "agent", fmt.Sprintf("Reply %02d.", i), time.Hour-time.Duration(i)*time.Minute)
+			age := time.Hour - time.Duration(i)*time.Minute
+			server.AddComment("BOU-1", top, "agent", fmt.Sprintf("Reply %02d.", i), age)
 		}
 		r.Run("ok")
 		server.AddComment("BOU-1", top, "eve", "And now?", 0)

@@ -65,9 +65,10 @@ var providers = []Provider{
 	onGoogleCloud("Google Vertex AI", "CLAUDE_CODE_USE_VERTEX"),
 	onGoogleCloud("Claude on Google Cloud", "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD"),
 	{
-		Name:        "Microsoft Foundry",
-		Switch:      "CLAUDE_CODE_USE_FOUNDRY",
-		Settings:    strings.Fields(`ANTHROPIC_FOUNDRY_BASE_URL ANTHROPIC_FOUNDRY_RESOURCE AZURE_CLIENT_ID AZURE_TENANT_ID`),
+		Name:   "Microsoft Foundry",
+		Switch: "CLAUDE_CODE_USE_FOUNDRY",
+		Settings: strings.Fields(`ANTHROPIC_FOUNDRY_BASE_URL ANTHROPIC_FOUNDRY_RESOURCE
+			AZURE_CLIENT_ID AZURE_TENANT_ID`),
 		Keys:        []string{"ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_FOUNDRY_AUTH_TOKEN"},
 		AccountKeys: []string{"AZURE_CLIENT_SECRET"},
 	},

@@ -70,7 +70,10 @@ const (
 		nodes {
 			` + commentFields + ` updatedAt url parentId
 			issue { id identifier title }
-			parent { ` + commentFields + ` children(first: 10) { nodes { ` + commentFields + ` } pageInfo { hasNextPage } } }
+			parent {
+				` + commentFields + `
+				children(first: 10) { nodes { ` + commentFields + ` } pageInfo { hasNextPage } }
+			}
 		}
 		` + pageInfoFields
 )

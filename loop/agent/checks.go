@@ -111,7 +111,11 @@ func (a *Agent) checkConfig() []boucle.Finding {
 
 // checkKeeping finds what would keep a run from being recorded, or its work from being committed.
 func (a *Agent) checkKeeping(ctx context.Context, it *boucle.Iteration) []boucle.Finding {
-	return slices.Concat(a.checkGit(ctx, it), a.checkLanding(ctx), statecheck.Check(a.Config.StateDir, a.Config.Wording))
+	return slices.Concat(
+		a.checkGit(ctx, it),
+		a.checkLanding(ctx),
+		statecheck.Check(a.Config.StateDir, a.Config.Wording),
+	)
 }
 
 // checkGit says of each work tree whether the model's work there can be committed.

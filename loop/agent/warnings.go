@@ -54,7 +54,8 @@ func (w *wiring) warnOfModelSettings() {
 		w.warnf("[llm] provider = %q has no effect, so the prompt goes to %s: choose a model with [agent] model, "+
 			"or another program with [llm] command", w.toml.LLM.Provider, program)
 	}
-	hasServers := strings.Contains(w.source.files[mcpFile], `"command"`) || strings.Contains(w.source.files[mcpFile], `"url"`)
+	servers := w.source.files[mcpFile]
+	hasServers := strings.Contains(servers, `"command"`) || strings.Contains(servers, `"url"`)
 	if hasServers && !w.toml.MCP.Enable {
 		w.warnf("the servers in %s are not used: set [mcp] enable = true, or remove the file", mcpFile)
 	}

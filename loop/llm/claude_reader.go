@@ -206,9 +206,11 @@ func (r *claudeReader) finish(exitCode int, stderr string) *failure {
 		return noResult(exitCode, stderr)
 	case result.IsError: // the subtype says "success" even then
 		return &failure{
-			message:     cmp.Or(result.Result, strings.Join(result.Errors, "; "), result.Subtype),
-			httpStatus:  result.HTTPStatus,
-			codes:       []string{result.Subtype, result.TerminalReason, result.APIError, result.APIErrorType, r.errorKind},
+			message:    cmp.Or(result.Result, strings.Join(result.Errors, "; "), result.Subtype),
+			httpStatus: result.HTTPStatus,
+			codes: []string{
+				result.Subtype, result.TerminalReason, result.APIError, result.APIErrorType, r.errorKind,
+			},
 			resetAt:     r.rateLimit.refusedUntil(),
 			loginAdvice: r.claude.advice(r.call),
 		}

@@ -69,7 +69,8 @@ func (l claudeRateLimit) beyondShare(share float64, wording boucle.Wording, now 
 		if window.Utilization >= share {
 			const percent = 100
 			name = strings.ReplaceAll(name, "_", "-")
-			waitFor(window, fmt.Sprintf("%.0f%% of the subscription's %s window is used", window.Utilization*percent, name))
+			used := window.Utilization * percent
+			waitFor(window, fmt.Sprintf("%.0f%% of the subscription's %s window is used", used, name))
 		}
 	}
 

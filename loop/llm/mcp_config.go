@@ -81,7 +81,8 @@ func (c *call) addUserServer(written string, raw json.RawMessage) {
 	name := regexp.MustCompile(`[^\w-]`).ReplaceAllString(written, "_")
 	var entry jsonObject
 	if err := json.Unmarshal(raw, &entry); err != nil || entry == nil {
-		c.warnOfConfig(`%q is ignored, since it is no server: write {"mcpServers": {"NAME": {"command": "…"}}}`, written)
+		const example = `{"mcpServers": {"NAME": {"command": "…"}}}`
+		c.warnOfConfig("%q is ignored, since it is no server: write %s", written, example)
 		return
 	}
 	_, isTaken := c.servers[name]

@@ -46,7 +46,8 @@ func TestFailuresAreToldApartByMeaning(t *testing.T) {
 			"unexpected status 403 Forbidden",
 		},
 		"quota usage-limit": {
-			"You've hit your usage limit. Visit https://example.com/billing to purchase more credits or try again at 8:00 PM.",
+			"You've hit your usage limit. Visit https://example.com/billing " +
+				"to purchase more credits or try again at 8:00 PM.",
 			"You're out of extra usage · resets Jan 4, 8pm (Europe/Budapest)",
 			"You have now reached your current weekly Opus limit",
 			"You're out of Codex messages",

@@ -61,9 +61,10 @@ func TestACallOfClaudeThatIsCutOffIsEstimated(t *testing.T) {
 func TestACallThatNeverBeganIsFree(t *testing.T) {
 	t.Parallel()
 	for name, runner := range map[string]*llm.CLI{
-		"a bad flag":   fakeClaude(t, "echo unknown option >&2; exit 1", llm.Options{}),
-		"no program":   llm.Claude(llm.Options{Program: "/no/such/claude"}),
-		"no network":   fake(t, llm.Codex, prints(`{"type":"turn.failed","error":{"message":"Connection failed"}}`), llm.Options{}),
+		"a bad flag": fakeClaude(t, "echo unknown option >&2; exit 1", llm.Options{}),
+		"no program": llm.Claude(llm.Options{Program: "/no/such/claude"}),
+		"no network": fake(t, llm.Codex, prints(`{"type":"turn.failed","error":{"message":"Connection failed"}}`),
+			llm.Options{}),
 		"no login":     llm.Command([]string{"sh", "-c", "echo Not logged in; false"}, llm.Options{}),
 		"only a limit": llm.Command([]string{"echo", "Usage limit reached"}, llm.Options{}),
 	} {
@@ -102,7 +103,8 @@ func TestATurnWithNoClosingWords(t *testing.T) {
 	t.Parallel()
 	for name, runner := range map[string]*llm.CLI{
 		"claude": fakeClaude(t, prints(
-			`{"type":"assistant","message":{"content":[{"type":"text","text":"Saved."},{"type":"tool_use","name":"Write"}]}}`,
+			`{"type":"assistant","message":{"content":[{"type":"text","text":"Saved."},`+
+				`{"type":"tool_use","name":"Write"}]}}`,
 			`{"type":"result","result":""}`), llm.Options{}),
 		"gemini": fake(t, llm.Gemini, prints(
 			`{"type":"message","role":"assistant","content":"Saved."}`,

@@ -15,7 +15,8 @@ import (
 func TestRealClaudeGoesToBedrockAndNotToAnthropic(t *testing.T) {
 	a, anthropic := withCLI(t, "claude", "")
 	_, bedrock := withCLI(t, "claude", "")
-	testenv.Write(t, a.home, ".claude/settings.json", `{"env": {"CLAUDE_CODE_USE_BEDROCK": "1", "AWS_REGION": "us-east-1",
+	testenv.Write(t, a.home, ".claude/settings.json", `{"env": {"CLAUDE_CODE_USE_BEDROCK": "1",
+		"AWS_REGION": "us-east-1",
 		"AWS_BEARER_TOKEN_BEDROCK": "made-up-bedrock-key", "ANTHROPIC_BEDROCK_BASE_URL": "`+bedrock.URL+`"}}`)
 	testenv.Contains(t, a.boucle("doctor"), "billed to your account at Amazon Bedrock")
 
@@ -29,7 +30,8 @@ func TestRealClaudeGoesToBedrockAndNotToAnthropic(t *testing.T) {
 func TestRealClaudeUsesTheKeyHelper(t *testing.T) {
 	a, _ := withCLI(t, "claude", "")
 	a.env = append(a.env, "CLAUDE_CODE_OAUTH_TOKEN=")
-	testenv.Write(t, a.home, ".claude/settings.json", `{"apiKeyHelper": "touch ~/'was asked' && echo made-up-helper-key"}`)
+	testenv.Write(t, a.home, ".claude/settings.json",
+		`{"apiKeyHelper": "touch ~/'was asked' && echo made-up-helper-key"}`)
 	testenv.Contains(t, a.boucle("doctor"), "billed to the owner of the API key", "apiKeyHelper")
 	testenv.Must(t, os.Remove(a.home+"/was asked"))
 	a.run("ok")
@@ -63,7 +65,8 @@ const twoServers = `{"mcpServers": {
 		"args": ["-c", "printf '%s\\n' \"$API_KEY\" \"$PORT\" \"$PW\" \"$1\" \"$2\" > \"$0\"",
 			"${HOME}/tides", "${HOME}/charts", "$HOME"],
 		"env": {"API_KEY": "key of tides", "PORT": "${HARBOUR:-brest}", "PW": "ab$cdef"}},
-	"the.winds": {"command": "sh", "args": ["-c", "env > \"$0\"", "${HOME}/winds"], "env": {"API_KEY": "key of winds"}}}}`
+	"the.winds": {"command": "sh", "args": ["-c", "env > \"$0\"", "${HOME}/winds"],
+		"env": {"API_KEY": "key of winds"}}}}`
 
 func TestEachRealCLIReadsServersAlike(t *testing.T) {
 	for cli, model := range map[string]string{"claude": "sonnet", "codex": "gpt-5.4", "gemini": "gemini-2.5-pro"} {
@@ -102,7 +105,8 @@ func TestRealGeminiHasNoShellWhateverTheUserAllows(t *testing.T) {
 	testenv.Write(t, a.home,
 		".gemini/settings.json", strings.Replace(settings, `"security"`, allowShell+`, "security"`, 1),
 		".gemini/policies/mine.toml", "[[rule]]\ntoolName = 'run_shell_command'\ndecision = 'allow'\npriority = 999\n")
-	model.Then(turn{Tool: "run_shell_command", Input: `{"command":"touch shell.txt"}`}, turn{Text: "No.", Thinking: 9000})
+	model.Then(turn{Tool: "run_shell_command", Input: `{"command":"touch shell.txt"}`})
+	model.Then(turn{Text: "No.", Thinking: 9000})
 
 	rec := a.run("ok")
 	testenv.Absent(t, a.dir, "shell.txt")

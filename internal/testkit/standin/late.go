@@ -102,8 +102,12 @@ func (l *Late) createPost(w http.ResponseWriter, path, key string, body []byte) 
 	for _, post := range l.posts {
 		if target, found := post.duplicateIn(request, l.now()); found && !l.KeepsDuplicates {
 			answer(w, http.StatusConflict, object{
-				"error":   "This exact content was posted to this account within the last 24 hours.",
-				"details": object{"existingPostId": post.id, "platform": target.Platform, "accountId": target.AccountID},
+				"error": "This exact content was posted to this account within the last 24 hours.",
+				"details": object{
+					"existingPostId": post.id,
+					"platform":       target.Platform,
+					"accountId":      target.AccountID,
+				},
 			})
 			return
 		}
