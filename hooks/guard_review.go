@@ -27,6 +27,8 @@ type Undone struct {
 	Time time.Time `json:"time"`
 	// Copy is a file with the changed content, or "" if the file was removed.
 	Copy string `json:"copy"`
+	// Outdated says that the file has been edited since, so the change can no longer be accepted.
+	Outdated bool `json:"outdated,omitempty"`
 }
 
 func (u Undone) sameFile(other Undone) bool { return u.Dir == other.Dir && u.Path == other.Path }
@@ -97,6 +99,7 @@ func (g Guard) Undone() ([]Undone, error) {
 		if record.After.exists() {
 			change.Copy = g.blobPath(record.After)
 		}
+		change.Outdated, _ = record.isOutdated() // Accept reports a file that cannot be read
 		changes = append(changes, change)
 	}
 	return changes, nil
@@ -112,12 +115,20 @@ func (g Guard) Accept(u Undone) error {
 	return g.removeRecord(u, g.redo)
 }
 
-func (g Guard) redo(record undoneRecord) error {
-	current, err := readVersion(filepath.Join(record.Dir, record.Path), nil)
+func (r undoneRecord) isOutdated() (bool, error) {
+	current, err := readVersion(filepath.Join(r.Dir, r.Path), nil)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, err
+	}
+	return current.Hash != r.Before.Hash && current.Hash != r.After.Hash, nil
+}
+
+func (g Guard) redo(record undoneRecord) error {
+	outdated, err := record.isOutdated()
+	if err != nil {
 		return err
 	}
-	if current.Hash != record.Before.Hash && current.Hash != record.After.Hash {
+	if outdated {
 		return fmt.Errorf("%s has been edited since: take what you want from %s, then discard the change",
 			record.Path, g.blobPath(record.After))
 	}

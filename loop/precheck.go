@@ -39,11 +39,11 @@ func (r *run) workTreeErrors(ctx context.Context) []error {
 		if workTree.Name == boucle.AgentTree {
 			continue
 		}
-		var repo *git.Repo
-		if t := r.treeNamed(workTree.Name); t != nil {
-			repo = t.repo
+		if t := r.treeNamed(workTree.Name); t != nil && t.repo != nil && t.before != nil {
+			errs = append(errs, t.repo.CheckWritable()) // the survey has read it
+			continue
 		}
-		err := r.checkRepo(ctx, workTree.Dir, repo)
+		err := r.checkRepo(ctx, workTree.Dir)
 		if errors.Is(err, git.ErrNoRepo) {
 			err = nil
 		}
@@ -57,23 +57,22 @@ func (r *run) pusherErrors(ctx context.Context) []error {
 	errs := make([]error, len(r.cfg.Pushers))
 	for i, pusher := range r.cfg.Pushers {
 		if dir, _, says := checkoutOf(pusher); says && r.pusherClaims[i] == nil {
-			errs[i] = r.checkRepo(ctx, dir, nil)
+			errs[i] = r.checkRepo(ctx, dir)
 		}
 	}
 	return errs
 }
 
-// checkRepo returns what keeps any commit from being made in dir. Repo is nil
-// unless the run has opened it already.
-func (r *run) checkRepo(ctx context.Context, dir string, repo *git.Repo) error {
-	if repo != nil {
-		return repo.CheckWritable()
-	}
-	opened, err := r.openRepo(ctx, dir)
+// checkRepo returns what keeps any commit from being made in dir.
+func (r *run) checkRepo(ctx context.Context, dir string) error {
+	repo, err := r.openRepo(ctx, dir)
 	if err != nil {
 		return err
 	}
-	return opened.CheckWritable()
+	if _, err := repo.Status(ctx); err != nil {
+		return fmt.Errorf("git cannot read %s: %w", dir, err)
+	}
+	return repo.CheckWritable()
 }
 
 // joinIfAll joins errs, unless one of them is nil.

@@ -19,5 +19,8 @@ func Check(ctx context.Context, dir string) error {
 	if err := repo.CheckWritable(); err != nil {
 		return err
 	}
+	if _, err := repo.Status(ctx); err != nil {
+		return fmt.Errorf("git cannot read %s, so nothing there is committed: %w", dir, err)
+	}
 	return repo.CheckIdle()
 }

@@ -24,11 +24,13 @@ func FromEnv(except ...string) []string {
 	return values
 }
 
+// MinEnvLength is the length of the shortest value of a variable that is taken for a secret.
+const MinEnvLength = 12
+
 func looksSecret(name, value string) bool {
-	const minEnvLength = 12
 	endings := []string{"KEY", "TOKEN", "SECRET", "PASSWORD"}
 	lastWord := name[strings.LastIndexByte(name, '_')+1:]
-	if !slices.Contains(endings, lastWord) || len(value) < minEnvLength {
+	if !slices.Contains(endings, lastWord) || len(value) < MinEnvLength {
 		return false
 	}
 	isPath := strings.ContainsAny(value[:1], "/~.")

@@ -47,7 +47,7 @@ func (a *Agent) Check(ctx context.Context, scopes ...boucle.Scope) []boucle.Find
 		}
 		if !keepingChecked && (scope == boucle.ScopeFiles || scope == boucle.ScopeServices) {
 			keepingChecked = true
-			findings = append(findings, a.checkKeeping(ctx, it)...)
+			findings = append(findings, a.checkKeeping(ctx, it, slices.Contains(scopes, boucle.ScopeServices))...)
 		}
 		findings = append(findings, a.checkModels(ctx, scope, it)...)
 		findings = append(findings, a.checkOtherParts(ctx, scope, it)...)
@@ -110,12 +110,16 @@ func (a *Agent) checkConfig() []boucle.Finding {
 }
 
 // checkKeeping finds what would keep a run from being recorded, or its work from being committed.
-func (a *Agent) checkKeeping(ctx context.Context, it *boucle.Iteration) []boucle.Finding {
-	return slices.Concat(
-		a.checkGit(ctx, it),
-		a.checkLanding(ctx),
-		statecheck.Check(a.Config.StateDir, a.Config.Wording),
-	)
+// Unless the agent is to run here, the branch is only warned of: a build server
+// validates the files on a detached HEAD.
+func (a *Agent) checkKeeping(ctx context.Context, it *boucle.Iteration, isToRun bool) []boucle.Finding {
+	landing := a.checkLanding(ctx)
+	if !isToRun {
+		for i := range landing {
+			landing[i].Level = boucle.LevelWarning
+		}
+	}
+	return slices.Concat(a.checkGit(ctx, it), landing, statecheck.Check(a.Config.StateDir, a.Config.Wording))
 }
 
 // checkGit says of each work tree whether the model's work there can be committed.

@@ -163,3 +163,14 @@ func TestAKilledModelsConfigurationIsNotUsedForWantOfAGoodCopy(t *testing.T) {
 	r.Run("ok")
 	testenv.Equal(t, "the limit", r.Open().Budget.DailyUSD, 5)
 }
+
+func TestNoModelIsCalledForARepositoryThatGitCannotRead(t *testing.T) {
+	t.Parallel()
+	app := testenv.Repo(t, "main.go", "package main")
+	tree := testenv.Git(t, app, "rev-parse", "HEAD^{tree}")
+	testenv.Must(t, os.Remove(filepath.Join(app, ".git/objects", tree[:2], tree[2:])))
+	r := agenttest.New(t, "[[repos]]\nname = 'app'\nedit = true\npath = '"+app+"'")
+
+	testenv.Contains(t, r.Run("failed commit").Detail, "no model is called", "git cannot read "+app)
+	testenv.Contains(t, fmt.Sprint(r.Open().Validate(t.Context())), "git cannot read "+app)
+}

@@ -78,6 +78,12 @@ func TestABudgetThatIsLoweredDuringARunStands(t *testing.T) {
 	testenv.Contains(t, r.Run("skipped budget").Detail, "of $5.00")
 	_, err := r.Open().DiscardUndone(t.Context())
 	testenv.Must(t, err)
+	r.Run("ok", during("daily_usd = 10", "daily_usd = 5", "stall_after = 9", "stall_after = 0"))
+	r.Run("skipped budget")
+
+	// A person's later edit has the last word.
+	raised := strings.Replace(testenv.Read(t, r.Dir, "boucle.toml"), "daily_usd = 10", "daily_usd = 50", 1)
+	testenv.Write(t, r.Dir, "boucle.toml", raised)
 	r.Run("ok")
 }
 

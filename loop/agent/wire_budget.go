@@ -16,12 +16,12 @@ func onlyLowersBudget(edit hooks.Edit) bool {
 
 // applyUndoneLimits makes the budget as strict as that in the latest change to
 // boucle.toml that the guard has undone. Such a change did more than lower the budget,
-// and the rest of it waits for a person.
+// and the rest of it waits for a person. A later edit of the file has the last word.
 func (w *wiring) applyUndoneLimits() {
 	changes, _ := w.Guard.Undone() // the guard reports its own trouble
 	latest := ""
 	for _, change := range changes {
-		if change.Tree == boucle.AgentTree && change.Path == config.FileName {
+		if change.Tree == boucle.AgentTree && change.Path == config.FileName && !change.Outdated {
 			latest = change.Copy
 		}
 	}

@@ -50,6 +50,9 @@ type call struct {
 	it    *boucle.Iteration
 	state *boucle.State
 
+	// hasNoFolder says that req.Dir is an empty folder, made for this call.
+	hasNoFolder bool
+
 	args  []string
 	env   []string
 	stdin string
@@ -117,6 +120,7 @@ func (c *call) resolveDir() error {
 			return err
 		}
 		c.req.Dir = temp
+		c.hasNoFolder = true
 	}
 	dir, err := filepath.Abs(c.req.Dir)
 	if err != nil {

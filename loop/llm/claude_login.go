@@ -14,6 +14,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/claudeenv"
 	"github.com/boucle-go/boucle/internal/proc"
+	"github.com/boucle-go/boucle/internal/secret"
 	"github.com/boucle-go/boucle/internal/setting"
 )
 
@@ -46,7 +47,7 @@ func setUpClaude(c *call) error {
 		if err != nil {
 			return err
 		}
-		if c.opts.Ambient {
+		if c.opts.Ambient && !c.hasNoFolder {
 			settings.overlay(project)
 		} else {
 			unread = append(unread, project)
@@ -59,8 +60,8 @@ func setUpClaude(c *call) error {
 	// A repository's file is not followed, since it could send the login anywhere.
 	for _, project := range unread {
 		if choice := project.choiceNotIn(c, settings); choice != "" {
-			return settingsError("%s sets %s, which a run does not read, so the prompt would go elsewhere: "+
-				"move that to %s, or switch on %s", project.path, choice, userPath, c.wording.Setting(setting.Ambient))
+			return settingsError("%s sets %s, which this call does not read, so the prompt would go elsewhere: "+
+				"move that to %s", project.path, choice, userPath)
 		}
 	}
 	return nil
@@ -89,7 +90,10 @@ func (l *claudeLogin) passVariables(c *call) {
 	}
 	c.env = append(c.env, c.opts.Env...)
 	for _, name := range keys {
-		c.addSecret(c.getenv(name))
+		// A local gateway is given a word such as "lmstudio", which files may hold too.
+		if key := c.getenv(name); len(key) >= secret.MinEnvLength {
+			c.addSecret(key)
+		}
 	}
 }
 

@@ -35,13 +35,18 @@ type claudeSettings struct {
 }
 
 // claudeSettingsPaths returns the user's settings file, and those of the folder
-// to work in. Each overrides the ones before it.
+// to work in. Each overrides the ones before it. A call that has no folder, such as
+// a consultation, is about the agent's work all the same.
 func claudeSettingsPaths(c *call) (user string, project []string) {
 	const folder = ".claude"
+	dir := c.req.Dir
+	if c.hasNoFolder && c.it != nil && c.it.Dir != "" {
+		dir = c.it.Dir
+	}
 	userDir := cmp.Or(c.getenv("CLAUDE_CONFIG_DIR"), filepath.Join(c.getenv("HOME"), folder))
 	return filepath.Join(userDir, "settings.json"), []string{
-		filepath.Join(c.req.Dir, folder, "settings.json"),
-		filepath.Join(c.req.Dir, folder, "settings.local.json"),
+		filepath.Join(dir, folder, "settings.json"),
+		filepath.Join(dir, folder, "settings.local.json"),
 	}
 }
 

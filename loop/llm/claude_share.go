@@ -61,7 +61,7 @@ func (l claudeRateLimit) beyondShare(share float64, wording boucle.Wording, now 
 		}
 		limit = &boucle.QuotaError{
 			ResetAt: end,
-			Message: fmt.Sprintf("%s, and %s leaves the rest to its owner; %s allows one more call", cause,
+			Message: fmt.Sprintf("%s, and %s leaves the rest to its owner; %s ends this wait", cause,
 				wording.Setting(setting.SubscriptionShare), wording.Command("resume", "loop.Loop.Resume")),
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ func addCodexServer(c *call, name string) {
 	switch {
 	case server.URL == "":
 		fields = append(fields, codexLauncher(c, name, server)...)
-	case secret.Find(server.URL, secret.FromEnv()) != "":
+	case secret.Find(server.URL, secret.FromEnv()) != "" || fillsInASecret(string(c.servers[name]), server.URL):
 		c.warnOfConfig("the server %q is left out, since its url holds a secret, which Codex would show "+
 			"to every user of this machine: send it in a header", name)
 		return
@@ -40,6 +41,22 @@ func addCodexServer(c *call, name string) {
 		fields = append(fields, "url="+tomlString(server.URL), "env_http_headers="+codexHeaders(c, server))
 	}
 	c.addArgs("-c", "mcp_servers."+name+"="+tomlTable(fields))
+}
+
+// fillsInASecret reports whether a variable has put into address what may be a
+// secret: a password, or a long word after the host. Written is the server's entry.
+func fillsInASecret(written, address string) bool {
+	if !strings.Contains(written, "${") {
+		return false
+	}
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.User != nil {
+		return true
+	}
+	words := strings.FieldsFunc(parsed.RequestURI(), func(r rune) bool { return strings.ContainsRune("/?&=", r) })
+	return slices.ContainsFunc(words, func(word string) bool {
+		return len(word) >= secret.MinEnvLength && !strings.Contains(written, word)
+	})
 }
 
 // codexHeaders returns the table that maps each header to a variable with its value.

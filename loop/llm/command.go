@@ -71,7 +71,11 @@ func (r *commandReader) finish(exitCode int, stderr string) *failure {
 		// The program may have explained itself on either stream.
 		explanation := text.Tail(output, maxMessageBytes) + "\n" + stderr
 		failed := noResult(exitCode, strings.TrimSpace(explanation))
+		failed.telling = errorLines(text.Tail(output, maxMessageBytes), stderr)
 		failed.wasCutOff = true
+		if output != "" && !isOnlyANotice(output) {
+			r.countCutOff() // whatever stopped it, it may have been paid for
+		}
 		return failed
 	}
 	if said := cmp.Or(output, strings.TrimSpace(stderr)); isOnlyANotice(said) {
@@ -80,4 +84,19 @@ func (r *commandReader) finish(exitCode int, stderr string) *failure {
 	r.resp.Text = output
 	r.guessReply(output, "")
 	return nil
+}
+
+// errorLines leaves out of a failed program's words the account of its work, which
+// may speak of limits and payments too. The last line of all is always kept.
+func errorLines(output, stderr string) string {
+	stderr = strings.TrimSpace(text.Tail(stderr, maxQuotedStderrBytes))
+	lines := strings.Split(output, "\n")
+	var kept []string
+	for i, line := range lines {
+		isLast := i == len(lines)-1 && stderr == ""
+		if isLast || strings.Contains(strings.ToLower(line), "error") || isOnlyANotice(line) {
+			kept = append(kept, line)
+		}
+	}
+	return strings.Join(append(kept, stderr), "\n")
 }

@@ -28,6 +28,8 @@ var errOverBudget = errors.New("the work so far is kept")
 // A failure is what a program said when it failed.
 type failure struct {
 	message string
+	// telling, if set, is the part of message by which the cause is judged.
+	telling string
 	// httpStatus is the provider's, or zero if it is not known.
 	httpStatus int
 	// codes are the names that the program or the provider gave the error.

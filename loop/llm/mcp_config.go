@@ -150,7 +150,9 @@ func (c *call) expandVariables(server, value string) string {
 		if found, isSet := lookupIn(c.env, name); isSet {
 			return found
 		}
-		if c.withholds(name) {
+		if strings.Contains(name, ":") {
+			c.warnOfConfig("the server %q reads %s, which only an editor fills in: write ${NAME}", server, reference)
+		} else if c.withholds(name) {
 			c.warnOfConfig("the server %q reads %s, which is set but withheld: add it to %s",
 				server, name, c.wording.Setting(setting.PassEnv))
 		} else if !hasFallback && !strings.HasPrefix(name, "BOUCLE_") { // a check has no iteration's variables

@@ -24,7 +24,8 @@ func TestTheShapesOfAListOfServers(t *testing.T) {
 		`{"mcpServers": {"tides": {"url": "https://tides.example/mcp"}, "off": {"command": "x", "disabled": true}}}`,
 	} {
 		dir := testenv.Dir(t)
-		claude := fakeClaude(t, "cat .boucle-tmp-*/mcp.json > seen; "+printResult, llm.Options{MCPConfig: []byte(config)})
+		claude := fakeClaude(t, "cat .boucle-tmp-*/mcp.json > seen; "+printResult,
+			llm.Options{MCPConfig: []byte(config)})
 		resp, err := claude.Run(t.Context(), boucle.Request{Prompt: "Hello.", Dir: dir})
 		testenv.Must(t, err)
 		testenv.Equal(t, config, testenv.Read(t, dir, "seen"),
@@ -80,7 +81,8 @@ func TestACodexSandboxThatCannotStart(t *testing.T) {
 		testenv.Equal(t, "needs a person", boucle.NeedsPerson(err), true)
 		testenv.Equal(t, "another model might do", errors.Is(err, boucle.ErrUnavailable), true)
 
-		_, err = fake(t, llm.Codex, prints(worked, failed)+codexAnswers, llm.Options{}).Run(t.Context(), boucle.Request{})
+		codex := fake(t, llm.Codex, prints(worked, failed)+codexAnswers, llm.Options{})
+		_, err = codex.Run(t.Context(), boucle.Request{})
 		testenv.Must(t, err)
 	}
 }

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"net/http"
 	"regexp"
 	"slices"
@@ -34,8 +35,8 @@ func (c cause) isRefusal() bool { return c != unknownCause && c != overBudget &&
 // so a pattern names ideas that have to meet in one sentence, and no whole phrase.
 const (
 	paymentWords = `\b(credits?|billing|payments?|invoices?|overage|(extra|additional) usage|usage allocation)\b`
-	unpaidWords  = `\b(require[sd]|needs?|disabled|turned off|not (enabled|active)|inactive|declined|past due|overdue|` +
-		`unpaid|payment failed|no (\w+ ){0,2}credits?)\b`
+	unpaidWords  = `\b(require[sd]|needs?|disabled|turned off|not (enabled|active)|inactive|declined|past due|` +
+		`overdue|unpaid|payment failed|no (\w+ ){0,2}credits?)\b`
 	moneyWords    = paymentWords + `|\b(spend(ing)?|balance|funds|budget|caps?)\b`
 	shortageWords = `\b(limits?|quota|out of|insufficient|too low|exceed\w*|exhausted|depleted|reached|hit|` +
 		`r[au]n out|not enough|used up)\b`
@@ -47,20 +48,23 @@ const (
 		`(limits?|quota|capacity|allowance)\b|you've hit your|` +
 		`\b(usage|weekly|daily|monthly|session|hour|plan)( \S+){0,2} (limits?|quota)\b|` +
 		`\bout of( \S+){0,2} (usage|messages)\b`
-	briefLimitWords = `not your usage limit|\bper (min|minute|second)\b|\b[rt]pm\b|\bretry (in|after) \d`
-	rateLimitWords  = `\b(status|error|code|http):? \(?429\b|too many requests|\brate[ _-]?limit`
-	overloadWords   = `overloaded|at capacity|high demand|no capacity available|unexpected status 5`
-	networkWords    = `connection (refused|failed|error)|unable to connect|fetch failed|network is unreachable|` +
+	briefLimitWords = `not your usage limit|\bper[ -](min|minute|second)\b|\b[rt]pm\b|` +
+		`\bretry (in|after) [\d.]+ ?(ms|s|secs?|seconds?)\b`
+	tooLongWords   = `prompt is too long|exceeds 10mb|context window|exceeds the maximum`
+	rateLimitWords = `\b(status|error|code|http):? \(?429\b|rejected \(429\)|too many requests|\brate[ _-]?limit`
+	overloadWords  = `overloaded|at capacity|high demand|no capacity available|unexpected status 5`
+	networkWords   = `connection (refused|failed|error)|unable to connect|fetch failed|network is unreachable|` +
 		`\b(econnrefused|enotfound|eai_again)\b|could not resolve host`
 
 	loginWords = `\b((oauth|access|refresh|auth|bearer|security|session|api|login|sso)[ _-](token|key|session)|` +
 		`credentials?|access to|(your|this|the) (\S+ )?(organi[sz]ation|org|account|subscription|access|login|seat))\b`
 	withdrawnWords = `\b(revoked|expired|invalid|incorrect|not valid|disabled|suspended|deactivated|withdrawn|` +
-		`terminated|banned|removed|cancell?ed|on hold|reused|already (been )?used|no longer|` +
+		`terminated|banned|leaked|turned off|` +
+		`removed|cancell?ed|on hold|reused|already (been )?used|no longer|` +
 		`(could not|cannot|can't|couldn't|failed to|unable to) (be )?(refresh|load|renew)\w*|` +
 		`(does not|doesn't|do not|don't) have access)\b`
 	logInWords = `not (logged|signed) in|\b(sign|log) ?in again|/login\b|failed to authenticate|invalid_grant|` +
-		`token_(reused|revoked|expired|invalid)|` +
+		`token_(reused|revoked|expired|invalid)|token (is|has) expired|` +
 		`\bstatus:? 40[13]\b|\b401 unauthorized|missing environment variable|\bre-?authenticate`
 )
 
@@ -70,7 +74,7 @@ const addressPattern = `https?://[^\s"]*[^\s".,]|\b[a-z][\w-]*[./][a-z][\w./-]*\
 // sentences returns the message in lower case, split up, and without its addresses.
 // Those have words such as "billing" that the message does not mean.
 func (f failure) sentences() []string {
-	message := strings.ToLower(strings.ReplaceAll(f.message, "’", "'"))
+	message := strings.ToLower(strings.ReplaceAll(cmp.Or(f.telling, f.message), "’", "'"))
 	message = regexp.MustCompile(addressPattern).ReplaceAllString(message, "URL")
 	return regexp.MustCompile(`[.!?]\s+|\s*[\n·∙•|]\s*`).Split(strings.TrimSpace(message), -1)
 }
@@ -99,7 +103,9 @@ func (f failure) cause() cause {
 		return overBudget
 	case f.hasCode("error_max_turns"):
 		return unknownCause
-	case f.hasCode("prompt_too_long") || f.says(`prompt is too long|exceeds 10mb|context window|exceeds the maximum`):
+	case f.httpStatus == http.StatusUnauthorized && !f.says(moneyWords):
+		return loginRefused
+	case f.hasCode("prompt_too_long") || f.says(tooLongWords) && !f.isUnpaid():
 		return promptTooLong
 	}
 	if limit := f.limitCause(); limit != unknownCause {
@@ -127,16 +133,16 @@ func (f failure) limitCause() cause {
 	hasEnd := !f.resetAt.IsZero()
 	isLimit := f.hasCode("usage_limit_reached") || f.says(usageLimitWords) || hasEnd && f.says(`limit|quota|usage`)
 	isRefused := isLimit || f.httpStatus == http.StatusTooManyRequests
-	isAboutMoney := f.httpStatus == http.StatusPaymentRequired ||
-		f.hasCode("billing_error") ||
-		f.says(`insufficient_quota|payment required|check your plan and billing`) ||
-		f.says(paymentWords, unpaidWords) ||
-		f.says(moneyWords, shortageWords) ||
+	isAboutMoney := f.isUnpaid() ||
+		f.says(moneyWords, shortageWords) && !f.says(`max_(output_)?tokens`) ||
+		!isLimit && f.says(`\b(seat|plan|subscription)\b`, `\bupgrade to\b|\bdoes(n't| not) include\b`) ||
 		f.says(`\b(your|this|the) workspace\b`, `\b(limits?|quota)\b`) ||
 		isRefused && f.says(moneyWords+"|"+workspaceWords)
 
 	switch {
 	case f.says(briefLimitWords) && (isRefused || f.says(`limit|quota`)):
+		return throttled
+	case f.says(`\brate[ _-]?limit`, workspaceWords) && !f.says(moneyWords):
 		return throttled
 	case isAboutMoney && !hasEnd:
 		return outOfMoney
@@ -146,6 +152,14 @@ func (f failure) limitCause() cause {
 		return usageLimit
 	}
 	return unknownCause
+}
+
+// isUnpaid reports whether f asks for money outright.
+func (f failure) isUnpaid() bool {
+	return f.httpStatus == http.StatusPaymentRequired ||
+		f.hasCode("billing_error") ||
+		f.says(`insufficient_quota|payment required|check your plan and billing`) ||
+		f.says(paymentWords, unpaidWords)
 }
 
 func (f failure) isLoginRefused() bool {

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,7 +11,7 @@ import (
 const maxNoticeBytes = 1000
 
 // noticeWords holds a word of every notice.
-const noticeWords = "limit quota cap credit balance funds usage workspace account org token key requests logged"
+const noticeWords = "limit quota cap credit balance funds usage workspace account org token key request logged error"
 
 // The sentences of a notice. They are matched from their start, since an answer may
 // speak of limits too, as in "Added a rate limit to the login page".
@@ -21,7 +22,12 @@ const (
 	// in the past, with which an account of work would begin.
 	noticeSubject = `(?:(?:[\w'.-]*(?:[^d\W]|[^e\W]d)|specified|allotted|prepaid) ){0,5}`
 
-	noticeOpening = noticePrefix + `(?:` +
+	// addressesUser matches a sentence that no account of work begins with.
+	addressesUser = `^\W*(?:api error\b|error code: \d|(?:your|this) (?:\S+ ){0,2}` +
+		`(?:balance|credits?|project|workspace|account|org|organi[sz]ation|token|key|allocation|subscription) ` +
+		`(?:\w+ ){0,3}(?:too low|exceeded|reached|hit|depleted|exhausted|out of|disabled|revoked|expired|refreshed)\b)`
+
+	noticeOpening = addressesUser + `|` + noticePrefix + `(?:` +
 		`you(?:'ve| have|'re| are)?(?: \w+)? (?:hit|reached|exceeded|exhausted|used up|used all|run out of|out of) |` +
 		noticeSubject + `(?:limits?|quota|cap|credits?|balance|workspace|account|org|organization|token|key) ` +
 		`(?:(?:is|are|was|has|have)(?: been)? )?` +
@@ -36,7 +42,7 @@ const (
 	// noticeAdvice is what follows the opening: when the limit ends, and what to do.
 	noticeAdvice = `^\W*(?:\d+\W*$|URL|(?:your |the )?(?:\S+ ){0,3}(?:will )?resets?\b|you will |you can |` +
 		`(?:please|try|retry|upgrade|visit|see|check|contact|ask|add|purchase|buy|increase|raise|switch|wait|run|` +
-		`use|go to|fix|turn on|learn|for more|to \w+|or)\b|/\w|$)`
+		`use|go to|top up|fix|turn on|learn|for more|to \w+|or)\b|/\w|$)`
 )
 
 // isOnlyANotice reports whether output holds a provider's refusal and nothing else.
@@ -49,6 +55,9 @@ func isOnlyANotice(output string) bool {
 		return false
 	}
 	notice := failure{message: output}
+	if isRawError(output) {
+		return notice.cause().isRefusal()
+	}
 	if notice.says(accountOfWork) {
 		return false
 	}
@@ -64,4 +73,14 @@ func isOnlyANotice(output string) bool {
 		}
 	}
 	return true
+}
+
+// isRawError reports whether output is an API's reply of failure, in JSON, or one line
+// that names an exception.
+func isRawError(output string) bool {
+	var body struct{ Error jsonObject }
+	if err := json.Unmarshal([]byte(output), &body); err == nil {
+		return body.Error != nil
+	}
+	return regexp.MustCompile(`^[\w.]+Error: .*$`).MatchString(output)
 }

@@ -81,8 +81,14 @@ func TestClaudeIsNotCalledWhenThePromptMightGoAstray(t *testing.T) {
 		testenv.Equal(t, "called", testenv.Exists(t, dir, "seen"), err == nil)
 		return err
 	}
-	testenv.Fails(t, run(llm.Options{}, ".claude/settings.local.json", vertex), "CLAUDE_CODE_USE_VERTEX", "Ambient")
+	testenv.Fails(t, run(llm.Options{}, ".claude/settings.local.json", vertex), "CLAUDE_CODE_USE_VERTEX", "move that")
 	testenv.Must(t, run(llm.Options{Ambient: true}, ".claude/settings.local.json", vertex))
+
+	// A consultation has no folder, and must not go to another provider than the agent's own calls.
+	it := &boucle.Iteration{Dir: testenv.Dir(t, ".claude/settings.json", vertex)}
+	claude := fakeClaude(t, showInputs, llm.Options{Ambient: true})
+	_, consultErr := claude.Run(boucle.NewContext(t.Context(), it), boucle.Request{Prompt: "Hello."})
+	testenv.Fails(t, consultErr, "CLAUDE_CODE_USE_VERTEX")
 
 	withSettings(t, vertex+",")
 	err := run(llm.Options{})

@@ -2,6 +2,9 @@ package llm
 
 import (
 	"context"
+	"encoding/json"
+	"os/exec"
+	"strings"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/parts"
@@ -27,11 +30,31 @@ func (c *CLI) checkServers(ctx context.Context) []boucle.Finding {
 	if err := call.loadUserServers(); err != nil {
 		return []boucle.Finding{boucle.Checked(area, err, "")}
 	}
+	call.warnOfMissingPrograms()
 	var findings []boucle.Finding
 	for _, warning := range call.resp.Warnings {
 		findings = append(findings, boucle.Warning(area, warning))
 	}
 	return findings
+}
+
+// warnOfMissingPrograms names the servers whose commands are not on the PATH. A
+// wrapper has a PATH of its own, and a relative path depends on the folder to work in.
+func (c *call) warnOfMissingPrograms() {
+	if len(c.opts.Wrapper) > 0 {
+		return
+	}
+	for _, name := range c.serverNames() {
+		var server mcpServer
+		_ = json.Unmarshal(c.servers[name], &server) // loadUserServers has warned of a bad entry
+		if server.Command == "" || strings.ContainsAny(server.Command, "/$") {
+			continue
+		}
+		if _, err := exec.LookPath(server.Command); err != nil {
+			c.warnOfConfig(`the server %q cannot start, since its command is not on the PATH: `+
+				`install it, and put any arguments in "args"`, name)
+		}
+	}
 }
 
 func (c *CLI) checkProgram(ctx context.Context, it *boucle.Iteration) []boucle.Finding {

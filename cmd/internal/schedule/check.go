@@ -98,6 +98,7 @@ func checkLoginsInJob(ctx context.Context, a *agent.Agent, plan agent.Plan) []bo
 
 // checkProviderKeys warns of a key for Claude's provider that this shell has and the job
 // lacks. The job's own check cannot tell, since a cloud has other ways to log in.
+// It also warns of a provider that only the job has. A person may have put that there, so it stays.
 func checkProviderKeys(a *agent.Agent) []boucle.Finding {
 	inJob, _ := ReadEnv(EnvFile(a)) // a line that cannot be read counts as missing
 	provider := claudeenv.Chosen(os.Getenv)
@@ -106,6 +107,13 @@ func checkProviderKeys(a *agent.Agent) []boucle.Finding {
 		if os.Getenv(name) != "" && inJob[name] == "" {
 			message := fmt.Sprintf("the job lacks this shell's %s, which %s may need: %s adds it",
 				name, provider.Name, command(a, "schedule --copy-env"))
+			findings = append(findings, boucle.Warning(area, message))
+		}
+	}
+	for _, name := range claudeenv.Switches() {
+		if claudeenv.IsOn(name, inJob[name]) && os.Getenv(name) == "" {
+			message := fmt.Sprintf("the job sets %s, and this shell does not: "+
+				"remove it from %s if you have changed provider", name, EnvFile(a))
 			findings = append(findings, boucle.Warning(area, message))
 		}
 	}

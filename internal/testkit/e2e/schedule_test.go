@@ -212,6 +212,10 @@ func TestAJobGetsTheShellsChoiceOfProviderAndNotItsKey(t *testing.T) {
 	testenv.Contains(t, stderr, "lacks this shell's AWS_BEARER_TOKEN_BEDROCK", "--copy-env")
 	testenv.Contains(t, testenv.Read(t, a.stateDir(), layout.JobEnvFile), "CLAUDE_CODE_USE_BEDROCK='1'")
 	testenv.Lacks(t, testenv.Read(t, a.stateDir(), layout.JobEnvFile), "made-up-bedrock-key")
+
+	a.env = append(a.env, "CLAUDE_CODE_USE_BEDROCK=")
+	_, stderr, _ = a.try("schedule")
+	testenv.Contains(t, stderr, "the job sets CLAUDE_CODE_USE_BEDROCK, and this shell does not")
 }
 
 func TestARunThatFellOutsideTheHoursIsMadeUpFor(t *testing.T) {

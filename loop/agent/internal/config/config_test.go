@@ -143,7 +143,8 @@ func TestNoKeyIsSuggestedThatIsNotNear(t *testing.T) {
 
 func TestHoursAndDaysAsPeopleTypeThem(t *testing.T) {
 	for want, spellings := range map[string][]string{
-		"[8h0m0s 20h0m0s] []":  {"'08:00-20:00'", "'8-20'", "' 8:00 – 20:00 '", "'8am to 8PM'", "'0800-2000'", "'8h-20h'"},
+		"[8h0m0s 20h0m0s] []": {"'08:00-20:00'", "'8-20'", "' 8:00 – 20:00 '", "'8am to 8PM'",
+			"'0800-2000'", "'8h-20h'"},
 		"[22h30m0s 6h0m0s] []": {"'22:30-06:00'", "'10.30pm-6am'"},
 		"[0s 24h0m0s] []":      {"'00:00-24:00'"},
 		"[0s 0s] [Monday Tuesday Wednesday Thursday Friday]": {
@@ -158,13 +159,15 @@ func TestHoursAndDaysAsPeopleTypeThem(t *testing.T) {
 		}
 	}
 	for line, want := range map[string]string{
-		"hours = '9-5'":         "morning or the afternoon",
-		"hours = '1-5pm'":       "morning or the afternoon",
-		"hours = '08:00-08:00'": "begins when it ends",
-		"hours = '08:00-25:00'": "no part of a day",
-		"hours = '08:00'":       "no part of a day",
-		"days = []":             "no day is listed",
-		"days = ['t']":          "no day of the week",
+		"hours = '9-5'":          "morning or the afternoon",
+		"hours = '1-5pm'":        "morning or the afternoon",
+		"hours = '08:00-08:00'":  "begins when it ends",
+		"hours = '08:00-25:00'":  "no part of a day",
+		"hours = '08:00'":        "no part of a day",
+		"hours = '03:00-03:15'":  "an hour or more",
+		"hours = ['1-2', '8-9']": "one range",
+		"days = []":              "no day is listed",
+		"days = ['t']":           "no day of the week",
 	} {
 		_, _, err := config.Parse("[schedule]\n" + line)
 		testenv.Fails(t, err, "schedule.", want)

@@ -16,9 +16,13 @@ const rangeSeparator = `\s*(?:[-–—]|\.\.|\bto\b)\s*`
 // Hours is a part of each day, such as "08:00-20:00". The zero value is all of it.
 type Hours [2]time.Duration
 
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (h *Hours) UnmarshalText(b []byte) error {
-	written := strings.ToLower(strings.TrimSpace(string(b)))
+// UnmarshalTOML implements toml.Unmarshaler.
+func (h *Hours) UnmarshalTOML(v any) error {
+	b, isText := v.(string)
+	if !isText {
+		return errors.New(`give one range in quotes, such as "08:00-20:00"`)
+	}
+	written := strings.ToLower(strings.TrimSpace(b))
 	if written == "" {
 		return nil
 	}
@@ -43,6 +47,10 @@ func (h *Hours) UnmarshalText(b []byte) error {
 	}
 	if h[0] == h[1] {
 		return fmt.Errorf("%q begins when it ends: leave hours out to run all day", b)
+	}
+	const day = 24 * time.Hour
+	if length := (h[1] - h[0] + day) % day; length > 0 && length < time.Hour {
+		return fmt.Errorf("%q is so short that a schedule could miss it every day: give an hour or more", b)
 	}
 	return nil
 }
