@@ -62,4 +62,19 @@ type Hit struct {
 	Score float64 `json:"score"`
 	// Why gives the reasons for the match in words, if the query asked.
 	Why []string `json:"why,omitempty"`
+	// Passages are the parts of Content that match, the best first. They are what a
+	// prompt or a tool shows. A store need not be able to say.
+	Passages []Passage `json:"passages,omitempty"`
+}
+
+// A Passage is a part of an entry's Content: a short section, or a few paragraphs.
+type Passage struct {
+	// Heading is the one that it stands under, after those above that, with " > " between.
+	Heading string `json:"heading,omitempty"`
+	// Line is the line of the entry's file on which it starts, from 1.
+	Line int `json:"line"`
+	// Text is the passage itself.
+	Text string `json:"text,omitempty"`
+	// Focus is the offset in Text of the sentence that matches best. A shorter excerpt keeps that.
+	Focus int `json:"-"`
 }

@@ -34,7 +34,11 @@ func MemoryTools(store MemoryStore) []Tool {
 	case ToolProvider:
 		return provider.Tools()
 	}
-	return []Tool{rememberTool(store), recallTool(store), journalTool(store)}
+	return []Tool{
+		rememberTool(store).WithEffect(ToolAdds),
+		recallTool(store).WithEffect(ToolReads),
+		journalTool(store).WithEffect(ToolAdds),
+	}
 }
 
 // The bounds on what broca_recall shows a model.
@@ -94,10 +98,12 @@ func describeHits(hits []Hit) string {
 	cut := 0
 	for _, hit := range shown {
 		heading := fmt.Sprintf("## %s (%s)\n", text.Line(hit.Title, maxLabelBytes), text.Line(hit.ID, maxLabelBytes))
-		if len(heading)+len(hit.Content) > share {
+		body := hit.Content
+		if len(heading)+len(body) > share {
 			cut++
+			body = fromBestPassage(hit)
 		}
-		entries = append(entries, heading+text.Head(hit.Content, share-len(heading)))
+		entries = append(entries, heading+text.Head(body, share-len(heading)))
 	}
 
 	var b strings.Builder
@@ -110,6 +116,17 @@ func describeHits(hits []Hit) string {
 	}
 	fmt.Fprintf(&b, "\n%s\n", text.Fence(strings.Join(entries, "\n\n")))
 	return b.String()
+}
+
+// fromBestPassage returns hit's content from where it matches best, if the store has said where.
+func fromBestPassage(hit Hit) string {
+	if len(hit.Passages) == 0 {
+		return hit.Content
+	}
+	if start := strings.Index(hit.Content, hit.Passages[0].Text); start > 0 {
+		return "…" + hit.Content[start:]
+	}
+	return hit.Content
 }
 
 func journalTool(store MemoryStore) Tool {

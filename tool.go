@@ -20,6 +20,27 @@ type Tool struct {
 	// Call runs the tool, possibly from several goroutines at once. An error
 	// is shown to the model, and ends nothing.
 	Call func(ctx context.Context, args json.RawMessage) (ToolResult, error)
+	// Effect tells an MCP client what a call may do, so that it knows when to ask a person.
+	Effect ToolEffect
+}
+
+// A ToolEffect is the most that a call of a [Tool] does. The zero value does not say.
+type ToolEffect string
+
+// The effects of a tool.
+const (
+	// ToolReads changes nothing.
+	ToolReads ToolEffect = "reads"
+	// ToolAdds leaves all that there was as it is.
+	ToolAdds ToolEffect = "adds"
+	// ToolChanges may replace or remove something.
+	ToolChanges ToolEffect = "changes"
+)
+
+// WithEffect returns t with that Effect.
+func (t Tool) WithEffect(effect ToolEffect) Tool {
+	t.Effect = effect
+	return t
 }
 
 // A ToolResult is what a [Tool] returns to the model.

@@ -14,18 +14,17 @@ func (s *Store) Forget(ctx context.Context, ref string) (boucle.Entry, error) {
 		if n.Archived {
 			return n.Entry, nil
 		}
-		return f.archive(n.Entry)
+		return f.archive(n)
 	})
 }
 
-// archive moves e to the archive, under another name if its own is taken there.
-func (f folder) archive(e boucle.Entry) (boucle.Entry, error) {
-	name := withoutTopDir(e.File)
-	to := archiveDir + "/" + name
+// archive moves n to the archive, under another name if its own is taken there.
+func (f folder) archive(n note.Note) (boucle.Entry, error) {
+	to := f.fileIn(archiveDir, n.Name)
 	for f.has(to) {
-		to = archiveDir + "/" + note.Stem(name) + "-" + randomSuffix() + ".md"
+		to = f.fileIn(archiveDir, note.Stem(n.Name)+"-"+randomSuffix()+".md")
 	}
-	return f.moveEntry(e.File, to)
+	return f.moveEntry(n.File, to)
 }
 
 // moveEntry moves an entry's file, and returns the entry as it reads there.
@@ -49,15 +48,15 @@ func (s *Store) Restore(ctx context.Context, ref string) (boucle.Entry, error) {
 		if err != nil {
 			return err
 		}
-		from, err := newReference(ref).pickFile(namesOfNotes(notes))
+		from, err := newReference(ref).pick(namesOfNotes(notes))
 		if err != nil {
 			return fmt.Errorf("in the archive, %w", err)
 		}
-		to := knowledgeDir + "/" + withoutTopDir(from)
+		to := f.fileIn(knowledgeDir, from.name)
 		if f.has(to) {
 			return fmt.Errorf("%w in %s: rename one of the two", ErrExists, to)
 		}
-		restored, err = f.moveEntry(from, to)
+		restored, err = f.moveEntry(from.path, to)
 		return err
 	})
 	return restored, err

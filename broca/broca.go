@@ -1,10 +1,6 @@
 package broca
 
 import (
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -15,8 +11,8 @@ import (
 // A Store is a folder of entries. Any number of goroutines and processes may
 // use one folder at once, while people and git edit its files.
 //
-// The files are all of its state. In memory it keeps only a search index and
-// the names of unreadable files, and rebuilds both, so a crash loses no write
+// The files are all of its state. In memory it keeps only a search index, vectors
+// and the names of unreadable files, and can rebuild them all, so a crash loses no write
 // that has returned.
 //
 // # Embedding
@@ -40,11 +36,16 @@ import (
 // Tools as well, and leave those tools out. The tools that you keep still call
 // your methods, even under other names.
 type Store struct {
-	dir   string
-	cache cache
+	dir     string
+	opts    Options
+	shelves []*shelf
+	// cacheDir is the folder whose privateDir has the caches, or "" if there is none.
+	cacheDir string
+	cache    cache
+	meaning  *meaning // nil without an Embedder
 
 	skippedMu sync.Mutex
-	skipped   map[string][]Problem // by top folder
+	skipped   map[string][]Problem // by part of the store
 }
 
 var (
@@ -53,31 +54,22 @@ var (
 )
 
 // Open returns the store in dir, which is created at the first write.
-func Open(dir string) (*Store, error) {
-	if dir == "" {
-		return nil, errors.New("no memory folder was named")
-	}
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return nil, err
-	}
-	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return nil, fmt.Errorf("%s is a file: name a folder for the memory", dir)
-	}
-	return &Store{dir: dir, skipped: map[string][]Problem{}}, nil
-}
+func Open(dir string) (*Store, error) { return OpenWith(dir, Options{}) }
 
 // Dir returns the store's folder, as an absolute path.
 func (s *Store) Dir() string { return s.dir }
+
+// Options returns those with which the store was opened.
+func (s *Store) Options() Options { return s.opts.clone() }
 
 // Close frees the index in memory. Calling it is optional, since every write
 // is on disk when it returns, and the Store can still be used afterwards.
 func (s *Store) Close() error {
 	s.cache.mu.Lock()
 	defer s.cache.mu.Unlock()
-	s.cache.watcher.Close()
-	s.cache.watcher = nil
+	s.cache.stopWatching()
 	s.cache.index = nil
+	s.cache.docs = nil
 	return nil
 }
 

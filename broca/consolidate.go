@@ -36,8 +36,10 @@ type Group struct {
 
 // Consolidate finds entries of one type whose words overlap. Applied, it
 // writes for each group one entry that holds all their text, and supersedes
-// the members. Entries that differ in a number, a negation or the day on which
-// they turn stale are never grouped. With an error, Consolidate returns the
+// the members. Every two members are alike. Entries that differ in a name, a rare
+// word, a number, a negation or the day on which they turn stale are never grouped,
+// nor are two of which each has a word that the other lacks.
+// With an error, Consolidate returns the
 // groups that it had merged.
 func (s *Store) Consolidate(ctx context.Context, opts ConsolidateOptions) ([]Group, error) {
 	if !isFraction(opts.Threshold) {

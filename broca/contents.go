@@ -12,29 +12,38 @@ import (
 
 // contents is every entry and relation in a store, as they were when read.
 type contents struct {
-	live      []note.Note
-	archived  []note.Note
-	relations []Relation
+	live        []note.Note
+	archived    []note.Note
+	relations   []Relation
+	brokenLinks []Problem
 }
 
 // readContents reads the whole store but its journal. With an error, it still
 // returns the parts that it could read, so that one bad part hides no other.
-func (s *Store) readContents(ctx context.Context) (contents, error) {
+func (s *Store) readContents(ctx context.Context) (contents, error) { return s.readShelf(ctx, 0) }
+
+// readShelf is readContents for any one of the Store's folders.
+func (s *Store) readShelf(ctx context.Context, number int) (contents, error) {
 	c := contents{relations: []Relation{}}
-	err := s.view(ctx, func(f folder) error {
-		list, listErr := f.readList(relationsFile)
+	err := s.viewLibrary(ctx, func(folders library) error {
+		f := folders[number]
+		if f.Root == nil {
+			return nil
+		}
+		list, listErr := f.readList(f.place(relationsFile))
 		live, liveErr := s.readNotes(ctx, f, knowledgeDir)
 		archived, archiveErr := s.readNotes(ctx, f, archiveDir)
-		c = contents{live: live, archived: archived}
-		c.relations = collectRelations(list, c.allNotes())
+		links, broken := f.followLinks(live, archived)
+		c = contents{live: live, archived: archived, brokenLinks: broken}
+		c.relations = collectRelations(list, c.allNotes(), links)
 		return errors.Join(listErr, liveErr, archiveErr)
 	})
 	return c, err
 }
 
-// collectRelations returns, each once, the relations in the text of RELATIONS.md
-// and those that the bash program appended to the notes themselves.
-func collectRelations(list string, notes []note.Note) []Relation {
+// collectRelations returns, each once, the relations in the text of RELATIONS.md,
+// those that the bash program appended to the notes themselves, and links.
+func collectRelations(list string, notes []note.Note, links []Relation) []Relation {
 	relations := []Relation{}
 	seen := map[Relation]bool{}
 	add := func(r Relation) {
@@ -50,8 +59,11 @@ func collectRelations(list string, notes []note.Note) []Relation {
 	}
 	for _, n := range notes {
 		for _, link := range slices.Backward(n.Links) {
-			add(Relation{From: withoutTopDir(n.File), To: link.Target, Type: link.Type})
+			add(Relation{From: nameInRelations(n), To: link.Target, Type: link.Type})
 		}
+	}
+	for _, r := range links {
+		add(r)
 	}
 	return relations
 }
@@ -64,7 +76,7 @@ func (c contents) entriesByName() map[string]boucle.Entry {
 	entries := map[string]boucle.Entry{}
 	for _, n := range slices.Concat(c.archived, c.live) {
 		entries[n.ID] = n.Entry
-		entries[nameInRelations(n.File)] = n.Entry
+		entries[nameInRelations(n)] = n.Entry
 	}
 	return entries
 }
@@ -80,8 +92,8 @@ func (c contents) successions() []Relation {
 		}
 		if i, ok := findSuccessor(names, n.Entry); ok {
 			relations = append(relations, Relation{
-				From: withoutTopDir(n.File),
-				To:   withoutTopDir(notes[i].File),
+				From: nameInRelations(n),
+				To:   nameInRelations(notes[i]),
 				Type: "superseded_by",
 			})
 		}

@@ -77,14 +77,14 @@ func (s *Store) SetConfidence(ctx context.Context, ref string, confidence float6
 // one's confidence to 0.3, and returns the old one.
 func (s *Store) Supersede(ctx context.Context, oldRef, newRef string) (boucle.Entry, error) {
 	return s.changeEntry(ctx, oldRef, func(f folder, old note.Note) (boucle.Entry, error) {
-		successor, err := s.find(ctx, f, newRef)
+		successor, err := s.findOwn(ctx, newRef)
 		if err != nil {
 			return boucle.Entry{}, err
 		}
 		if successor.Archived {
 			return boucle.Entry{}, fmt.Errorf("%s is in the archive: restore it first", successor.File)
 		}
-		if s.leadsTo(ctx, f, successor, old.File) {
+		if s.leadsTo(ctx, successor, old.File) {
 			return boucle.Entry{}, fmt.Errorf("%s cannot supersede %s: it is that entry, or was superseded by it",
 				successor.ID, old.ID)
 		}
@@ -93,7 +93,7 @@ func (s *Store) Supersede(ctx context.Context, oldRef, newRef string) (boucle.En
 }
 
 // leadsTo reports whether n, or any entry in the chain of its successors, is in file.
-func (s *Store) leadsTo(ctx context.Context, f folder, n note.Note, file string) bool {
+func (s *Store) leadsTo(ctx context.Context, n note.Note, file string) bool {
 	seen := map[string]bool{} // files edited by hand may already form a circle
 	for !seen[n.File] {
 		seen[n.File] = true
@@ -103,7 +103,7 @@ func (s *Store) leadsTo(ctx context.Context, f folder, n note.Note, file string)
 		if n.SupersededBy == "" {
 			return false
 		}
-		next, err := s.find(ctx, f, n.SupersededBy)
+		next, err := s.findOwn(ctx, n.SupersededBy)
 		if err != nil {
 			return false // a successor that cannot be found ends the chain
 		}
@@ -128,7 +128,7 @@ func (s *Store) changeEntry(
 ) (boucle.Entry, error) {
 	var changed boucle.Entry
 	err := s.change(ctx, func(f folder) error {
-		n, err := s.find(ctx, f, ref)
+		n, err := s.findOwn(ctx, ref)
 		if err != nil {
 			return err
 		}
@@ -144,7 +144,11 @@ func (f folder) edit(old note.Note, e boucle.Entry) (boucle.Entry, error) {
 	if err != nil {
 		return boucle.Entry{}, err
 	}
+	// The tags in the text stay there, and out of the frontmatter.
+	isInline := func(tag string) bool { return slices.Contains(old.InlineTags, tag) }
 	before := old.Entry
+	before.Tags = slices.DeleteFunc(slices.Clone(before.Tags), isInline)
+	e.Tags = slices.DeleteFunc(slices.Clone(e.Tags), isInline)
 	if old.Undated {
 		// The entry dates from its file's last change, which this edit will move.
 		// Making the two dates differ gets the present one written into the file.

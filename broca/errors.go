@@ -14,6 +14,10 @@ var (
 	ErrNotFound = errors.New("no entry")
 	// ErrExists means that an id or a file name is taken.
 	ErrExists = errors.New("there is already an entry")
+	// ErrReadOnly means that the store, or the folder of the entry, may not be changed.
+	ErrReadOnly = errors.New("a read-only folder")
+	// ErrNoEmbedder means that the store was opened without [Options.Embedder].
+	ErrNoEmbedder = errors.New("the store has no Embedder: open it with one")
 )
 
 // notFound returns the error for a reference that fits no entry.

@@ -16,14 +16,6 @@ import (
 	"github.com/boucle-go/boucle/lock"
 )
 
-// The parts of a store's folder.
-const (
-	knowledgeDir = "knowledge"
-	archiveDir   = "archive"
-	journalDir   = "journal"
-	privateDir   = ".broca" // caches and temporary files, ignored by git
-)
-
 // The permissions of what a store creates, before the umask.
 const (
 	dirMode  = 0o777
@@ -38,8 +30,11 @@ const (
 
 var errTooLarge = errors.New("over the size limit")
 
-// A folder is the store's folder, which no name or link can lead out of.
-type folder struct{ *os.Root }
+// A folder is an open shelf, which no name or link can lead out of.
+type folder struct {
+	*os.Root
+	*shelf
+}
 
 // view calls fn with the folder, for reading. It takes no lock. If the folder
 // does not exist yet, view calls nothing and returns nil.
@@ -55,7 +50,7 @@ func (s *Store) view(ctx context.Context, fn func(folder) error) error {
 		return err
 	}
 	defer root.Close()
-	return fn(folder{root})
+	return fn(folder{Root: root, shelf: s.shelves[0]})
 }
 
 // change calls fn with the folder, as its only writer in any process. It
@@ -63,6 +58,9 @@ func (s *Store) view(ctx context.Context, fn func(folder) error) error {
 func (s *Store) change(ctx context.Context, fn func(folder) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if s.opts.ReadOnly {
+		return fmt.Errorf("%s is open as %w", s.dir, ErrReadOnly)
 	}
 	if err := os.MkdirAll(s.dir, dirMode); err != nil {
 		return err
@@ -72,22 +70,24 @@ func (s *Store) change(ctx context.Context, fn func(folder) error) error {
 		return err
 	}
 	defer root.Close()
-	if err := root.MkdirAll(knowledgeDir, dirMode); err != nil {
+	f := folder{Root: root, shelf: s.shelves[0]}
+	if err := f.makePrivateDir(ctx); err != nil {
 		return fmt.Errorf("%s: %w", s.dir, err)
 	}
 
-	// The lock is on knowledge/, because the store's own folder could be the
-	// agent's, which a run keeps locked.
-	writeLock, err := lock.Wait(ctx, filepath.Join(s.dir, knowledgeDir))
+	// The lock is not on the store's own folder, which could be the agent's, and locked by a run.
+	lockDir := knowledgeDir
+	if f.isNotes {
+		lockDir = privateDir + "/writing"
+	}
+	if err := root.MkdirAll(lockDir, dirMode); err != nil {
+		return fmt.Errorf("%s: %w", s.dir, err)
+	}
+	writeLock, err := lock.Wait(ctx, filepath.Join(s.dir, lockDir))
 	if err != nil {
 		return err
 	}
 	defer writeLock.Release()
-
-	f := folder{root}
-	if err := f.makePrivateDir(ctx); err != nil {
-		return fmt.Errorf("%s: %w", s.dir, err)
-	}
 	return fn(f)
 }
 
@@ -155,7 +155,11 @@ func (f folder) read(name string, limit int64) ([]byte, fs.FileInfo, error) {
 // write replaces a file whole or not at all. It is only for use in change,
 // whose lock lets every write share one temporary file.
 func (f folder) write(name string, data []byte) error {
-	if err := f.writeVia(privateDir+"/write.tmp", name, data); err != nil {
+	temp := privateDir + "/write.tmp"
+	if f.isNotes {
+		temp = privateDir + "/writing/write.tmp" // it has another lock
+	}
+	if err := f.writeVia(temp, name, data); err != nil {
 		return fmt.Errorf("write %s: %w", filepath.Join(f.Name(), name), err)
 	}
 	return nil

@@ -12,83 +12,116 @@ import (
 
 // Get returns the entry that ref names, which may be in the archive.
 func (s *Store) Get(ctx context.Context, ref string) (boucle.Entry, error) {
-	var e boucle.Entry
-	err := s.view(ctx, func(f folder) error {
-		n, err := s.find(ctx, f, ref)
+	n, err := s.get(ctx, ref)
+	return n.Entry, err
+}
+
+// get is [Store.Get] for the whole note.
+func (s *Store) get(ctx context.Context, ref string) (note.Note, error) {
+	var n note.Note
+	err := s.viewLibrary(ctx, func(folders library) error {
+		var err error
+		n, err = s.findIn(ctx, folders, ref)
 		if err != nil {
 			return err
 		}
-		e = n.Entry
-		f.markUsed(ctx, e)
+		s.markUsed(ctx, folders[0], n)
 		return nil
 	})
-	if err != nil {
-		return boucle.Entry{}, err
-	}
-	if e.File == "" { // the store has no folder yet
-		return boucle.Entry{}, notFound(ref)
-	}
-	return e, nil
+	return n, err
 }
 
-// find reads the entry that ref names.
-func (s *Store) find(ctx context.Context, f folder, ref string) (note.Note, error) {
-	ref = strings.TrimSpace(ref)
-	// The ref may be the full path that the command printed when it stored the entry.
-	if relative, err := filepath.Rel(s.dir, ref); err == nil && filepath.IsLocal(relative) {
-		ref = relative
-	}
-	if n, ok := f.readByID(ref); ok {
-		return n, nil
-	}
-	file, err := s.findFile(ctx, f, newReference(ref))
+// findOwn reads the entry that ref names, for a change. It refuses one in a further folder.
+func (s *Store) findOwn(ctx context.Context, ref string) (note.Note, error) {
+	var n note.Note
+	err := s.viewLibrary(ctx, func(folders library) error {
+		var err error
+		n, err = s.findIn(ctx, folders, ref)
+		return err
+	})
 	if err != nil {
 		return note.Note{}, err
 	}
-	return f.readNote(file)
+	if n.Folder > 0 {
+		return note.Note{}, fmt.Errorf("%s is in %w", n.File, ErrReadOnly)
+	}
+	return n, nil
+}
+
+// findIn reads the entry that ref names.
+func (s *Store) findIn(ctx context.Context, folders library, ref string) (note.Note, error) {
+	ref = strings.TrimSpace(ref)
+	// The ref may be the full path that the command printed when it stored the entry.
+	if relative, isInside := relativeTo(s.dir, ref); isInside && !folders.isFurther(ref) {
+		ref = relative
+	}
+	if n, ok := folders[0].readByID(ref); ok {
+		return n, nil
+	}
+	name, err := s.findName(ctx, folders, newReference(ref))
+	if err != nil {
+		return note.Note{}, err
+	}
+	return folders[name.shelf].readNote(name.path)
+}
+
+// isFurther reports whether path is in one of the further folders.
+func (folders library) isFurther(path string) bool {
+	for _, f := range folders[1:] {
+		if strings.HasPrefix(path, f.dir+string(filepath.Separator)) {
+			return true
+		}
+	}
+	return false
 }
 
 // readByID reads the entry whose file is named after its id. That is the usual
 // case, and it needs no index.
 func (f folder) readByID(id string) (note.Note, bool) {
-	if err := checkID(id); err != nil {
+	if f.Root == nil || checkID(id) != nil || f.excludes(id+".md") {
 		return note.Note{}, false
 	}
-	n, err := f.readNote(knowledgeDir + "/" + id + ".md")
+	n, err := f.readNote(f.fileIn(knowledgeDir, id+".md"))
 	if err != nil {
 		return note.Note{}, false
 	}
 	return n, n.ID == id
 }
 
-// findFile returns the file that ref fits best. It looks in the archive only
-// when no other entry has that very id or file name.
-func (s *Store) findFile(ctx context.Context, f folder, ref reference) (string, error) {
-	ix, err := s.currentIndex(ctx, f)
+// findName returns the entry that ref fits best. It looks in the archive and in the
+// further folders only when no other entry has that very id or file name.
+func (s *Store) findName(ctx context.Context, folders library, ref reference) (entryName, error) {
+	ix, err := s.currentIndex(ctx, folders)
 	if err != nil {
-		return "", err
+		return entryName{}, err
 	}
-	names := namesInIndex(ix)
+	names := folders[0].namesIn(ix)
 	_, best := ref.bestFits(names)
-	if best >= fitsFile {
-		return ref.pickFile(names)
+	if best >= fitsBase {
+		return ref.pick(names)
 	}
 
-	archived, err := s.readNotes(ctx, f, archiveDir)
+	archived, err := s.readNotes(ctx, folders[0], archiveDir)
 	if err != nil {
-		return "", err
+		return entryName{}, err
 	}
-	archivedNames := namesOfNotes(archived)
-	if _, bestArchived := ref.bestFits(archivedNames); bestArchived > best {
-		names = archivedNames
-		best = bestArchived
+	var further []entryName
+	for _, f := range folders[1:] {
+		further = append(further, f.namesIn(ix)...)
+	}
+	for _, others := range [][]entryName{namesOfNotes(archived), further} {
+		if _, fit := ref.bestFits(others); fit > best {
+			names = others
+			best = fit
+		}
 	}
 
 	// If the caller means a file that cannot be read, no other entry will do.
 	for _, problem := range s.Skipped() {
-		if ref.fitTo(entryName{file: problem.File}) > best {
-			return "", fmt.Errorf("cannot read %s", problem)
+		_, name := folders[0].split(problem.File)
+		if ref.fitTo(entryName{file: problem.File, name: name}) > best {
+			return entryName{}, fmt.Errorf("cannot read %s", problem)
 		}
 	}
-	return ref.pickFile(names)
+	return ref.pick(names)
 }

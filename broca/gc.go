@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/broca/internal/note"
 )
 
 const (
@@ -55,13 +56,13 @@ func (s *Store) GC(ctx context.Context, opts GCOptions) ([]Garbage, error) {
 		}
 		accesses := f.readAccessLog()
 		for _, n := range notes {
-			reason := f.garbageReason(n.Entry, maxAge, accesses)
+			reason := f.garbageReason(n, maxAge, accesses)
 			if reason == "" {
 				continue
 			}
 			e := n.Entry
 			if opts.Apply {
-				e, err = f.archive(e)
+				e, err = f.archive(n)
 				if err != nil {
 					return err
 				}
@@ -74,7 +75,7 @@ func (s *Store) GC(ctx context.Context, opts GCOptions) ([]Garbage, error) {
 }
 
 // garbageReason returns why e is garbage, or "" if it is to be kept.
-func (f folder) garbageReason(e boucle.Entry, maxAge time.Duration, accesses accessLog) string {
+func (f folder) garbageReason(e note.Note, maxAge time.Duration, accesses accessLog) string {
 	if e.SupersededBy != "" && e.Confidence <= supersededConfidence {
 		return "superseded"
 	}
@@ -84,7 +85,7 @@ func (f folder) garbageReason(e boucle.Entry, maxAge time.Duration, accesses acc
 	if e.Confidence >= trustedConfidence || time.Since(e.Created) <= maxAge {
 		return ""
 	}
-	if accesses[withoutTopDir(e.File)].Count != 0 || f.has(usedMark(e)) {
+	if accesses[e.Name].Count != 0 || f.has(usedMark(e)) {
 		return ""
 	}
 	return "old, doubtful and never recalled"
@@ -105,14 +106,14 @@ func (f folder) readAccessLog() accessLog {
 }
 
 // usedMark returns the name of the file that says that e has been recalled.
-func usedMark(e boucle.Entry) string {
-	return fmt.Sprintf("%s/%x", usedDir, sha256.Sum224([]byte(withoutTopDir(e.File))))
+func usedMark(e note.Note) string {
+	return fmt.Sprintf("%s/%x", usedDir, sha256.Sum224([]byte(e.Name)))
 }
 
 // markUsed spares e from GC. It ignores failures, since on a read-only folder
 // there is no GC to fear. The mark is empty, so it needs no atomic write.
-func (f folder) markUsed(ctx context.Context, e boucle.Entry) {
-	if e.Confidence >= trustedConfidence {
+func (s *Store) markUsed(ctx context.Context, f folder, e note.Note) {
+	if s.opts.ReadOnly || e.Folder > 0 || e.Confidence >= trustedConfidence {
 		return
 	}
 	mark := usedMark(e)

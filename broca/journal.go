@@ -58,7 +58,7 @@ func (s *Store) AddJournal(ctx context.Context, text string) (JournalItem, error
 // freeJournalFile returns an unused name for the item written at that time.
 func (f folder) freeJournalFile(at time.Time) string {
 	for {
-		file := journalDir + "/" + at.Format(note.JournalStamp) + "-" + randomSuffix() + ".md"
+		file := f.fileIn(journalDir, at.Format(note.JournalStamp)+"-"+randomSuffix()+".md")
 		if !f.has(file) {
 			return file
 		}

@@ -3,7 +3,6 @@ package broca
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca/internal/terms"
@@ -19,10 +18,10 @@ func (s *Store) Archived(ctx context.Context) ([]boucle.Entry, error) {
 	return s.list(ctx, archiveDir)
 }
 
-func (s *Store) list(ctx context.Context, topDir string) ([]boucle.Entry, error) {
+func (s *Store) list(ctx context.Context, part string) ([]boucle.Entry, error) {
 	entries := []boucle.Entry{}
 	err := s.view(ctx, func(f folder) error {
-		notes, err := s.readNotes(ctx, f, topDir)
+		notes, err := s.readNotes(ctx, f, part)
 		if err != nil {
 			return err
 		}
@@ -35,7 +34,7 @@ func (s *Store) list(ctx context.Context, topDir string) ([]boucle.Entry, error)
 }
 
 // Tagged returns the entries that have any of tags, in any letter case: those
-// with the most of them first, and then the newest.
+// with the most of them first, and then the newest. "work" matches "work/urgent".
 func (s *Store) Tagged(ctx context.Context, tags ...string) ([]boucle.Entry, error) {
 	entries, err := s.List(ctx)
 	if err != nil {
@@ -49,17 +48,15 @@ func (s *Store) Tagged(ctx context.Context, tags ...string) ([]boucle.Entry, err
 
 // countTags returns how many of the wanted tags e has.
 func countTags(e boucle.Entry, wanted []string) int {
+	var held []string
+	for _, tag := range e.Tags {
+		held = append(held, terms.TagAndParents(terms.FoldTag(tag))...)
+	}
 	count := 0
 	for _, want := range wanted {
-		want = foldTag(want)
-		if slices.ContainsFunc(e.Tags, func(tag string) bool { return foldTag(tag) == want }) {
+		if slices.Contains(held, terms.FoldTag(want)) {
 			count++
 		}
 	}
 	return count
-}
-
-// foldTag returns the form in which tags are compared, so that "#Ops" is "ops".
-func foldTag(tag string) string {
-	return terms.Fold(strings.TrimPrefix(strings.TrimSpace(tag), "#"))
 }

@@ -63,7 +63,7 @@ func (s *Store) Stats(ctx context.Context) (Stats, error) {
 }
 
 // WriteIndex lists the entries in INDEX.md, for people to browse, and returns
-// how many there are. Nothing reads that file.
+// how many there are. Nothing reads that file. In a folder of notes it is under .memory/.
 func (s *Store) WriteIndex(ctx context.Context) (int, error) {
 	count := 0
 	err := s.change(ctx, func(f folder) error {
@@ -72,7 +72,7 @@ func (s *Store) WriteIndex(ctx context.Context) (int, error) {
 			return err
 		}
 		count = len(notes)
-		return f.write("INDEX.md", []byte(formatIndexPage(notes)))
+		return f.write(f.place("INDEX.md"), []byte(formatIndexPage(notes)))
 	})
 	return count, err
 }
@@ -83,7 +83,7 @@ func formatIndexPage(notes []note.Note) string {
 	b.WriteString("# Broca Memory Index\n\n")
 	for _, n := range slices.Backward(notes) {
 		created := n.Created.Format(time.DateOnly)
-		file := note.Line(withoutTopDir(n.File))
+		file := note.Line(n.Name)
 		fmt.Fprintf(&b, "- **%s** [%s] (confidence: %v, created: %s) — %s\n",
 			note.Line(n.Title), n.Type, n.Confidence, created, file)
 		if len(n.Tags) > 0 {

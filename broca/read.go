@@ -6,31 +6,34 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/boucle-go/boucle/broca/internal/index"
 	"github.com/boucle-go/boucle/broca/internal/note"
 	"github.com/boucle-go/boucle/broca/internal/scan"
 )
 
-// withoutTopDir returns a file's name without knowledge/, archive/ or journal/.
-func withoutTopDir(file string) string {
-	_, name, _ := strings.Cut(file, "/")
-	return name
-}
+// furtherFolders is the part of [Store.Skipped] that names the folders which could not be opened.
+const furtherFolders = "also"
 
 // parseNote reads the data of an entry's file. An entry that has no date of its
 // own dates from modified.
-func parseNote(file string, data []byte, modified time.Time) (note.Note, error) {
-	n, err := note.Parse(withoutTopDir(file), data)
-	if err != nil {
+func (f folder) parseNote(file string, data []byte, modified time.Time) (note.Note, error) {
+	part, name := f.split(file)
+	n, err := note.Parse(name, data)
+	if errors.Is(err, note.ErrEmpty) && f.isNotes {
+		n = note.Empty(name) // an editor makes one for every link that is followed
+	} else if err != nil {
 		return note.Note{}, err
 	}
-	n.File = file
-	n.Archived = strings.HasPrefix(file, archiveDir+"/")
+	n.Folder = f.number
+	n.ID = f.label + n.ID
+	n.File = f.shown(file)
+	n.Archived = part == archiveDir
 	if n.Created.IsZero() {
 		n.Created = modified.UTC().Truncate(time.Second)
 		n.Undated = true
@@ -46,28 +49,46 @@ func (f folder) readNote(file string) (note.Note, error) {
 	if err != nil {
 		return note.Note{}, err
 	}
-	return parseNote(file, data, info.ModTime())
+	return f.parseNote(file, data, info.ModTime())
 }
 
-// readScanned reads a file that a scan of topDir found.
-func (f folder) readScanned(topDir string, file scan.File) (note.Note, error) {
+// readDoc reads the file of a document in the index.
+func (folders library) readDoc(doc *index.Doc) (note.Note, error) {
+	f := folders[doc.Folder]
+	return f.readNote(f.fileIn(knowledgeDir, doc.Name))
+}
+
+// walk lists the files in a part of the store.
+func (f folder) walk(part string, w *scan.Watcher) ([]scan.File, error) {
+	if f.Root == nil {
+		return nil, nil
+	}
+	var skip func(name string) bool
+	if part == knowledgeDir && len(f.exclude) > 0 {
+		skip = f.excludes
+	}
+	return scan.Walk(f.Root, f.place(part), skip, w)
+}
+
+// readScanned reads a file that a walk of part found.
+func (f folder) readScanned(part string, file scan.File) (note.Note, error) {
 	if file.Err != nil {
 		return note.Note{}, file.Err
 	}
-	return f.readNote(topDir + "/" + file.Name)
+	return f.readNote(f.fileIn(part, file.Name))
 }
 
-// readNotes returns every entry under topDir, oldest first. It leaves out the
+// readNotes returns every entry in a part of the store, oldest first. It leaves out the
 // files that cannot be read, and records them for [Store.Skipped].
-func (s *Store) readNotes(ctx context.Context, f folder, topDir string) ([]note.Note, error) {
-	files, err := scan.Walk(f.Root, topDir, nil)
+func (s *Store) readNotes(ctx context.Context, f folder, part string) ([]note.Note, error) {
+	files, err := f.walk(part, nil)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.dir, err)
 	}
 	notes := make([]note.Note, len(files))
 	errs := make([]error, len(files))
-	inParallel(ctx, len(files), func(_, i int) {
-		notes[i], errs[i] = f.readScanned(topDir, files[i])
+	inParallel(ctx, len(files), func(i int) {
+		notes[i], errs[i] = f.readScanned(part, files[i])
 	})
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -76,10 +97,12 @@ func (s *Store) readNotes(ctx context.Context, f folder, topDir string) ([]note.
 	var skipped []Problem
 	for i, err := range errs {
 		if isUnreadable(err) {
-			skipped = append(skipped, unreadableProblem(topDir+"/"+files[i].Name, err))
+			skipped = append(skipped, unreadableProblem(f.shown(f.fileIn(part, files[i].Name)), err))
 		}
 	}
-	s.setSkipped(topDir, skipped)
+	if f.number == 0 {
+		s.setSkipped(part, skipped)
+	}
 
 	notes = slices.DeleteFunc(notes, func(n note.Note) bool { return n.File == "" })
 	slices.SortFunc(notes, func(a, b note.Note) int {
@@ -102,25 +125,28 @@ func unreadableProblem(file string, err error) Problem {
 // maxWorkers bounds the memory that reading a large store takes.
 const maxWorkers = 8
 
-// inParallel calls fn for each i below n, until ctx ends. Calls with the same
-// worker number never overlap.
-func inParallel(ctx context.Context, n int, fn func(worker, i int)) {
+// inParallel calls fn for each i below n, until ctx ends.
+func inParallel(ctx context.Context, n int, fn func(i int)) {
+	if n == 1 {
+		fn(0)
+		return
+	}
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers, n)
 	var running sync.WaitGroup
 	for worker := range workers {
 		running.Go(func() {
 			for i := worker; i < n && ctx.Err() == nil; i += workers {
-				fn(worker, i)
+				fn(i)
 			}
 		})
 	}
 	running.Wait()
 }
 
-func (s *Store) setSkipped(topDir string, problems []Problem) {
+func (s *Store) setSkipped(part string, problems []Problem) {
 	s.skippedMu.Lock()
 	defer s.skippedMu.Unlock()
-	s.skipped[topDir] = problems
+	s.skipped[part] = problems
 }
 
 // Skipped names the files that this Store, when it last looked, had to leave
@@ -128,7 +154,7 @@ func (s *Store) setSkipped(topDir string, problems []Problem) {
 func (s *Store) Skipped() []Problem {
 	s.skippedMu.Lock()
 	defer s.skippedMu.Unlock()
-	all := slices.Concat(s.skipped[knowledgeDir], s.skipped[archiveDir], s.skipped[journalDir])
+	all := slices.Concat(slices.Collect(maps.Values(s.skipped))...)
 	slices.SortFunc(all, func(a, b Problem) int { return cmp.Compare(a.File, b.File) })
 	return all
 }

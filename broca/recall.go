@@ -9,23 +9,27 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca/internal/index"
+	"github.com/boucle-go/boucle/broca/internal/markdown"
 	"github.com/boucle-go/boucle/broca/internal/note"
-	"github.com/boucle-go/boucle/broca/internal/terms"
 )
 
 const (
 	defaultRecallLimit = 5
 	// successorLead is the least factor by which an entry outscores the one that it superseded.
 	successorLead = 1.01
+	// maxPassages is how many of an entry's passages a hit carries.
+	maxPassages = 3
 )
 
-// Recall returns the entries that best match q, five unless it says otherwise.
+// Recall returns the entries that best match q, five unless it says otherwise. Each
+// hit has its whole Content, and up to three Passages that match.
 //
-// It matches tags exactly, words by their stems and beginnings, and a word
-// that no entry holds by its nearest spellings. Relevance is weighted by
-// confidence, a stale entry counts for less, and an entry's successor always
-// comes before it. A query with no text lists what its filters allow, the most
-// confident and then the newest first.
+// It matches tags exactly, words by their stems, and a word that no entry holds
+// by its nearest spellings and its beginning. An entry whose title, alias or file
+// name is the query comes first, and a date in the query favours entries from then.
+// With an [Embedder], meaning counts too. Relevance is weighted by confidence, a stale
+// entry counts for less, and an entry's successor always comes before it. A query with
+// no text lists what its filters allow, the most confident and then the newest first.
 //
 // Recall sees every change to the files, changes none that git tracks, and
 // works on a read-only folder.
@@ -36,31 +40,35 @@ func (s *Store) Recall(ctx context.Context, q boucle.Query) ([]boucle.Hit, error
 	if q.Limit <= 0 {
 		q.Limit = defaultRecallLimit
 	}
-	analyzer, ok := s.cache.analyzers.Get().(*terms.Analyzer)
-	if !ok {
-		analyzer = &terms.Analyzer{}
-	}
-	defer s.cache.analyzers.Put(analyzer)
 
 	hits := []boucle.Hit{}
-	err := s.view(ctx, func(f folder) error {
-		ix, err := s.currentIndex(ctx, f)
+	err := s.viewLibrary(ctx, func(folders library) error {
+		ix, err := s.currentIndex(ctx, folders)
 		if err != nil {
 			return err
 		}
+		analyzer := s.cache.analyzer()
+		defer s.cache.analyzers.Put(analyzer)
 		r := ranking{
-			folder:    f,
+			folders:   folders,
 			index:     ix,
 			search:    ix.Search(analyzer, q),
 			explain:   q.Explain,
-			notes:     map[int]note.Note{},
-			hitsByDoc: map[int]*boucle.Hit{},
+			notes:     map[int]splitNote{},
+			hitsByDoc: map[int]*rankedHit{},
+		}
+		r.search.Refine(r.bestText)
+		if s.meaning != nil && strings.TrimSpace(q.Text) != "" && len(ix.Docs) > 0 {
+			if similarity := s.similarityTo(ctx, r.search.Corrected(q.Text), folders, ix); similarity != nil {
+				r.search.AddMeaning(similarity)
+			}
 		}
 		for _, hit := range r.best(q.Limit) {
-			hits = append(hits, *hit)
-			f.markUsed(ctx, hit.Entry)
+			hit.Passages = r.passagesOf(hit.doc)
+			hits = append(hits, hit.Hit)
+			s.markUsed(ctx, folders[0], r.notes[hit.doc].Note)
 		}
-		return nil
+		return ctx.Err()
 	})
 	return hits, err
 }
@@ -68,19 +76,28 @@ func (s *Store) Recall(ctx context.Context, q boucle.Query) ([]boucle.Hit, error
 // A ranking turns the results of one search into hits. It lasts for one call of
 // Recall. A doc is an entry's position in the index.
 type ranking struct {
-	folder  folder
+	folders library
 	index   *index.Index
 	search  *index.Search
 	explain bool
 
-	notes     map[int]note.Note // by doc, so that no file is read twice
-	hitsByDoc map[int]*boucle.Hit
-	hits      []*boucle.Hit // the same hits, in the order in which they were made
+	notes     map[int]splitNote // by doc, so that no file is read twice
+	hitsByDoc map[int]*rankedHit
+	hits      []*rankedHit // the same hits, in the order in which they were made
+}
+
+type splitNote struct {
+	note.Note
+	passages []markdown.Passage
+}
+
+type rankedHit struct {
+	boucle.Hit
+	doc int
 }
 
 // best returns up to limit hits, the best first.
-func (r *ranking) best(limit int) []*boucle.Hit {
-	r.search.Refine(r.readNote)
+func (r *ranking) best(limit int) []*rankedHit {
 	results := r.search.Top(limit)
 	for _, result := range results {
 		hit := r.hitFor(result.Doc)
@@ -88,31 +105,66 @@ func (r *ranking) best(limit int) []*boucle.Hit {
 			continue
 		}
 		hit.Score = result.Score
-		if r.explain && result.Borrowed {
-			hit.Why = append(hit.Why, "entries written around it match too")
+		if r.explain {
+			hit.Why = append(hit.Why, explainResult(result, r.search.IsInPeriod(result.Doc))...)
 		}
 	}
 	for _, result := range results {
 		r.liftSuccessors(result.Doc)
 	}
-	slices.SortStableFunc(r.hits, func(a, b *boucle.Hit) int { return cmp.Compare(b.Score, a.Score) })
+	slices.SortStableFunc(r.hits, func(a, b *rankedHit) int { return cmp.Compare(b.Score, a.Score) })
 	return r.hits[:min(len(r.hits), limit)]
 }
 
 // readNote reads doc's file. It reports false only for a file that has changed
 // since the index was brought up to date, an instant ago.
-func (r *ranking) readNote(doc int) (note.Note, bool) {
+func (r *ranking) readNote(doc int) (splitNote, bool) {
 	n, known := r.notes[doc]
 	if !known {
-		n, _ = r.folder.readNote(knowledgeDir + "/" + r.index.Docs[doc].Name) // a failure leaves n.File empty
+		n.Note, _ = r.folders.readDoc(r.index.Docs[doc]) // a failure leaves n.File empty
+		n.passages = markdown.Passages(n.Content)
 		r.notes[doc] = n
 	}
 	return n, n.File != ""
 }
 
+// bestPassages returns up to limit passages of doc, the best first, and always one.
+func (r *ranking) bestPassages(doc, limit int) (splitNote, []markdown.Passage) {
+	n, _ := r.readNote(doc)
+	if len(n.passages) != len(r.index.Docs[doc].Keys()) { // it has been edited this instant
+		return n, n.passages[:1]
+	}
+	var best []markdown.Passage
+	for _, i := range r.search.BestPassages(doc, limit) {
+		best = append(best, n.passages[i])
+	}
+	return n, best
+}
+
+// bestText returns doc's title and its best passage.
+func (r *ranking) bestText(doc int) string {
+	n, best := r.bestPassages(doc, 1)
+	return n.Title + "\n" + n.Content[best[0].Start:best[0].End]
+}
+
+func (r *ranking) passagesOf(doc int) []boucle.Passage {
+	n, best := r.bestPassages(doc, maxPassages)
+	var passages []boucle.Passage
+	for _, p := range best {
+		passage := passageOf(n.Note, p)
+		passage.Focus = r.search.Focus(passage.Text)
+		passages = append(passages, passage)
+	}
+	return passages
+}
+
+func passageOf(n note.Note, p markdown.Passage) boucle.Passage {
+	return boucle.Passage{Heading: p.Heading, Line: n.LineAt(p.Start), Text: n.Content[p.Start:p.End]}
+}
+
 // hitFor returns doc's hit, which it makes if there is none yet. It returns nil
 // if doc cannot be read.
-func (r *ranking) hitFor(doc int) *boucle.Hit {
+func (r *ranking) hitFor(doc int) *rankedHit {
 	if hit, ok := r.hitsByDoc[doc]; ok {
 		return hit
 	}
@@ -120,9 +172,9 @@ func (r *ranking) hitFor(doc int) *boucle.Hit {
 	if !ok {
 		return nil
 	}
-	hit := &boucle.Hit{Entry: n.Entry}
+	hit := &rankedHit{Hit: boucle.Hit{Entry: n.Entry}, doc: doc}
 	if r.explain {
-		hit.Why = explainHit(r.search.Matches(n), n.Entry)
+		hit.Why = explainHit(r.search.Matches(n.Note), n.Entry)
 	}
 	r.hitsByDoc[doc] = hit
 	r.hits = append(r.hits, hit)
@@ -159,39 +211,14 @@ func (r *ranking) liftSuccessors(doc int) {
 	}
 }
 
-// successorOf returns the doc that superseded doc, if there is one.
+// successorOf returns the doc that superseded doc, if there is one in the same folder.
 func (r *ranking) successorOf(doc int) (int, bool) {
 	n, ok := r.readNote(doc)
 	if !ok || n.SupersededBy == "" {
 		return 0, false
 	}
-	return findSuccessor(namesInIndex(r.index), n.Entry)
-}
-
-// explainHit returns the reasons for e's score, in words.
-func explainHit(matches []index.Match, e boucle.Entry) []string {
-	var reasons []string
-	for _, match := range matches {
-		reasons = append(reasons, explainMatch(match, e))
-	}
-	reasons = append(reasons, fmt.Sprintf("confidence %v", e.Confidence))
-	if e.Stale {
-		reasons = append(reasons, "stale, so it counts for less")
-	}
-	return reasons
-}
-
-func explainMatch(match index.Match, e boucle.Entry) string {
-	switch match.How {
-	case index.Tag:
-		return fmt.Sprintf("tagged %q", match.Term)
-	case index.Fuzzy:
-		return fmt.Sprintf("%q is spelt nearly like %q", match.Term, match.Word)
-	case index.Prefix:
-		return fmt.Sprintf("%q starts like %q", match.Term, match.Word)
-	}
-	if strings.Contains(e.Title, match.Term) {
-		return fmt.Sprintf("%q in the title", match.Term)
-	}
-	return fmt.Sprintf("%q in the text", match.Term)
+	shelf := r.index.Docs[doc].Folder
+	position, ok := findSuccessor(r.folders[shelf].namesIn(r.index), n.Entry)
+	before := len(r.index.Docs) - len(r.index.From(shelf))
+	return before + position, ok
 }

@@ -16,21 +16,36 @@ import (
 // An entryName is what a reference can be matched against.
 type entryName struct {
 	id   string
-	file string // relative to the store's folder
+	file string // as results name it
+	name string // without knowledge/ or archive/
+
+	// shelf and path say where to read it.
+	shelf int
+	path  string
 }
 
-func namesInIndex(ix *index.Index) []entryName {
-	names := make([]entryName, len(ix.Docs))
-	for i, doc := range ix.Docs {
-		names[i] = entryName{id: cmp.Or(doc.ID, note.Stem(doc.Name)), file: knowledgeDir + "/" + doc.Name}
+// namesIn returns the names of f's documents in ix, in their order.
+func (f folder) namesIn(ix *index.Index) []entryName {
+	docs := ix.In(f.number)
+	names := make([]entryName, len(docs))
+	for i, doc := range docs {
+		file := f.fileIn(knowledgeDir, doc.Name)
+		names[i] = entryName{
+			id:    f.label + cmp.Or(doc.ID, note.Stem(doc.Name)),
+			file:  f.shown(file),
+			name:  doc.Name,
+			shelf: f.number,
+			path:  file,
+		}
 	}
 	return names
 }
 
+// namesOfNotes gives the right paths only for the notes of a Store's own folder.
 func namesOfNotes(notes []note.Note) []entryName {
 	names := make([]entryName, len(notes))
 	for i, n := range notes {
-		names[i] = entryName{id: n.ID, file: n.File}
+		names[i] = entryName{id: n.ID, file: n.File, name: n.Name, path: n.File}
 	}
 	return names
 }
@@ -41,6 +56,8 @@ type fit int
 const (
 	noFit fit = iota
 	fitsPart
+	fitsFileInAnyCase
+	fitsBase
 	fitsFile
 	fitsID
 )
@@ -60,15 +77,21 @@ func (r reference) fitTo(name entryName) fit {
 	if r.text == "" {
 		return noFit
 	}
-	file := withoutTopDir(name.file)
+	base := path.Base(name.name)
 	switch r.text {
 	case name.id:
 		return fitsID
-	case name.file, file, note.Stem(file), path.Base(file):
+	case name.file, name.name, note.Stem(name.name):
 		return fitsFile
+	case base, note.Stem(base):
+		return fitsBase
 	}
+	stem := strings.ToLower(note.Stem(name.name))
 	partOfStem := strings.TrimSuffix(r.lower, ".md")
-	if partOfStem != "" && strings.Contains(strings.ToLower(note.Stem(file)), partOfStem) {
+	if partOfStem == stem || strings.HasSuffix(stem, "/"+partOfStem) {
+		return fitsFileInAnyCase
+	}
+	if partOfStem != "" && strings.Contains(stem, partOfStem) {
 		return fitsPart
 	}
 	if strings.Contains(strings.ToLower(name.id), r.lower) {
@@ -93,20 +116,20 @@ func (r reference) bestFits(names []entryName) ([]int, fit) {
 	return positions, best
 }
 
-// pickFile returns the file of the one name that r fits best.
-func (r reference) pickFile(names []entryName) (string, error) {
+// pick returns the one name that r fits best.
+func (r reference) pick(names []entryName) (entryName, error) {
 	positions, _ := r.bestFits(names)
 	if len(positions) == 0 {
-		return "", notFound(r.text)
+		return entryName{}, notFound(r.text)
 	}
 	if len(positions) > 1 {
 		ambiguous := &AmbiguousError{Ref: r.text}
 		for _, i := range positions {
 			ambiguous.Files = append(ambiguous.Files, names[i].file)
 		}
-		return "", ambiguous
+		return entryName{}, ambiguous
 	}
-	return names[positions[0]].file, nil
+	return names[positions[0]], nil
 }
 
 // findSuccessor returns the position in names of the entry that superseded e,

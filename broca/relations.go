@@ -64,7 +64,7 @@ func parseRelation(line string) (Relation, bool) {
 
 // nameInRelations returns the name under which RELATIONS.md has an entry's file.
 // It stays the same when the entry moves to the archive.
-func nameInRelations(file string) string { return note.Line(withoutTopDir(file)) }
+func nameInRelations(n note.Note) string { return note.Line(n.Name) }
 
 // Relate records r, unless it is there already, and returns it as stored.
 func (s *Store) Relate(ctx context.Context, r Relation) (Relation, error) {
@@ -74,16 +74,16 @@ func (s *Store) Relate(ctx context.Context, r Relation) (Relation, error) {
 		return Relation{}, err
 	}
 	err := s.change(ctx, func(f folder) error {
-		from, err := s.find(ctx, f, r.From)
+		from, err := s.findOwn(ctx, r.From)
 		if err != nil {
 			return err
 		}
-		to, err := s.find(ctx, f, r.To)
+		to, err := s.findOwn(ctx, r.To)
 		if err != nil {
 			return err
 		}
-		r.From = nameInRelations(from.File)
-		r.To = nameInRelations(to.File)
+		r.From = nameInRelations(from)
+		r.To = nameInRelations(to)
 		return f.addRelation(r)
 	})
 	if err != nil {
@@ -104,10 +104,10 @@ func (f folder) addRelation(r Relation) error {
 	if r.From == r.To {
 		return fmt.Errorf("%s cannot be related to itself", r.From)
 	}
-	if err := f.addLine(".gitattributes", "", mergeRule); err != nil {
+	if err := f.addLine(f.place(".gitattributes"), "", mergeRule); err != nil {
 		return err
 	}
-	return f.addLine(relationsFile, relationsHeading, r.String())
+	return f.addLine(f.place(relationsFile), relationsHeading, r.String())
 }
 
 // addLine adds line to a file that lacks it. A new file starts with heading.
@@ -140,7 +140,8 @@ func (f folder) readList(file string) (string, error) {
 	return textfile.Decode(data), nil
 }
 
-// Relations returns every relation, including those of archived entries.
+// Relations returns every relation, including those of archived entries. A wikilink
+// or a Markdown link from one entry to another is a relation of the type "links_to".
 func (s *Store) Relations(ctx context.Context) ([]Relation, error) {
 	c, err := s.readContents(ctx)
 	return c.relations, err
@@ -156,11 +157,11 @@ type Neighbor struct {
 // Related returns the entries that are related to ref, or it to them. Being
 // superseded counts as a relation of the type "superseded_by".
 func (s *Store) Related(ctx context.Context, ref string) ([]Neighbor, error) {
-	e, err := s.Get(ctx, ref)
+	n, err := s.get(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
 	// The neighbors in what could be read are returned beside the error.
-	c, err := s.readContents(ctx)
-	return c.neighborsOf(e), err
+	c, err := s.readShelf(ctx, n.Folder)
+	return c.neighborsOf(n.Entry), err
 }

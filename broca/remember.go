@@ -93,7 +93,7 @@ func (f folder) create(e boucle.Entry) (boucle.Entry, error) {
 	} else if f.hasID(e.ID) {
 		return boucle.Entry{}, fmt.Errorf("%w with the id %q: update it, or choose another id", ErrExists, e.ID)
 	}
-	return f.save(knowledgeDir+"/"+e.ID+".md", note.Format(e))
+	return f.save(f.fileIn(knowledgeDir, e.ID+".md"), note.Format(e))
 }
 
 // freeID returns an id for e that names no file yet.
@@ -108,7 +108,7 @@ func (f folder) freeID(e boucle.Entry) string {
 
 // hasID reports whether a file is named after id, even in the archive.
 func (f folder) hasID(id string) bool {
-	return f.has(knowledgeDir+"/"+id+".md") || f.has(archiveDir+"/"+id+".md")
+	return f.has(f.fileIn(knowledgeDir, id+".md")) || f.has(f.fileIn(archiveDir, id+".md"))
 }
 
 // save writes an entry's file, provided that it can be read again, and returns
@@ -117,7 +117,7 @@ func (f folder) save(file string, data []byte) (boucle.Entry, error) {
 	if err := checkSize(len(data)); err != nil {
 		return boucle.Entry{}, err
 	}
-	n, err := parseNote(file, data, time.Now())
+	n, err := f.parseNote(file, data, time.Now())
 	if err != nil {
 		return boucle.Entry{}, err
 	}

@@ -6,20 +6,26 @@ import (
 	"fmt"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/broca/internal/markdown"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
-// defaultToolLimit is how many entries a tool shows unless it is given a
-// limit. The "default" tags in this file tell the model the same number.
-const defaultToolLimit = 10
+// What a tool shows unless it is told otherwise. The "default" tags in this file tell
+// the model the same numbers.
+const (
+	defaultToolLimit    = 10
+	defaultRecallTokens = 2000
+	defaultShowTokens   = 4000
+)
 
 type recallArgs struct {
 	// Query is optional, since the filters alone make a useful search.
-	Query   string   `json:"query,omitempty"`
-	Limit   int      `json:"limit,omitempty" default:"10"`
-	Type    string   `json:"type,omitempty"`
-	Tags    []string `json:"tags,omitempty"`
-	Explain bool     `json:"explain,omitempty"`
+	Query     string   `json:"query,omitempty"`
+	Limit     int      `json:"limit,omitempty" default:"10"`
+	Type      string   `json:"type,omitempty"`
+	Tags      []string `json:"tags,omitempty"`
+	Explain   bool     `json:"explain,omitempty"`
+	MaxTokens int      `json:"max_tokens,omitempty" default:"2000" minimum:"0" maximum:"50000"`
 }
 
 func (s *Store) recallTool(ctx context.Context, args recallArgs) (boucle.ToolResult, error) {
@@ -35,13 +41,15 @@ func (s *Store) recallTool(ctx context.Context, args recallArgs) (boucle.ToolRes
 	if err != nil {
 		return boucle.ToolResult{}, err
 	}
+	// The lines around the hits count too.
+	tokens := cmp.Or(args.MaxTokens, defaultRecallTokens) - text.Tokens(text.Fence(s.describeList(entryList{})))
 	if store == boucle.MemoryStore(s) {
-		return s.listResult(hits, len(hits))
+		return s.listResult(newHitList(hits, len(hits), tokens))
 	}
 
 	// An override may find its hits anywhere, and any number of them.
 	shown := hits[:min(len(hits), max(limit, defaultToolLimit))]
-	result, err := s.listResult(shown, len(hits))
+	result, err := s.listResult(newHitList(shown, len(hits), tokens))
 	if err != nil {
 		return boucle.ToolResult{}, err
 	}
@@ -65,7 +73,7 @@ func (s *Store) pageResult(entries []boucle.Entry, page pageArgs) (boucle.ToolRe
 	for _, e := range shown {
 		hits = append(hits, boucle.Hit{Entry: e})
 	}
-	return s.listResult(hits, len(entries))
+	return s.listResult(newEntryList(hits, len(entries)))
 }
 
 type searchTagsArgs struct {
@@ -97,13 +105,43 @@ func (s *Store) archivedTool(ctx context.Context, page pageArgs) (boucle.ToolRes
 	return s.pageResult(entries, page)
 }
 
-func (s *Store) showTool(ctx context.Context, args idArgs) (boucle.ToolResult, error) {
-	e, err := s.Get(ctx, args.ID)
+type showArgs struct {
+	idArgs
+	Section   string `json:"section,omitempty" jsonschema:"a heading"`
+	FromLine  int    `json:"from_line,omitempty" minimum:"0"`
+	ToLine    int    `json:"to_line,omitempty" minimum:"0"`
+	MaxTokens int    `json:"max_tokens,omitempty" default:"4000" minimum:"0" maximum:"50000"`
+	Page      int    `json:"page,omitempty" minimum:"0" jsonschema:"of a text that is longer than max_tokens"`
+}
+
+func (s *Store) showTool(ctx context.Context, args showArgs) (boucle.ToolResult, error) {
+	n, err := s.get(ctx, args.ID)
 	if err != nil {
 		return boucle.ToolResult{}, err
 	}
-	e = withholdIfMarked(e)
-	return toolResult(describeEntry(e), e)
+	part, clips, err := partOf(n, PartOptions{
+		Section:   args.Section,
+		FromLine:  args.FromLine,
+		ToLine:    args.ToLine,
+		MaxTokens: cmp.Or(args.MaxTokens, defaultShowTokens),
+		Page:      args.Page,
+	})
+	if err != nil {
+		return boucle.ToolResult{}, err
+	}
+	isWhole := part.Content == n.Content
+	part.Entry = withoutMarkedLabels(part.Entry)
+	part.Content = withoutMarkedPassages(n.Content, clips)
+
+	message := describeEntry(part.Entry)
+	if !isWhole {
+		message += fmt.Sprintf("\nThose are lines %d to %d.\n", part.Line, part.EndLine)
+	}
+	if part.Page < part.Pages {
+		message += fmt.Sprintf("This is page %d of %d: ask for the next page, or for a section. Headings: %s\n",
+			part.Page, part.Pages, outline(n, markdown.Sections(n.Content)))
+	}
+	return toolResult(message, part)
 }
 
 func (s *Store) relatedTool(ctx context.Context, args idArgs) (boucle.ToolResult, error) {
@@ -115,7 +153,8 @@ func (s *Store) relatedTool(ctx context.Context, args idArgs) (boucle.ToolResult
 	for _, neighbor := range neighbors {
 		hits = append(hits, boucle.Hit{Entry: neighbor.Entry, Why: []string{neighbor.Relation.String()}})
 	}
-	return s.listResult(hits, len(hits))
+	// A note that many others link to would otherwise fill the model's context.
+	return s.listResult(newHitList(hits, len(hits), defaultShowTokens))
 }
 
 func (s *Store) statsTool(ctx context.Context, _ noArgs) (boucle.ToolResult, error) {

@@ -2,17 +2,24 @@ package broca
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/broca/internal/markdown"
 	"github.com/boucle-go/boucle/broca/internal/note"
+	"github.com/boucle-go/boucle/internal/excerpt"
 	"github.com/boucle-go/boucle/internal/inject"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
-// maxExcerptBytes keeps one long entry from crowding out the others in a list.
-const maxExcerptBytes = 2000
+// The bounds that keep one entry from crowding out the others in a list.
+const (
+	maxExcerptBytes = 2000
+	maxTitleShown   = 300
+	maxTagsShown    = 300
+)
 
 // An entryList is the data of a tool that returns several entries.
 type entryList struct {
@@ -21,21 +28,48 @@ type entryList struct {
 	Total int `json:"total"`
 }
 
-// newEntryList returns hits as a model may see them. It leaves hits as they
-// are, since they may belong to a type that embeds the Store.
+// newEntryList returns hits as a model may see them, each with the start of its text.
 func newEntryList(hits []boucle.Hit, total int) entryList {
 	shown := make([]boucle.Hit, len(hits))
 	for i, hit := range hits {
-		hit.Entry = withholdIfMarked(hit.Entry)
-		hit.Content = text.Head(hit.Content, maxExcerptBytes)
+		hit.Entry = forModel(hit.Entry)
 		shown[i] = hit
 	}
 	return entryList{Entries: shown, Total: total}
 }
 
-// listResult is the result of a tool that found total entries, and shows hits.
-func (s *Store) listResult(hits []boucle.Hit, total int) (boucle.ToolResult, error) {
-	list := newEntryList(hits, total)
+// newHitList returns as many hits as fit into tokens, each with its passages for its Content.
+// It leaves hits as they are, since they may belong to a type that embeds the Store.
+func newHitList(hits []boucle.Hit, total, tokens int) entryList {
+	var safe []boucle.Hit
+	for _, hit := range hits {
+		// A type that embeds the Store may have rewritten the text, to hide a part of it.
+		isOutdated := func(p boucle.Passage) bool { return !strings.Contains(hit.Content, p.Text) }
+		if len(hit.Passages) == 0 || slices.ContainsFunc(hit.Passages, isOutdated) {
+			hit.Passages = []boucle.Passage{{Text: headForModel(hit.Content)}}
+		} else {
+			hit.Passages = excerpt.Withhold(hit.Passages)
+		}
+		hit.Entry = withoutMarkedLabels(hit.Entry)
+		safe = append(safe, hit)
+	}
+
+	frame := func(hit boucle.Hit) int {
+		hit.Content = ""
+		return text.Tokens(describeHit(hit))
+	}
+	shown := append([]boucle.Hit{}, excerpt.Fit(safe, tokens, frame)...)
+	for i, hit := range shown {
+		shown[i].Content = excerpt.Text(hit)
+		for j := range hit.Passages {
+			hit.Passages[j].Text = "" // a client that shows the data would show it twice
+		}
+	}
+	return entryList{Entries: shown, Total: total}
+}
+
+// listResult is the result of a tool that shows a list.
+func (s *Store) listResult(list entryList) (boucle.ToolResult, error) {
 	return toolResult(s.describeList(list), list)
 }
 
@@ -45,20 +79,55 @@ func changeResult(whatWasDone string, e boucle.Entry) (boucle.ToolResult, error)
 	if e.File != "" { // a type that embeds the Store may keep an entry elsewhere
 		message += "\nFile: " + e.File
 	}
-	return toolResult(message, withholdIfMarked(e))
+	return toolResult(message, forModel(e))
 }
 
-// withholdIfMarked returns e without its text, if that has a prompt-injection marker.
-func withholdIfMarked(e boucle.Entry) boucle.Entry {
-	texts := append([]string{e.Title, e.Content, e.Type}, e.Tags...)
-	marker, found := inject.Find(strings.Join(texts, "\n"))
-	if !found {
-		return e
+// forModel returns e with only the start of its text, and without what has a prompt-injection marker.
+func forModel(e boucle.Entry) boucle.Entry {
+	e.Content = headForModel(e.Content)
+	return withoutMarkedLabels(e)
+}
+
+func headForModel(content string) string {
+	// One more passage is read, since a marker may run into it.
+	content = content[:len(text.HeadTokens(content, maxExcerptBytes+markdown.MaxPassage))]
+	var clips []clip
+	for _, p := range markdown.Passages(content) {
+		clips = append(clips, clip{passage: p, start: p.Start, end: p.End})
 	}
-	e.Title = "[withheld]"
-	e.Content = "[withheld: it holds " + marker + "]"
-	e.Type = note.DefaultType
-	e.Tags = []string{}
+	return text.Head(withoutMarkedPassages(content, clips), maxExcerptBytes)
+}
+
+// withoutMarkedPassages returns the text of clips, which follow one another, with a
+// note in the place of each whose passage has a marker.
+func withoutMarkedPassages(content string, clips []clip) string {
+	var passages []boucle.Passage
+	for _, c := range clips {
+		passages = append(passages, boucle.Passage{Text: content[c.passage.Start:c.passage.End]})
+	}
+	var b strings.Builder
+	for i, safe := range excerpt.Withhold(passages) {
+		if i > 0 {
+			b.WriteString(content[clips[i-1].end:clips[i].start])
+		}
+		if safe.Text == passages[i].Text {
+			b.WriteString(content[clips[i].start:clips[i].end])
+		} else {
+			b.WriteString(safe.Text)
+		}
+	}
+	return b.String()
+}
+
+// withoutMarkedLabels withholds e's title, type and tags if they have a marker.
+func withoutMarkedLabels(e boucle.Entry) boucle.Entry {
+	if _, found := inject.Find(e.Title); found {
+		e.Title = excerpt.Withheld
+	}
+	if _, found := inject.Find(strings.Join(append([]string{e.Type}, e.Tags...), "\n")); found {
+		e.Type = note.DefaultType
+		e.Tags = []string{}
+	}
 	return e
 }
 
@@ -67,10 +136,7 @@ func (s *Store) describeList(list entryList) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Found %d, showing %d.\n", list.Total, len(list.Entries))
 	for _, hit := range list.Entries {
-		b.WriteString("\n" + describeEntry(hit.Entry))
-		if len(hit.Why) > 0 {
-			b.WriteString("Why: " + strings.Join(hit.Why, "; ") + "\n")
-		}
+		b.WriteString(describeHit(hit))
 	}
 	if skipped := s.Skipped(); len(skipped) > 0 {
 		fmt.Fprintf(&b, "\n%d files could not be read, such as %s\n", len(skipped), skipped[0])
@@ -78,17 +144,25 @@ func (s *Store) describeList(list entryList) string {
 	return b.String()
 }
 
+func describeHit(hit boucle.Hit) string {
+	description := "\n" + describeEntry(hit.Entry)
+	if len(hit.Why) > 0 {
+		description += "Why: " + strings.Join(hit.Why, "; ") + "\n"
+	}
+	return description
+}
+
 // describeEntry words one entry for a model.
 func describeEntry(e boucle.Entry) string {
 	facts := []string{
 		"id: " + e.ID,
 		"file: " + e.File,
-		e.Type,
+		text.Head(e.Type, maxTagsShown),
 		fmt.Sprint("confidence ", e.Confidence),
 		e.Created.Format(time.DateOnly),
 	}
 	if len(e.Tags) > 0 {
-		facts = append(facts, "tags: "+strings.Join(e.Tags, ", "))
+		facts = append(facts, "tags: "+text.Head(strings.Join(e.Tags, ", "), maxTagsShown))
 	}
 	if e.Stale {
 		facts = append(facts, "STALE")
@@ -96,5 +170,5 @@ func describeEntry(e boucle.Entry) string {
 	if e.SupersededBy != "" {
 		facts = append(facts, "SUPERSEDED by "+e.SupersededBy)
 	}
-	return fmt.Sprintf("## %s\n%s\n\n%s\n", e.Title, strings.Join(facts, " · "), e.Content)
+	return fmt.Sprintf("## %s\n%s\n\n%s\n", text.Head(e.Title, maxTitleShown), strings.Join(facts, " · "), e.Content)
 }

@@ -18,7 +18,8 @@ func (s *Store) Validate(ctx context.Context) ([]Problem, error) {
 	problems := []Problem{}
 	problems = append(problems, s.Skipped()...)
 	problems = append(problems, c.entryProblems()...)
-	problems = append(problems, c.relationProblems()...)
+	problems = append(problems, c.relationProblems(s.shelves[0].place(relationsFile))...)
+	problems = append(problems, c.brokenLinks...)
 	if contentsErr != nil {
 		return problems, contentsErr
 	}
@@ -40,7 +41,8 @@ func (c contents) entryProblems() []Problem {
 		}
 		filesByID[n.ID] = n.File
 		if marker, found := inject.Find(n.Title + "\n" + n.Content); found {
-			report(fmt.Sprintf("it has a prompt-injection marker, %s, and is kept out of prompts: reword it", marker))
+			report(fmt.Sprintf("it has a prompt-injection marker, %s, and "+
+				"that passage is kept out of prompts: reword it", marker))
 		}
 		if n.SupersededBy == "" {
 			continue
@@ -53,14 +55,14 @@ func (c contents) entryProblems() []Problem {
 }
 
 // relationProblems returns a problem for each end of a relation that leads nowhere.
-func (c contents) relationProblems() []Problem {
+func (c contents) relationProblems(file string) []Problem {
 	var problems []Problem
 	entries := c.entriesByName()
 	for _, r := range c.relations {
 		for _, end := range []string{r.From, r.To} {
 			if _, ok := entries[end]; !ok {
 				text := fmt.Sprintf("%q names no entry: fix or remove the relation %s", end, r)
-				problems = append(problems, Problem{File: relationsFile, Text: text})
+				problems = append(problems, Problem{File: file, Text: text})
 			}
 		}
 	}

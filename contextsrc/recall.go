@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/excerpt"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
@@ -28,11 +29,6 @@ const (
 	maxIDBytes = 100
 	// frameTokens is what the prompt adds to a section: a heading and a fence.
 	frameTokens = 35
-	// minShareTokens is the room that a memory gets, while there is that much,
-	// even if an equal share would be less.
-	minShareTokens = 100
-	// minBodyTokens is the shortest excerpt that is worth showing.
-	minBodyTokens = 20
 )
 
 // Recall brings up the few memories that bear on what other sources say. It
@@ -121,38 +117,40 @@ func chooseHits(rankings [][]boucle.Hit, limit int) []boucle.Hit {
 	return chosen
 }
 
-// memorySections fits hits into a number of tokens. Each gets an equal share
-// of what is left, so a short memory leaves more room for those after it.
-func memorySections(hits []boucle.Hit, tokensLeft int) []boucle.Section {
-	var sections []boucle.Section
+// memorySections fits the matching passages of hits into a number of tokens.
+func memorySections(hits []boucle.Hit, tokens int) []boucle.Section {
 	for i, hit := range hits {
-		title := "Memory " + text.Line(hit.ID, maxIDBytes)
-		overhead := frameTokens + text.Tokens(title)
-		equalShare := tokensLeft / (len(hits) - i)
-		share := max(equalShare, min(tokensLeft, minShareTokens))
-		bodyTokens := share - overhead
-		if bodyTokens < minBodyTokens {
-			break
+		// A short memory with a marker is left to [Screen], where a person can release it.
+		isWhole := len(hit.Passages) == 1 && hit.Passages[0].Text == hit.Content
+		if !isWhole {
+			hits[i].Passages = excerpt.Withhold(hit.Passages)
 		}
+	}
+	frame := func(hit boucle.Hit) int { return frameTokens + text.Tokens(titleOf(hit)+describeHit(hit)) }
 
-		body := describeHit(hit)
-		bytesThatFit := len(text.HeadTokens(body, bodyTokens))
-		body = text.Head(body, bytesThatFit) // Head marks the cut
+	var sections []boucle.Section
+	for _, hit := range excerpt.Fit(hits, tokens, frame) {
+		body := excerpt.Text(hit)
+		if frame(hit)+text.Tokens(body) > tokens {
+			break // there is no room even for one
+		}
 		sections = append(sections, boucle.Section{
-			Title:    title,
-			Text:     body,
+			Title:    titleOf(hit),
+			Text:     describeHit(hit) + body,
 			Priority: boucle.PriorityLow,
 			Volatile: true,
 		})
-		tokensLeft -= overhead + text.Tokens(body)
 	}
 	return sections
 }
 
+func titleOf(hit boucle.Hit) string { return "Memory " + text.Line(hit.ID, maxIDBytes) }
+
+// describeHit returns the line above a memory's passages.
 func describeHit(hit boucle.Hit) string {
 	facts := fmt.Sprintf("%s, confidence %v", hit.Created.Format(time.DateOnly), hit.Confidence)
 	if hit.Stale {
 		facts += ", STALE"
 	}
-	return fmt.Sprintf("%s (%s)\n%s", hit.Title, facts, hit.Content)
+	return fmt.Sprintf("%s (%s)\n", text.Head(hit.Title, maxTitleBytes), facts)
 }

@@ -13,7 +13,9 @@ import (
 )
 
 func main() {
-	data := flag.String("data", "", "the folder that holds locomo/ and cranfield/")
+	data := flag.String("data", "", "the folder that holds aws/, til/, cranfield/ and locomo/")
+	only := flag.String("only", "", `measure only "quality" or "speed"`)
+	embedURL := flag.String("embed-url", "", "an embedding server, to measure recall by meaning too")
 	largest := flag.Int("entries", 100_000, "the size of the largest store")
 	// The program gives these two flags to children, whose time or memory it measures.
 	stat := flag.String("stat", "", "only stat every file in this folder (the baseline)")
@@ -31,8 +33,12 @@ func main() {
 	default:
 		scratch := must(os.MkdirTemp("", "broca-bench"))
 		defer os.RemoveAll(scratch)
-		printQuality(*data, scratch)
-		printSpeed(*data, scratch, *largest)
+		if *only != "speed" {
+			printQuality(*data, scratch, *embedURL)
+		}
+		if *only != "quality" {
+			printSpeed(*data, scratch, *largest)
+		}
 	}
 }
 

@@ -22,7 +22,7 @@ const (
 	rememberRuns      = 101
 )
 
-// printSpeed prints a table of times for a store of the largest size, and one of a tenth of it.
+// printSpeed prints a table of times for a store of the largest size, and for two smaller ones.
 func printSpeed(data, scratch string, largest int) {
 	generator := newDocGenerator(data)
 	bench := speedBench{
@@ -35,9 +35,9 @@ func printSpeed(data, scratch string, largest int) {
 	}
 	fmt.Println()
 	fmt.Println("| Entries | First index | One-shot recall | Bare stat | Ratio " +
-		"| Open store | bleve | Peak memory | Remember |")
-	fmt.Println("|---|---|---|---|---|---|---|---|---|")
-	for _, size := range []int{largest / 10, largest} {
+		"| Open store | bleve | After a Remember | Peak memory | Remember |")
+	fmt.Println("|---|---|---|---|---|---|---|---|---|---|")
+	for _, size := range []int{largest / 10, largest * 3 / 10, largest} {
 		bench.measure(generator.docs(size)).print()
 	}
 }
@@ -114,8 +114,10 @@ type speedRow struct {
 	bareStat   time.Duration // the least that it takes to notice every edit
 	openStore  time.Duration // a recall in a store that is already open
 	bleve      time.Duration // the same in bleve
-	peakMemory string
-	remember   time.Duration
+	// afterRemember is how many times as long a recall takes just after a Remember.
+	afterRemember float64
+	peakMemory    string
+	remember      time.Duration
 }
 
 func (b speedBench) measure(docs []relevance.Doc) speedRow {
@@ -139,6 +141,15 @@ func (b speedBench) measure(docs []relevance.Doc) speedRow {
 		func(i int) { e.askBroca(b.queries[i].Text) },
 		func(i int) { e.askBleve(b.queries[i].Text, noTypos, textField) })
 
+	var first, second []time.Duration
+	for i := range b.queries {
+		ask := func(i int) { e.askBroca(b.queries[i].Text) }
+		rememberOne(e.broca)
+		first = append(first, timeCall(ask, i))
+		second = append(second, timeCall(ask, len(b.queries)-1-i))
+	}
+	row.afterRemember = float64(middle(first)) / float64(middle(second))
+
 	row.remember = median(rememberRuns, func(int) { rememberOne(e.broca) })
 	return row
 }
@@ -146,9 +157,9 @@ func (b speedBench) measure(docs []relevance.Doc) speedRow {
 func (r speedRow) print() {
 	ms := func(d time.Duration) float64 { return d.Seconds() * 1000 }
 	ratio := ms(r.oneShot) / ms(r.bareStat)
-	fmt.Printf("| %d | %.1f s | %.0f ms | %.0f ms | %.2f | %.2f ms | %.2f ms | %s | %.1f ms |\n",
+	fmt.Printf("| %d | %.1f s | %.0f ms | %.0f ms | %.2f | %.2f ms | %.2f ms | %.2f times | %s | %.1f ms |\n",
 		r.entries, r.firstIndex.Seconds(), ms(r.oneShot), ms(r.bareStat), ratio,
-		ms(r.openStore), ms(r.bleve), r.peakMemory, ms(r.remember))
+		ms(r.openStore), ms(r.bleve), r.afterRemember, r.peakMemory, ms(r.remember))
 }
 
 // run runs a program to its end, and returns its output.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
@@ -16,18 +17,18 @@ import (
 func (v *invocation) mcpCommand() *cobra.Command {
 	var stdio bool
 	var port uint16
-	var dir string
+	var store storeFlags
 	var cmd *cobra.Command
 	cmd = v.newCommand(command{
 		use:   "mcp",
 		short: "Serve memory, plugins and consultation over MCP",
 		examples: []string{
 			"boucle mcp --stdio",
-			"boucle mcp --stdio --dir ~/notes",
+			"boucle mcp --stdio --notes ~/notes --read-only",
 			"BOUCLE_MCP_TOKEN=$(openssl rand -hex 16) boucle mcp --port 8765",
 		},
 		run: func([]string) error {
-			tools, err := v.toolsToServe(dir)
+			tools, err := v.toolsToServe(store)
 			if err != nil {
 				return err
 			}
@@ -42,23 +43,27 @@ func (v *invocation) mcpCommand() *cobra.Command {
 	flags.BoolVar(&stdio, "stdio", false, "serve on standard input and output (the default)")
 	flags.Uint16VarP(&port, "port", "p", 0,
 		"serve HTTP on this loopback port, to clients that send $BOUCLE_MCP_TOKEN as a bearer token")
-	flags.StringVar(&dir, "dir", "", "serve only the memory in this `folder`, with no agent")
+	store.addTo(flags)
 	return cmd
 }
 
-// toolsToServe returns the tools of the memory in dir, or else all the agent's.
-func (v *invocation) toolsToServe(dir string) ([]boucle.Tool, error) {
-	if dir != "" {
-		store, err := v.openMemoryFolder(dir)
+// toolsToServe returns the tools of the memory that flags name, or else all the agent's.
+func (v *invocation) toolsToServe(flags storeFlags) ([]boucle.Tool, error) {
+	if flags.namesAFolder() {
+		store, err := v.openMemoryFolder(flags)
 		if err != nil {
 			return nil, err
 		}
-		return store.Tools(), nil
+		return boucle.MemoryTools(store), nil
 	}
-	if err := v.openForMemory(); err != nil {
+	if err := v.openForMemory(flags); err != nil {
 		return nil, err
 	}
-	return v.agent.Tools()
+	tools, err := v.agent.Tools()
+	if flags.readOnly { // a plugin may do anything
+		tools = slices.DeleteFunc(tools, func(t boucle.Tool) bool { return t.Effect != boucle.ToolReads })
+	}
+	return tools, err
 }
 
 func (v *invocation) serveStdio(server mcpserve.Server) error {

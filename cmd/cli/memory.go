@@ -3,20 +3,17 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca"
-	"github.com/boucle-go/boucle/internal/paths"
 )
 
 // memoryCommands makes the commands under "memory", and holds the store once one has opened it.
 type memoryCommands struct {
 	*invocation
-	dir string // the flag --dir
+	flags storeFlags
 
 	// store is the agent's memory, which may be a user's own.
 	store boucle.MemoryStore
@@ -32,8 +29,8 @@ func (v *invocation) memoryCommand() *cobra.Command {
 		m.archivedCommand(), m.relatedCommand(), m.countCommand(), validate,
 		m.updateCommand(), m.relateCommand(), m.journalCommand(), m.updateConfidenceCommand(),
 		m.supersedeCommand(), m.forgetCommand(), m.restoreCommand(),
-		m.gcCommand(), m.consolidateCommand(), m.indexCommand())
-	cmd.PersistentFlags().StringVar(&m.dir, "dir", "", "use the memory in this `folder`, with no agent")
+		m.gcCommand(), m.consolidateCommand(), m.indexCommand(), m.embedCommand())
+	m.flags.addTo(cmd.PersistentFlags())
 
 	for _, child := range cmd.Commands() {
 		if child == validate { // it lists those files itself
@@ -53,26 +50,20 @@ func (m *memoryCommands) warnOfSkippedFiles() {
 	if m.broca == nil {
 		return
 	}
-	for _, problem := range m.broca.Skipped() {
+	const maxNamed = 10
+	skipped := m.broca.Skipped()
+	for _, problem := range skipped[:min(len(skipped), maxNamed)] {
 		m.log.Warn(problem.String())
+	}
+	if len(skipped) > maxNamed {
+		m.log.Warn(fmt.Sprintf(m.withOwnName(`%d more files could not be read: "boucle memory validate" names them`),
+			len(skipped)-maxNamed))
 	}
 }
 
-// openStore opens the memory in --dir, or else the agent's, of whatever type.
-func (m *memoryCommands) openStore() error {
-	if m.dir != "" {
-		store, err := m.openMemoryFolder(m.dir)
-		if err != nil {
-			return err
-		}
-		m.store = store
-		m.broca = store
-		return nil
-	}
-	if err := m.openForMemory(); err != nil {
-		return err
-	}
-	store, err := m.agent.MemoryStore()
+// openAny opens the memory, of whatever type.
+func (m *memoryCommands) openAny() error {
+	store, err := m.openStore(m.flags)
 	if err != nil {
 		return err
 	}
@@ -81,9 +72,9 @@ func (m *memoryCommands) openStore() error {
 	return nil
 }
 
-// openBroca is openStore for a command that only Broca can serve.
+// openBroca is openAny for a command that only Broca can serve.
 func (m *memoryCommands) openBroca() error {
-	if err := m.openStore(); err != nil {
+	if err := m.openAny(); err != nil {
 		return err
 	}
 	if m.broca == nil {
@@ -96,21 +87,4 @@ func (m *memoryCommands) openBroca() error {
 func (m *memoryCommands) isPlainBroca() bool {
 	_, ok := m.store.(*broca.Store)
 	return ok
-}
-
-// openForMemory opens the agent for a command that could do without one.
-func (v *invocation) openForMemory() error {
-	if err := v.open(); err != nil {
-		return fmt.Errorf("%w; or name a memory folder with --dir", err)
-	}
-	return nil
-}
-
-// openMemoryFolder opens the store in dir, with no agent.
-func (v *invocation) openMemoryFolder(dir string) (*broca.Store, error) {
-	entries := filepath.Join(dir, "knowledge")
-	if _, err := os.Stat(paths.Expand(entries)); err != nil {
-		v.log.Warn("there is no " + entries + " yet, and only the notes in that folder are entries")
-	}
-	return broca.Open(paths.Expand(dir))
 }

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -54,79 +52,6 @@ func (m *memoryCommands) showEntries(entries []boucle.Entry, err error) error {
 		return err
 	}
 	return entryListing.show(m.invocation, entries)
-}
-
-func (m *memoryCommands) recallCommand() *cobra.Command {
-	var query boucle.Query
-	var limit uint16
-	var since, before timeFlag
-	cmd := m.newCommand(command{
-		use:   "recall QUERY...",
-		short: "Search in ordinary words",
-		examples: []string{
-			`boucle memory recall "when to deploy"`,
-			"boucle memory recall deploy --type decision --since 30d --explain",
-		},
-		args: cobra.MinimumNArgs(1),
-		open: m.openStore,
-		run: func(words []string) error {
-			if limit == 0 {
-				return Usagef("--limit is 0: give 1 or more")
-			}
-			query.Text = strings.Join(words, " ")
-			query.Limit = int(limit)
-			query.Since = since.Time
-			query.Before = before.Time
-			hits, err := m.store.Recall(m.ctx, query)
-			if err != nil {
-				return err
-			}
-			return m.show(nonNil(hits), func() { printHits(hits) })
-		},
-	})
-	flags := cmd.Flags()
-	flags.Uint16VarP(&limit, "limit", "l", 5, "the most entries to show")
-	flags.StringVarP(&query.Type, "type", "t", "", "only entries of this type")
-	flags.StringSliceVar(&query.Tags, "tags", nil, "only entries with all of these tags")
-	flags.Var(&since, "since", "only entries from a date, or a time ago such as 30d")
-	flags.Var(&before, "before", "only entries before a date, or a time ago")
-	flags.BoolVar(&query.Explain, "explain", false, "say why each matched")
-	return cmd
-}
-
-func printHits(hits []boucle.Hit) {
-	if len(hits) == 0 {
-		printf("No matching memories.\n")
-	}
-	for i, hit := range hits {
-		printf("%d. %s%s\n", i+1, text.Line(hit.Title, 200), marks(hit.Entry))
-		printf("   %s · %s · confidence %v · %s\n",
-			cmp.Or(hit.File, hit.ID), hit.Type, hit.Confidence, hit.Created.Format(time.DateOnly))
-		printf("   %s\n", text.Line(hit.Content, 300))
-		for _, why := range hit.Why {
-			printf("   why: %s\n", why)
-		}
-	}
-}
-
-func (m *memoryCommands) showCommand() *cobra.Command {
-	return m.newCommand(command{
-		use:      "show ENTRY",
-		short:    "Print an entry's text, by its id or a part of that",
-		examples: []string{"boucle memory show deploy-window"},
-		args:     cobra.ExactArgs(1),
-		open:     m.openBroca,
-		run: func(args []string) error {
-			entry, err := m.broca.Get(m.ctx, args[0])
-			if err != nil {
-				return err
-			}
-			if warnings := marks(entry); warnings != "" {
-				m.log.Warn(entry.ID + warnings)
-			}
-			return m.say(entry, "%s", entry.Content)
-		},
-	})
 }
 
 func (m *memoryCommands) listCommand() *cobra.Command {

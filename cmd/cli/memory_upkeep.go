@@ -100,6 +100,9 @@ func (m *memoryCommands) indexCommand() *cobra.Command {
 				return err
 			}
 			file := filepath.Join(m.broca.Dir(), "INDEX.md")
+			if m.flags.notes != "" {
+				file = filepath.Join(m.broca.Dir(), ".memory", "INDEX.md")
+			}
 			return m.say(map[string]int{"entries": count}, "Indexed %d entries in %s", count, file)
 		},
 	})

@@ -49,7 +49,7 @@ func (m *memoryCommands) rememberCommand() *cobra.Command {
 			`boucle memory remember "Release notes" < notes.md`,
 		},
 		args: cobra.MaximumNArgs(2),
-		open: m.openStore,
+		open: m.openAny,
 		run: func(args []string) error {
 			entry, err := m.entryFromArgs(args)
 			if err != nil {
@@ -172,7 +172,7 @@ func (m *memoryCommands) journalCommand() *cobra.Command {
 		short:    "Add a dated note, or with no text list them",
 		examples: []string{`boucle memory journal "Deployed version 2."`},
 		args:     cobra.MaximumNArgs(1),
-		open:     m.openStore,
+		open:     m.openAny,
 		run: func(args []string) error {
 			if len(args) > 0 {
 				note, err := m.textOf(args[0])

@@ -71,8 +71,22 @@ func (s Server) register(server *mcp.Server, tools []boucle.Tool) {
 		if len(input) == 0 {
 			input = json.RawMessage(`{"type":"object"}`)
 		}
-		server.AddTool(&mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: input}, s.handler(t))
+		tool := &mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: input, Annotations: annotations(t)}
+		server.AddTool(tool, s.handler(t))
 	}
+}
+
+// annotations returns nil for a tool that does not say what it does. A client then assumes the worst.
+func annotations(t boucle.Tool) *mcp.ToolAnnotations {
+	switch t.Effect {
+	case boucle.ToolReads:
+		return &mcp.ToolAnnotations{ReadOnlyHint: true, DestructiveHint: new(false)}
+	case boucle.ToolAdds:
+		return &mcp.ToolAnnotations{DestructiveHint: new(false)}
+	case boucle.ToolChanges:
+		return &mcp.ToolAnnotations{DestructiveHint: new(true)}
+	}
+	return nil
 }
 
 // handler calls t. The tool's error goes into the result, where a model can

@@ -27,6 +27,20 @@ func HeadTokens(s string, n int) string {
 	return s
 }
 
+// TailTokens returns the longest end of s that Tokens puts at n or less.
+func TailTokens(s string, n int) string {
+	quarters := 0
+	for start := len(s); start > 0; {
+		r, size := utf8.DecodeLastRuneInString(s[:start])
+		quarters += quartersOf(r)
+		if quarters > n*quartersPerToken {
+			return s[start:]
+		}
+		start -= size
+	}
+	return s
+}
+
 func quartersOf(r rune) int {
 	if r < utf8.RuneSelf {
 		return 1

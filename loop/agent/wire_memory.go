@@ -5,20 +5,59 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca"
+	"github.com/boucle-go/boucle/broca/brocaembed"
 	"github.com/boucle-go/boucle/contextsrc"
 	"github.com/boucle-go/boucle/hooks"
+	"github.com/boucle-go/boucle/internal/paths"
 )
 
 // wireMemory opens Broca, and names the state file.
 func (w *wiring) wireMemory() {
 	w.StateFile = contextsrc.Memory{Dir: w.toml.Memory.Dir, StateFile: w.toml.Memory.StateFile}
-	store, err := broca.Open(w.path(w.toml.Memory.Dir))
+	opts, err := w.memoryOptions()
 	if err != nil {
-		w.fail(fmt.Errorf("[memory] dir: %w", err))
+		w.fail(err)
+		return
+	}
+	store, err := broca.OpenWith(w.path(w.toml.Memory.Dir), opts)
+	if err != nil {
+		w.fail(fmt.Errorf("[memory] %s: %w", memoryKeys(opts), err))
 		return
 	}
 	w.Memory = store
 	w.Config.Memory = store
+}
+
+func (w *wiring) memoryOptions() (broca.Options, error) {
+	table := w.toml.Memory
+	var opts broca.Options
+	for _, dir := range table.Also {
+		opts.Also = append(opts.Also, w.path(dir))
+	}
+	for _, pattern := range table.Exclude {
+		opts.Exclude = append(opts.Exclude, paths.Expand(pattern))
+	}
+	if table.EmbedURL == "" {
+		return opts, nil
+	}
+	embedder, err := brocaembed.New(brocaembed.Options{
+		URL:   table.EmbedURL,
+		Model: table.EmbedModel,
+		Key:   w.Credentials[table.EmbedCredential],
+	})
+	if err != nil {
+		return broca.Options{}, fmt.Errorf("[memory] embed_url: %w", err)
+	}
+	opts.Embedder = embedder
+	return opts, nil
+}
+
+// memoryKeys names the keys that may have kept a store from opening.
+func memoryKeys(opts broca.Options) string {
+	if len(opts.Also)+len(opts.Exclude) == 0 {
+		return "dir"
+	}
+	return "dir, also or exclude"
 }
 
 // lossCheck returns the hook that notices when memory, goals or the system prompt are lost.

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"path"
 	"strings"
 
 	"github.com/boucle-go/boucle/broca/internal/note"
@@ -15,16 +16,17 @@ const (
 
 // An Analyzed is a document on its way into an Index.
 type Analyzed struct {
-	Doc
+	*Doc
 	// counts has a posting for each term, as yet without the document's number.
 	counts map[string]posting
 }
 
-// Analyze counts the terms of n, which was read from the file called name.
-func Analyze(a *terms.Analyzer, n note.Note, name string, stamp uint64) Analyzed {
+// Analyze counts the terms of n, whose file has that stamp.
+func Analyze(a *terms.Analyzer, n note.Note, stamp uint64) Analyzed {
 	d := Analyzed{
-		Doc: Doc{
-			Name:       name,
+		Doc: &Doc{
+			Folder:     n.Folder,
+			Name:       strings.Clone(n.Name),
 			Stamp:      stamp,
 			Created:    n.Created.Unix(),
 			Expires:    expiryOf(n),
@@ -35,30 +37,72 @@ func Analyze(a *terms.Analyzer, n note.Note, name string, stamp uint64) Analyzed
 		// The type is only there to filter by, so it has no counts.
 		counts: map[string]posting{typeTerm(n.Type): 0},
 	}
-	if n.ID != note.Stem(name) {
+	if n.ID != note.Stem(n.Name) {
 		d.ID = strings.Clone(n.ID) // or it would keep the whole file's text alive
 	}
 
-	countInTitle := func(t terms.Term) {
-		d.counts[t.Stem] = d.counts[t.Stem].plusOneInTitle()
-		if t.Kind == terms.Word {
-			d.Title++
-		}
+	a.Each(n.Title, d.countInTitle)
+	d.countWholeName(a, n.Title)
+	for _, alias := range n.Aliases() {
+		d.countOtherName(a, alias)
 	}
-	countInBody := func(t terms.Term) {
-		d.counts[t.Stem] = d.counts[t.Stem].plusOneInBody()
-		if t.Kind == terms.Word {
-			d.Body++
-		}
+	if name := path.Base(note.Stem(n.Name)); !note.IsGenerated(name) {
+		d.countOtherName(a, name)
 	}
-	a.Each(n.Title, countInTitle)
-	a.Each(n.Content, countInBody)
+	a.Each(strings.ReplaceAll(path.Dir(n.Name), "/", " "), d.countInBody)
+	for _, property := range n.Properties() {
+		a.Each(property, d.countInBody)
+	}
 	for _, tag := range n.Tags {
 		// The words of a tag count as body, and the whole tag as a word of the title.
-		a.Each(tag, countInBody)
-		d.counts[tagTerm(tag)] = onceInTitle
+		a.Each(tag, d.countInBody)
+		for _, name := range terms.TagAndParents(tag) {
+			d.counts[tagTerm(name)] = onceInTitle
+		}
 	}
+	d.countPassages(a, n)
 	return d
+}
+
+func (d Analyzed) countInTitle(t terms.Term) {
+	d.counts[t.Stem] = d.counts[t.Stem].plusOneInTitle()
+	d.noteSpelling(t)
+	if t.Kind == terms.Word {
+		d.Title++
+	}
+}
+
+func (d Analyzed) countInBody(t terms.Term) {
+	d.counts[t.Stem] = d.counts[t.Stem].plusOneInBody()
+	d.noteSpelling(t)
+	if t.Kind == terms.Word {
+		d.Body++
+	}
+}
+
+// countOtherName adds the words that the title lacks to it. They do not make it
+// longer, since a note is no less about its title for having an alias.
+func (d Analyzed) countOtherName(a *terms.Analyzer, name string) {
+	a.Each(name, func(t terms.Term) {
+		if d.counts[t.Stem].titleCount() == 0 {
+			d.counts[t.Stem] = d.counts[t.Stem].plusOneInTitle()
+			d.noteSpelling(t)
+		}
+	})
+	d.countWholeName(a, name)
+}
+
+func (d Analyzed) countWholeName(a *terms.Analyzer, name string) {
+	if words := wordsOfName(a, name); len(words) > 0 {
+		d.counts[titleTerm(words)] = 0
+	}
+}
+
+// noteSpelling records a word that differs from its stem, so that a typo can be corrected to it.
+func (d Analyzed) noteSpelling(t terms.Term) {
+	if t.Kind == terms.Word && t.Folded != t.Stem && allowsInexactMatch(t.Folded) {
+		d.counts[spellingPrefix+t.Folded] = 0
+	}
 }
 
 // expiryOf returns the Doc.Expires of n.

@@ -12,7 +12,7 @@ import (
 
 // header starts a cache. A gob of stored follows it, and then a CRC-32 of both.
 // Its version must change whenever parsing or analysis does, to retire old caches.
-const header = "broca index 2\n"
+const header = "broca index 3\n"
 
 const (
 	termSeparator = "\n"
@@ -24,7 +24,7 @@ var errDamaged = errors.New("the index is damaged")
 // stored is an Index as its cache holds it, in the forms that load fastest. The
 // cache holds the names of this type and its fields too.
 type stored struct {
-	Docs     []Doc
+	Docs     []*Doc
 	Terms    string // joined by termSeparator
 	Ends     []uint32
 	Postings []byte // little-endian
@@ -32,14 +32,18 @@ type stored struct {
 
 // Encode returns ix as Decode reads it.
 func (ix *Index) Encode() ([]byte, error) {
-	postings := make([]byte, 0, postingSize*len(ix.postings))
-	for _, p := range ix.postings {
+	all := &ix.settled
+	if ix.unsettled > 0 {
+		all = ix.settled.merge(ix.numbers, &ix.recent)
+	}
+	postings := make([]byte, 0, postingSize*len(all.postings))
+	for _, p := range all.postings {
 		postings = binary.LittleEndian.AppendUint32(postings, uint32(p))
 	}
 	s := stored{
 		Docs:     ix.Docs,
-		Terms:    strings.Join(ix.terms, termSeparator),
-		Ends:     ix.ends,
+		Terms:    strings.Join(all.terms, termSeparator),
+		Ends:     all.ends,
 		Postings: postings,
 	}
 	buf := bytes.NewBufferString(header)
@@ -65,13 +69,22 @@ func Decode(data []byte) (*Index, error) {
 		return nil, err
 	}
 	ix := &Index{
-		Docs:     s.Docs,
-		terms:    strings.Split(s.Terms, termSeparator),
-		postings: postings,
-		ends:     s.Ends,
+		Docs:    s.Docs,
+		facts:   make([]facts, len(s.Docs)),
+		settled: table{terms: strings.Split(s.Terms, termSeparator), postings: postings, ends: s.Ends},
 	}
-	if !ix.hasValidEnds() {
+	if !ix.settled.hasValidEnds() {
 		return nil, errDamaged
+	}
+	for i, d := range ix.Docs {
+		if d.Passages != nil && !d.Passages.isValid() {
+			return nil, errDamaged
+		}
+		ix.facts[i] = factsOf(d)
+	}
+	ix.settled.letters = make([]letterSet, len(ix.settled.terms))
+	for i, term := range ix.settled.terms {
+		ix.settled.letters[i] = lettersOfTerm(term)
 	}
 	ix.derive()
 	return ix, nil
@@ -104,10 +117,10 @@ func decodePostings(data []byte, docs int) ([]posting, error) {
 
 // hasValidEnds reports whether ends divides all the postings among the terms,
 // of which there has to be at least one.
-func (ix *Index) hasValidEnds() bool {
-	if len(ix.ends) != len(ix.terms) || !slices.IsSorted(ix.ends) {
+func (t *table) hasValidEnds() bool {
+	if len(t.ends) != len(t.terms) || !slices.IsSorted(t.ends) {
 		return false
 	}
-	last := ix.ends[len(ix.ends)-1]
-	return int(last) == len(ix.postings)
+	last := t.ends[len(t.ends)-1]
+	return int(last) == len(t.postings)
 }

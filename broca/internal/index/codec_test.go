@@ -15,11 +15,11 @@ import (
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
-const header = "broca index 2\n"
+const header = "broca index 3\n"
 
-// sampleIndex returns the index that testdata/version-2.cache holds.
+// sampleIndex returns the index that testdata/version-3.cache holds.
 func sampleIndex() *index.Index {
-	notes := newNotes("The children ran to the café.", "Is parentId set in 東京?", "cat cat cat")
+	notes := newNotes("The children ran to the café.", "Is parentId set in 東京?", "cat cat cat\n# Dogs\ndog")
 	notes[0].Title = "A day out"
 	notes[0].Tags = []string{"#Trips"}
 	notes[1].TTLDays = 3
@@ -37,6 +37,14 @@ func encode(t rapid.TB, ix *index.Index) []byte {
 	return data
 }
 
+func decode(t rapid.TB, data []byte) *index.Index {
+	ix, err := index.Decode(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ix
+}
+
 func withChecksum(data []byte) []byte {
 	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
 }
@@ -44,22 +52,17 @@ func withChecksum(data []byte) []byte {
 // If this test fails, caches on disk are out of date: change the version in the
 // cache's header, and add a sample of the new version.
 func TestTheCacheFormatIsStable(t *testing.T) {
-	saved := []byte(testenv.Read(t, "testdata/version-2.cache"))
+	saved := []byte(testenv.Read(t, "testdata/version-3.cache"))
 	testenv.Equal(t, "the bytes are the same", bytes.Equal(encode(t, sampleIndex()), saved), true)
 
-	decoded, err := index.Decode(saved)
-	testenv.Must(t, err)
-	testenv.Equal(t, "the index is the same", reflect.DeepEqual(decoded, sampleIndex()), true)
+	testenv.Equal(t, "answers", answers(decode(t, saved)), answers(sampleIndex()))
 }
 
 func TestAnIndexReadsBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		ix := build(anyNotes.Draw(t, "notes"))
-		decoded, err := index.Decode(encode(t, ix))
-		if err != nil {
-			t.Fatal(err)
-		}
-		if !reflect.DeepEqual(decoded, ix) {
+		decoded := decode(t, encode(t, ix))
+		if !reflect.DeepEqual(decoded.Docs, ix.Docs) || answers(decoded) != answers(ix) {
 			t.Fatalf("wrote %+v\nread %+v", ix, decoded)
 		}
 	})
@@ -124,6 +127,7 @@ func TestDecodeRefusesAnInconsistentCache(t *testing.T) {
 	for name, change := range map[string]func(*payload){
 		"a posting without a document": func(p *payload) { p.Docs = nil },
 		"a term without an end":        func(p *payload) { p.Terms = "a\nb\nc" },
+		"a long note without passages": func(p *payload) { p.Docs[0].Passages = &index.Passages{} },
 		"no ends":                      func(p *payload) { p.Ends = nil },
 		"ends out of order":            func(p *payload) { p.Ends = []uint32{3, 2} },
 		"an end past the postings":     func(p *payload) { p.Ends = []uint32{1, 3} },

@@ -10,7 +10,7 @@ import (
 // What a term counts for, by how it came into the search.
 const (
 	fullWeight   = 1
-	extraWeight  = 0.5 // for a term that overlaps others: see terms.Extra
+	extraWeight  = 0.4 // for a term that overlaps others: see terms.Extra
 	fuzzyWeight  = 0.8
 	prefixWeight = 0.5
 )
@@ -33,33 +33,84 @@ const (
 	Prefix
 )
 
-// A Match is a term that stands for a word of the query.
-type Match struct {
-	// Word is as the query has it.
-	Word string
-	// Term is as the index has it, except in what Search.Matches returns.
-	Term string
-	// How is the route from Word to Term.
-	How    How
-	weight float32
+// A queryWord is a word of the query, with the terms that stand for it by one route.
+// They count as one term, or several rare ones would outweigh the word itself.
+type queryWord struct {
+	text     string
+	how      How
+	terms    []string
+	postings []posting // of all the terms together
+	weight   float32   // the most that it can add to a score
 }
 
-// expand returns the terms to look for: those in the index that stand for the query's words.
-func (ix *Index) expand(a *terms.Analyzer, query string) []Match {
-	words := queryWords(a, query)
+// expand finds the terms to look for: those in the index that stand for the query's words.
+func (s *Search) expand(query string) {
+	words := queryWords(s.analyzer, query)
 	if len(words) > maxQueryWords {
-		words = ix.rarest(words, maxQueryWords)
+		words = s.ix.rarest(words, maxQueryWords)
 	}
 
-	var matches []Match
 	for _, tag := range append(strings.Fields(query), query) {
 		tag = strings.Trim(tag, " ,.;:?!\"'")
-		matches = ix.addMatch(matches, Match{Word: tag, Term: tagTerm(tag), How: Tag, weight: fullWeight})
+		s.addWord(tag, Tag, fullWeight, tagTerm(tag))
 	}
 	for _, word := range words {
-		matches = ix.addMatchesOfWord(matches, word)
+		var share float32 = fullWeight
+		if word.Kind == terms.Extra {
+			share = extraWeight
+		}
+		s.addWord(word.Text, Exact, share, word.Stem)
 	}
-	return matches
+	// These come last, so that a term which the query has itself is not taken for a guess.
+	for _, word := range words {
+		if word.Kind != terms.Extra && allowsInexactMatch(word.Stem) && !s.ix.has(word.Stem) {
+			s.addGuesses(word)
+		}
+	}
+}
+
+// addGuesses adds the terms that may be meant by a word that the index lacks.
+func (s *Search) addGuesses(word terms.Term) {
+	corrections := s.ix.nearest(word.Stem, word.Folded)
+	s.corrections[word.Folded] = corrections
+	var stems []string
+	for _, correction := range corrections {
+		stems = append(stems, s.stemOf(correction))
+	}
+	s.addWord(word.Text, Fuzzy, fuzzyWeight, stems...)
+	related := s.ix.completions(word.Stem)
+	if len(stems) == 0 {
+		related = append(related, beginningsOf(word.Stem)...)
+	}
+	s.addWord(word.Text, Prefix, prefixWeight, related...)
+}
+
+// stemOf takes a word that nearest returned, which may be a stem already.
+func (s *Search) stemOf(word string) string {
+	if s.ix.has(spellingPrefix + word) {
+		return s.analyzer.Stem(word)
+	}
+	return word
+}
+
+// addWord adds a word that any of candidates stands for. It leaves out those that
+// the index lacks, or that stand for another word already.
+func (s *Search) addWord(text string, how How, share float32, candidates ...string) {
+	w := queryWord{text: text, how: how}
+	for _, term := range candidates {
+		if _, isTaken := s.wordsByTerm[term]; isTaken {
+			continue
+		}
+		if postings := s.ix.lookup(term); len(postings) > 0 {
+			s.wordsByTerm[term] = len(s.words)
+			w.terms = append(w.terms, term)
+			w.postings = union(w.postings, postings)
+		}
+	}
+	if len(w.terms) > 0 {
+		w.weight = s.ix.weightOf(share, len(w.postings))
+		s.words = append(s.words, w)
+	}
 }
 
 // queryWords returns the terms of a query, each once. It leaves out stop words,
@@ -92,50 +143,19 @@ func isAcronym(word, query string) bool {
 
 // rarest returns the n words that the fewest documents hold, leaving out those that none does.
 func (ix *Index) rarest(words []terms.Term, n int) []terms.Term {
-	words = slices.DeleteFunc(words, func(t terms.Term) bool { return !ix.has(t.Stem) })
-	slices.SortStableFunc(words, func(a, b terms.Term) int {
-		return len(ix.lookup(a.Stem)) - len(ix.lookup(b.Stem))
-	})
+	holders := map[string]int{}
+	for _, word := range words {
+		holders[word.Stem] = ix.holders(word.Stem)
+	}
+	words = slices.DeleteFunc(words, func(t terms.Term) bool { return holders[t.Stem] == 0 })
+	slices.SortStableFunc(words, func(a, b terms.Term) int { return holders[a.Stem] - holders[b.Stem] })
 	return firstN(words, n)
 }
 
-// addMatchesOfWord adds the terms that stand for one word of the query.
-func (ix *Index) addMatchesOfWord(matches []Match, word terms.Term) []Match {
-	add := func(term string, how How, weight float32) {
-		matches = ix.addMatch(matches, Match{Word: word.Text, Term: term, How: how, weight: weight})
-	}
-	if word.Kind == terms.Extra {
-		add(word.Stem, Exact, extraWeight)
-		return matches
-	}
-	add(word.Stem, Exact, fullWeight)
-	if !allowsInexactMatch(word.Stem) {
-		return matches
-	}
-	if !ix.has(word.Stem) {
-		for _, term := range ix.nearest(word.Stem, terms.Fold(word.Text)) {
-			add(term, Fuzzy, fuzzyWeight)
-		}
-	}
-	for _, term := range ix.relatedByPrefix(word.Stem) {
-		add(term, Prefix, prefixWeight)
-	}
-	return matches
-}
-
-// addMatch adds m if the index has its term. Of two matches of one term, the heavier stays.
-func (ix *Index) addMatch(matches []Match, m Match) []Match {
-	for i := range matches {
-		if matches[i].Term != m.Term {
-			continue
-		}
-		if matches[i].weight < m.weight {
-			matches[i] = m
-		}
-		return matches
-	}
-	if !ix.has(m.Term) {
-		return matches
-	}
-	return append(matches, m)
+// A Match is a term that stands for a word of the query.
+type Match struct {
+	// Word is as the query has it, and Term as the note has it.
+	Word, Term string
+	// How is the route from Word to Term.
+	How How
 }

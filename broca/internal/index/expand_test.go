@@ -20,7 +20,7 @@ func TestWeightsOfTheRoutes(t *testing.T) {
 	checkScore(t, "a prefix", resultFor(t, notes, "post", 0).Score, 0.5*whole)
 	checkScore(t, "a prefix and the word", resultFor(t, notes, "post postgresql", 0).Score, whole)
 	checkScore(t, "the word and a prefix", resultFor(t, notes, "postgresql post", 0).Score, whole)
-	checkScore(t, "an identifier", resultFor(t, notes, "max_word", 1).Score, 2.5*whole)
+	checkScore(t, "an identifier", resultFor(t, notes, "max_word", 1).Score, 2.4*whole)
 	checkScore(t, "a tag of two words", resultFor(t, notes, "of the?", 2).Score, 2*whole+bm25(3, 1, 3))
 }
 
@@ -57,14 +57,32 @@ func TestTypos(t *testing.T) {
 func TestATypoStandsForTheNearestAndCommonestTerms(t *testing.T) {
 	checkRanking(t, newNotes("cat", "bat"), "cat", "0")
 	checkRanking(t, newNotes("walrus", "wolnus"), "walruz", "0")
-	checkRanking(t, newNotes("bat", "cat", "hat", "rat", "rat"), "zat", "1 0 4 3")
+	checkRanking(t, newNotes("bat", "cat", "hat", "rat", "rat"), "zat", "4 3 1 0")
 }
 
 func TestPrefixes(t *testing.T) {
 	notes := newNotes("postgresql", "post", "pos", "post2000")
-	checkRanking(t, notes, "post", "1 0")
-	checkRanking(t, notes, "postgresql", "0 1")
+	checkRanking(t, notes, "postg", "1 0")
+	checkRanking(t, notes, "postgr", "1 0")
+	checkRanking(t, notes, "posthumous", "1")
 	checkRanking(t, notes, "pos", "2")
+}
+
+func TestOnlyAWordThatTheIndexLacksIsGuessedAt(t *testing.T) {
+	checkRanking(t, newNotes("port", "portals portable", "port"), "port", "2 0")
+}
+
+func TestTheGuessesAtAWordCountAsOneTerm(t *testing.T) {
+	notes := newNotes("portals portable", "portals portals", "owl")
+	checkScore(t, "two terms", resultFor(t, notes, "port", 0).Score, 0.5*bm25(2, 2, 3))
+}
+
+func TestAQueryIsCorrectedToTheSpellingsOfTheStore(t *testing.T) {
+	notes := newNotes("The staging boundaries", "stagnant")
+	const query = "Is stagign within boundries, Xq?"
+	testenv.Equal(t, "corrected", search(notes, boucle.Query{Text: query}).Corrected(query),
+		"Is staging within boundaries, Xq?")
+	checkRanking(t, notes, "stagign", "0")
 }
 
 func TestAPrefixStandsForItsEightShortestTerms(t *testing.T) {
@@ -96,6 +114,6 @@ func TestMatchesAreSpeltAsTheNoteHasThem(t *testing.T) {
 		got = append(got, m.Word+" "+routes[m.How]+" "+m.Term)
 	}
 
-	const want = "#ops tags Ops, runs is Running, zebro nears Zebras, post starts Postgresql, ops is Ops"
+	const want = "#ops tags Ops, runs is Running, ops is Ops, zebro nears Zebras, post starts Postgresql"
 	testenv.Equal(t, "matches", strings.Join(got, ", "), want)
 }

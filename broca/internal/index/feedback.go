@@ -2,10 +2,8 @@ package index
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
-	"github.com/boucle-go/boucle/broca/internal/note"
 	"github.com/boucle-go/boucle/broca/internal/terms"
 )
 
@@ -16,44 +14,69 @@ const (
 	feedbackTerms = 10
 	// feedbackWeight is what the most telling word counts for. The others count in proportion.
 	feedbackWeight = 0.3
+	// keptInPlace is how many of the best results feedback cannot move.
+	keptInPlace = 3
 )
 
-// Refine raises the entries that share the rare words of the best ones, whose
-// text it gets from read. It does nothing among few results, where there is
+// A weightedTerm is a word of the best results.
+type weightedTerm struct {
+	term   string
+	weight float32
+}
+
+// Refine raises the entries that share the rare words of the best ones, whose best
+// passages it gets from read. It does nothing among few results, where there is
 // nothing to learn.
-func (s *Search) Refine(read func(doc int) (note.Note, bool)) {
-	if len(s.shortlist) <= 2*feedbackDocs || len(s.matches) == 0 {
+func (s *Search) Refine(read func(doc int) string) {
+	if len(s.shortlist) <= 2*feedbackDocs || len(s.words) == 0 {
 		return
 	}
-	weights := map[string]float32{}
-	s.weighWordsOfBest(weights, read)
-	heaviestFirst := slices.SortedFunc(maps.Keys(weights), func(a, b string) int {
-		return cmp.Or(cmp.Compare(weights[b], weights[a]), cmp.Compare(a, b))
-	})
-	for _, term := range firstN(heaviestFirst, feedbackTerms) {
-		weight := feedbackWeight * weights[term] / weights[heaviestFirst[0]]
-		s.addScores(s.ix.lookup(term), weight, true)
+	best := s.Top(feedbackDocs)
+	before := slices.Clone(s.shortlist)
+	telling := s.tellingWords(best, read)
+	for _, word := range telling {
+		postings := s.ix.lookup(word.term)
+		share := feedbackWeight * word.weight / telling[0].weight
+		s.addScores(postings, s.ix.weightOf(share, len(postings)), true)
+	}
+
+	// The best get the most that any result has gained, and so keep their places.
+	var mostGained float64
+	for i, r := range s.shortlist {
+		mostGained = max(mostGained, (r.Score-before[i].Score)*s.docWeight(r.Doc))
+	}
+	for _, r := range firstN(best, keptInPlace) {
+		i, _ := s.placeOf(r.Doc)
+		s.shortlist[i].Score = before[i].Score + mostGained/s.docWeight(r.Doc)
 	}
 }
 
-// weighWordsOfBest fills weights with the words of the best results. A word
-// weighs more the more of those results it makes up, and the rarer it is elsewhere.
-func (s *Search) weighWordsOfBest(weights map[string]float32, read func(doc int) (note.Note, bool)) {
-	for _, r := range s.Top(feedbackDocs) {
-		n, ok := read(r.Doc)
-		if !ok {
-			continue
-		}
-		d := s.ix.Docs[r.Doc]
-		words := max(d.Title+d.Body, minBodyLength)
-		scorePerWord := float32(r.Score) / float32(words)
-		s.analyzer.Each(n.Title+"\n"+n.Content, func(t terms.Term) {
+// tellingWords returns the heaviest words of the best results, in order. A word weighs
+// more the more of those results it makes up, and the rarer it is elsewhere.
+func (s *Search) tellingWords(best []Result, read func(doc int) string) []weightedTerm {
+	weights := map[string]float32{}
+	var stems []string
+	for _, r := range best {
+		stems = stems[:0]
+		s.analyzer.Each(read(r.Doc), func(t terms.Term) {
 			if t.Kind == terms.Word {
-				weights[t.Stem] += scorePerWord
+				stems = append(stems, t.Stem)
 			}
 		})
+		for _, stem := range stems {
+			weights[stem] += float32(r.Score) / float32(max(len(stems), minBodyLength))
+		}
 	}
-	for term := range weights {
-		weights[term] *= s.ix.idf(len(s.ix.lookup(term)))
+
+	words := make([]weightedTerm, 0, len(weights))
+	for term, weight := range weights {
+		words = append(words, weightedTerm{term: term, weight: weight * s.ix.idf(s.ix.holders(term))})
 	}
+	slices.SortFunc(words, func(a, b weightedTerm) int {
+		if a.weight != b.weight {
+			return cmp.Compare(b.weight, a.weight)
+		}
+		return cmp.Compare(a.term, b.term)
+	})
+	return firstN(words, feedbackTerms)
 }

@@ -41,10 +41,10 @@ func (ix *Index) newFilter(q boucle.Query) filter {
 // Allows reports whether the query's filters let doc through.
 func (s *Search) Allows(doc int) bool {
 	f := &s.filter
-	if f.labelsByDoc[doc] != f.labels {
+	if f.labels > 0 && f.labelsByDoc[doc] != f.labels {
 		return false
 	}
-	created := time.Unix(s.ix.Docs[doc].Created, 0)
+	created := time.Unix(s.ix.facts[doc].created, 0)
 	if !f.since.IsZero() && created.Before(f.since) {
 		return false
 	}

@@ -54,50 +54,88 @@ func (s letterSet) mayBeWithin(other letterSet, maxEdits int) bool {
 	return bits.OnesCount32(uint32(s&^other)) <= maxEdits && bits.OnesCount32(uint32(other&^s)) <= maxEdits
 }
 
-// A nearTerm is a term, by its number, that is a few edits away from a word.
-type nearTerm struct {
-	term  int
-	edits int
+// noLetters is the letterSet of a term that no typo stands for. No word is near it.
+const noLetters = ^letterSet(0)
+
+// lettersOfTerm returns the letters of the word that term is or spells.
+func lettersOfTerm(term string) letterSet {
+	word := strings.TrimPrefix(term, spellingPrefix)
+	if !allowsInexactMatch(word) {
+		return noLetters
+	}
+	return lettersOf(word)
 }
 
-// nearest returns the terms that a misspelt word most likely stands for: of
-// those that are the fewest edits away, the commonest.
+// A nearTerm is a term that is a few edits away from a word.
+type nearTerm struct {
+	term    string
+	edits   int
+	holders int
+	// byStem says that only the word's stem is that near.
+	byStem bool
+}
+
+// compareNearness puts first the term that is spelt more like the word.
+func compareNearness(a, b nearTerm) int {
+	if a.edits != b.edits || a.byStem == b.byStem {
+		return a.edits - b.edits
+	}
+	if a.byStem {
+		return 1
+	}
+	return -1
+}
+
+// nearest returns the words that a misspelt one most likely stands for: of
+// those that are the fewest edits away, the commonest. Some may be stems.
 func (ix *Index) nearest(stem, word string) []string {
-	near := ix.nearTerms(stem, word)
-	slices.SortStableFunc(near, func(a, b nearTerm) int {
-		return cmp.Or(a.edits-b.edits, len(ix.postingsAt(b.term))-len(ix.postingsAt(a.term)))
+	near := slices.Concat(ix.settled.nearTerms(stem, word), ix.recent.nearTerms(stem, word))
+	for i := range near {
+		near[i].holders = ix.holders(near[i].term)
+	}
+	near = slices.DeleteFunc(near, func(n nearTerm) bool { return n.holders == 0 })
+	slices.SortFunc(near, func(a, b nearTerm) int {
+		return cmp.Or(compareNearness(a, b), b.holders-a.holders, strings.Compare(a.term, b.term))
 	})
 	var nearest []string
-	for _, candidate := range firstN(near, maxNearest) {
-		if candidate.edits == near[0].edits {
-			nearest = append(nearest, ix.terms[candidate.term])
+	for _, candidate := range firstN(slices.Compact(near), maxNearest) {
+		if compareNearness(candidate, near[0]) == 0 {
+			nearest = append(nearest, strings.TrimPrefix(candidate.term, spellingPrefix))
 		}
 	}
 	return nearest
 }
 
-// nearTerms returns all the terms that word could be a misspelling of. A typo
-// may have misled the stemmer, so the word is tried as written beside its stem.
-func (ix *Index) nearTerms(stem, word string) []nearTerm {
+// nearTerms returns all the terms that word could be a misspelling of. The store may
+// have another form of the word that was meant, so stems are compared too.
+func (t *table) nearTerms(stem, word string) []nearTerm {
 	maxEdits := 2
 	if utf8.RuneCountInString(word) <= maxShortWord {
 		maxEdits = 1
 	}
 	stemLetters := lettersOf(stem)
 	wordLetters := lettersOf(word)
-	tryWord := word != stem
 
 	var near []nearTerm
-	for i, letters := range ix.letters {
-		edits := maxEdits + 1
-		if letters.mayBeWithin(stemLetters, maxEdits) {
-			edits = editDistance(stem, ix.terms[i], maxEdits)
+	for i, letters := range t.letters {
+		wordMayFit := letters.mayBeWithin(wordLetters, maxEdits)
+		stemMayFit := letters.mayBeWithin(stemLetters, maxEdits)
+		if letters == noLetters || !wordMayFit && !stemMayFit {
+			continue
 		}
-		if tryWord && letters.mayBeWithin(wordLetters, maxEdits) {
-			edits = min(edits, editDistance(word, ix.terms[i], maxEdits))
+		spelling, isSpelling := strings.CutPrefix(t.terms[i], spellingPrefix)
+		found := nearTerm{term: t.terms[i], edits: maxEdits + 1}
+		if wordMayFit {
+			found.edits = editDistance(word, spelling, maxEdits)
 		}
-		if edits <= maxEdits && allowsInexactMatch(ix.terms[i]) {
-			near = append(near, nearTerm{term: i, edits: edits})
+		if stemMayFit && !isSpelling && stem != word {
+			if edits := editDistance(stem, spelling, maxEdits); edits < found.edits {
+				found.edits = edits
+				found.byStem = true
+			}
+		}
+		if found.edits <= maxEdits {
+			near = append(near, found)
 		}
 	}
 	return near
@@ -124,32 +162,22 @@ func editDistance(a, b string, maxEdits int) int {
 	return distance
 }
 
-// relatedByPrefix returns the shortest terms that start with stem, and then the
-// prefixes of stem itself, which the index may not have.
-func (ix *Index) relatedByPrefix(stem string) []string {
+// beginningsOf returns the prefixes of stem, which the index may not have.
+func beginningsOf(stem string) []string {
 	letters := []rune(stem)
-	if len(letters) < minPrefixLength {
-		return nil
-	}
-	related := ix.completions(stem)
+	var beginnings []string
 	for length := len(letters) - 1; length >= minPrefixLength; length-- {
-		related = append(related, string(letters[:length]))
+		beginnings = append(beginnings, string(letters[:length]))
 	}
-	return related
+	return beginnings
 }
 
 // completions returns the shortest terms that start with prefix.
 func (ix *Index) completions(prefix string) []string {
-	var found []string
-	first, _ := slices.BinarySearch(ix.terms, prefix)
-	for _, term := range ix.terms[first:] {
-		if !strings.HasPrefix(term, prefix) {
-			break
-		}
-		if allowsInexactMatch(term) {
-			found = append(found, term)
-		}
+	if utf8.RuneCountInString(prefix) < minPrefixLength {
+		return nil
 	}
+	found := slices.DeleteFunc(ix.startingWith(prefix), func(term string) bool { return !allowsInexactMatch(term) })
 	slices.SortStableFunc(found, func(a, b string) int { return len(a) - len(b) })
 	return firstN(found, maxCompletions)
 }

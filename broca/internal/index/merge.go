@@ -2,124 +2,115 @@ package index
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 )
 
-// With returns a new Index, of the documents of ix that are not gone and those
-// that are added. It sorts added in place.
-func (ix *Index) With(gone func(doc int) bool, added []Analyzed) *Index {
+// The changes that may wait in the recent table. Each change rebuilds that table,
+// and settling it rebuilds the large one.
+const (
+	minUnsettled     = 50
+	docsPerUnsettled = 200
+)
+
+// With returns a new Index, of the documents of ix but for those that are gone, and
+// those that are added. It sorts added in place.
+func (ix *Index) With(gone []*Doc, added []Analyzed) *Index {
 	slices.SortFunc(added, func(a, b Analyzed) int { return compareDocs(a.Doc, b.Doc) })
-	next := &Index{Docs: make([]Doc, 0, len(ix.Docs)+len(added))}
+	size := len(ix.Docs) + len(added)
 	m := merger{
-		old:           ix,
-		next:          next,
-		renumbered:    make([]int32, len(ix.Docs)),
-		addedPostings: map[string][]posting{},
+		old:      ix,
+		next:     &Index{Docs: make([]*Doc, 0, size), facts: make([]facts, 0, size)},
+		numbers:  make(renumbering, len(ix.Docs)),
+		postings: map[string][]posting{},
 	}
 	m.mergeDocs(gone, added)
-	m.mergeTerms()
+	m.mergeTables()
+
+	next := m.next
+	next.unsettled = ix.unsettled + len(gone) + len(added)
+	if next.unsettled > minUnsettled+len(next.Docs)/docsPerUnsettled {
+		next.settle()
+	}
 	next.derive()
 	return next
 }
 
-// compareDocs orders documents by when they were written, and then by name.
-func compareDocs(a, b Doc) int {
-	return cmp.Or(cmp.Compare(a.Created, b.Created), strings.Compare(a.Name, b.Name))
+// compareDocs orders documents by folder, then by when they were written, and then by name.
+func compareDocs(a, b *Doc) int {
+	return cmp.Or(cmp.Compare(a.Folder, b.Folder), cmp.Compare(a.Created, b.Created), strings.Compare(a.Name, b.Name))
 }
 
-// dropped stands for the new number of a document that is gone.
-const dropped = -1
+// settle moves the recent postings to the settled ones. It is only for an Index that is being made.
+func (ix *Index) settle() {
+	ix.settled = *ix.settled.merge(ix.numbers, &ix.recent)
+	ix.recent = table{}
+	ix.numbers = nil
+	ix.gone = nil
+	ix.unsettled = 0
+}
 
-// A merger builds the next Index from an old one, which it only reads. It
-// merges the documents first, since that gives the numbers for the postings.
+// A merger builds the next Index from an old one, which it only reads.
 type merger struct {
 	old  *Index
 	next *Index
-	// renumbered has the number in next of each document in old, or dropped.
-	renumbered []int32
-	// addedPostings has the postings of the added documents by term, and addedCount counts them.
-	addedPostings map[string][]posting
-	addedCount    int
+	// numbers leads from the documents of old to those of next.
+	numbers renumbering
+	// copied counts the documents of old that have been dealt with.
+	copied int
+	// postings has those of the added documents, by term.
+	postings map[string][]posting
 }
 
 // mergeDocs interleaves the old documents that stay with added, which is sorted.
-func (m *merger) mergeDocs(gone func(doc int) bool, added []Analyzed) {
-	for i, doc := range m.old.Docs {
-		if gone(i) {
-			m.renumbered[i] = dropped
-			continue
+func (m *merger) mergeDocs(gone []*Doc, added []Analyzed) {
+	for _, doc := range gone {
+		if i, found := slices.BinarySearchFunc(m.old.Docs, doc, compareDocs); found {
+			m.numbers[i] = dropped
 		}
-		for len(added) > 0 && compareDocs(added[0].Doc, doc) < 0 {
-			m.addDoc(added[0])
-			added = added[1:]
-		}
-		m.renumbered[i] = int32(len(m.next.Docs))
-		m.next.Docs = append(m.next.Docs, doc)
 	}
 	for _, doc := range added {
-		m.addDoc(doc)
+		place, _ := slices.BinarySearchFunc(m.old.Docs, doc.Doc, compareDocs)
+		m.copyUpTo(place)
+		for term, counts := range doc.counts {
+			m.postings[term] = append(m.postings[term], counts.withDoc(len(m.next.Docs)))
+		}
+		m.next.Docs = append(m.next.Docs, doc.Doc)
+		m.next.facts = append(m.next.facts, factsOf(doc.Doc))
+	}
+	m.copyUpTo(len(m.old.Docs))
+}
+
+// copyUpTo copies the old documents before end that stay, a stretch at a time.
+func (m *merger) copyUpTo(end int) {
+	for m.copied < end {
+		start := m.copied
+		stop := start
+		for ; stop < end && m.numbers[stop] != dropped; stop++ {
+			m.numbers[stop] = int32(len(m.next.Docs) + stop - start)
+		}
+		m.next.Docs = append(m.next.Docs, m.old.Docs[start:stop]...)
+		m.next.facts = append(m.next.facts, m.old.facts[start:stop]...)
+		m.copied = min(stop+1, end)
 	}
 }
 
-func (m *merger) addDoc(doc Analyzed) {
-	number := len(m.next.Docs)
-	m.next.Docs = append(m.next.Docs, doc.Doc)
-	for term, counts := range doc.counts {
-		m.addedPostings[term] = append(m.addedPostings[term], counts.withDoc(number))
-	}
-	m.addedCount += len(doc.counts)
-}
-
-// mergeTerms interleaves the old terms with those that only added documents hold.
-func (m *merger) mergeTerms() {
-	m.next.postings = make([]posting, 0, len(m.old.postings)+m.addedCount)
-	added := slices.Sorted(maps.Keys(m.addedPostings))
-	for i, term := range m.old.terms {
-		for len(added) > 0 && added[0] <= term {
-			if added[0] != term {
-				m.addNewTerm(added[0])
+// mergeTables rebuilds the recent table, and leaves the settled one to be renumbered as it is read.
+func (m *merger) mergeTables() {
+	m.next.recent = *m.old.recent.merge(m.numbers, newTable(m.postings))
+	m.next.settled = m.old.settled
+	m.next.numbers = m.numbers
+	if m.old.numbers != nil {
+		m.next.numbers = slices.Clone(m.old.numbers)
+		for i, number := range m.old.numbers {
+			if number != dropped {
+				m.next.numbers[i] = m.numbers[number]
 			}
-			added = added[1:]
-		}
-		m.addTerm(term, m.old.postingsAt(i))
-	}
-	for _, term := range added {
-		m.addNewTerm(term)
-	}
-}
-
-// addNewTerm adds a term that the old Index lacks. It copies the term, which
-// would otherwise keep the text that it came from alive.
-func (m *merger) addNewTerm(term string) {
-	m.addTerm(strings.Clone(term), nil)
-}
-
-// addTerm adds a term with its old and added postings, unless no document holds it any more.
-func (m *merger) addTerm(term string, old []posting) {
-	postings := m.next.postings
-	start := len(postings)
-	renumbered := m.renumbered
-	for _, p := range old {
-		if doc := renumbered[p.doc()]; doc != dropped {
-			postings = append(postings, p.withDoc(int(doc)))
 		}
 	}
-	oldEnd := len(postings)
-	postings = append(postings, m.addedPostings[term]...)
-	if len(postings) == start {
-		return
+	for i, number := range m.next.numbers {
+		if number == dropped {
+			m.next.gone = append(m.next.gone, i)
+		}
 	}
-
-	// A search relies on the order of documents. The old and the added postings
-	// are each in order, so only the place where they meet needs a look.
-	hasBoth := start < oldEnd && oldEnd < len(postings)
-	if hasBoth && postings[oldEnd] < postings[oldEnd-1] {
-		slices.Sort(postings[start:])
-	}
-
-	m.next.postings = postings
-	m.next.terms = append(m.next.terms, term)
-	m.next.ends = append(m.next.ends, uint32(len(postings)))
 }

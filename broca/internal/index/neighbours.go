@@ -3,8 +3,6 @@ package index
 // Entries that were written in one sitting tend to be about one thing, so each
 // lends a share of its term counts to its neighbours.
 const (
-	// maxSittingGap is the longest pause, in seconds, between two entries of one sitting.
-	maxSittingGap = 30 * 60
 	// neighbourReach is how many documents on each side are neighbours. The
 	// functions share and withNeighbours are written for two.
 	neighbourReach = 2
@@ -19,15 +17,6 @@ const (
 	// roughShare stands for all of them while the shortlist is picked.
 	roughShare = 0.5
 )
-
-// inOneSitting reports whether later was written just after earlier.
-func inOneSitting(earlier, later *Doc) bool {
-	if earlier.Undated || later.Undated {
-		return false
-	}
-	gap := later.Created - earlier.Created
-	return gap > 0 && gap <= maxSittingGap
-}
 
 // share is how much of its counts lender gives to doc, which is one or two away.
 func (ix *Index) share(lender, doc int) float32 {

@@ -72,3 +72,31 @@ func skipTo(postings []posting, doc int) []posting {
 	i, _ := slices.BinarySearch(lastStep, target)
 	return postings[i:]
 }
+
+// union returns the postings of two terms as those of one.
+func union(a, b []posting) []posting {
+	if len(a) == 0 {
+		return b
+	}
+	both := make([]posting, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		if b[0].doc() < a[0].doc() {
+			a, b = b, a
+		}
+		p := a[0]
+		a = a[1:]
+		if p.doc() == b[0].doc() {
+			p = p.plus(b[0])
+			b = b[1:]
+		}
+		both = append(both, p)
+	}
+	return append(append(both, a...), b...)
+}
+
+// plus adds the counts of other to those of p, up to their limits.
+func (p posting) plus(other posting) posting {
+	title := posting(min(p.titleCount()+other.titleCount(), maxTitleCount))
+	body := posting(min(p.bodyCount()+other.bodyCount(), maxBodyCount))
+	return (title*onceInTitle + body).withDoc(p.doc())
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca/internal/note"
+	"github.com/boucle-go/boucle/broca/internal/period"
 	"github.com/boucle-go/boucle/broca/internal/terms"
 )
 
@@ -27,17 +28,28 @@ type Result struct {
 	Score float64
 	// Borrowed says that neighbours added to the score.
 	Borrowed bool
+	// IsNamed says that the query is its title or another of its names.
+	IsNamed bool
+	// IsNear says that it is nearer to the query in meaning than most.
+	IsNear bool
 }
 
 // A Search is one query in progress, for one goroutine. A cheap score picks a
-// shortlist, and only that is scored with neighbours and feedback. After that
-// the shortlist's members are fixed: Refine adds to their scores, and Top reads them.
+// shortlist, and only that is scored with neighbours, passages and feedback.
 type Search struct {
 	ix       *Index
 	analyzer *terms.Analyzer
-	matches  []Match
 	filter   filter
 	now      int64 // a Unix time
+	size     int   // of the shortlist
+
+	words       []queryWord
+	wordsByTerm map[string]int // positions in words
+	// corrections has the likeliest spellings of each folded word that the index lacks.
+	corrections map[string][]string
+	period      period.Period
+	similarity  Similarity // nil unless AddMeaning has found a use for one
+
 	// shortlist is in the order of documents. Its scores are not yet multiplied by docWeight.
 	shortlist []Result
 }
@@ -46,99 +58,156 @@ type Search struct {
 // that its filters allow.
 func (ix *Index) Search(a *terms.Analyzer, q boucle.Query) *Search {
 	s := &Search{
-		ix:       ix,
-		analyzer: a,
-		matches:  ix.expand(a, q.Text),
-		filter:   ix.newFilter(q),
-		now:      time.Now().Unix(),
+		ix:          ix,
+		analyzer:    a,
+		filter:      ix.newFilter(q),
+		now:         time.Now().Unix(),
+		size:        min(q.Limit, MaxDocs) + shortlistMargin,
+		wordsByTerm: map[string]int{},
+		corrections: map[string][]string{},
 	}
-	size := min(q.Limit, MaxDocs) + shortlistMargin
 	if strings.TrimSpace(q.Text) == "" {
-		s.shortlistByWeight(size)
-	} else {
-		s.shortlistByRoughScore(size)
+		s.shortlistByWeight(s.Allows)
+		return s
 	}
-	for _, m := range s.matches {
-		// A tag describes only the entry that has it.
-		lend := m.How != Tag
-		s.addScores(ix.lookup(m.Term), m.weight, lend)
+	s.findPeriod(q.Text)
+	s.expand(q.Text)
+	s.shortlist = s.scored(s.bestByRoughScore())
+	if s.period.IsWholeQuery(a) {
+		s.shortlistByWeight(func(doc int) bool { return s.IsInPeriod(doc) && s.Allows(doc) })
 	}
+	s.markNamed(s.namedBy(q.Text))
 	return s
 }
 
-// shortlistByWeight picks the shortlist for a query without text, which every document matches equally.
-func (s *Search) shortlistByWeight(size int) {
-	top := topN{n: size}
+// shortlistByWeight adds to the shortlist documents that match by being wanted, and so match equally.
+func (s *Search) shortlistByWeight(isWanted func(doc int) bool) {
+	top := topN{n: s.size}
 	// The latest come first, as they win ties.
 	for doc := len(s.ix.Docs) - 1; doc >= 0; doc-- {
 		weight := s.docWeight(doc)
-		if weight > top.floor && s.Allows(doc) {
+		if weight > top.floor && isWanted(doc) {
 			top.add(Result{Doc: doc, Score: weight})
 		}
 	}
-	s.setShortlist(top.best(), 1)
+	wanted := top.best()
+	s.bringIn(wanted)
+	var lead float64
+	for _, r := range s.shortlist {
+		lead = max(lead, r.Score)
+	}
+	for _, r := range wanted {
+		i, _ := s.placeOf(r.Doc)
+		s.shortlist[i].Score += max(lead, 1)
+	}
 }
 
-// shortlistByRoughScore picks the shortlist among the documents that hold a term of the query.
-func (s *Search) shortlistByRoughScore(size int) {
+// bestByRoughScore picks the shortlist among the documents that hold a term of the query.
+func (s *Search) bestByRoughScore() []Result {
 	scores := s.ownScores()
-	top := topN{n: size}
+	mostWeight := 1.0
+	if !s.period.IsZero() {
+		mostWeight = periodBoost
+	}
+	top := topN{n: s.size}
 	// The latest come first, as they win ties.
 	for doc := len(scores) - 1; doc >= 0; doc-- {
 		if scores[doc] == 0 {
 			continue
 		}
 		score := float64(s.ix.withNeighbours(scores, doc))
-		if score <= top.floor {
-			continue // the document's weight could only lower it
+		if score*mostWeight <= top.floor {
+			continue
 		}
 		score *= s.docWeight(doc)
 		if score > top.floor && s.Allows(doc) {
 			top.add(Result{Doc: doc, Score: score})
 		}
 	}
-	s.setShortlist(top.best(), 0)
+	return top.best()
 }
 
 // ownScores returns a score for each document, from its own terms alone.
 func (s *Search) ownScores() []float32 {
 	ix := s.ix
 	scores := make([]float32, len(ix.Docs))
-	for _, m := range s.matches {
-		postings := ix.lookup(m.Term)
-		weight := m.weight * ix.idf(len(postings))
-		for _, p := range postings {
+	for _, w := range s.words {
+		for _, p := range w.postings {
 			doc := p.doc()
 			count := p.titleCount()*ix.titleWeight[doc] + p.bodyCount()*ix.bodyWeight[doc]
-			scores[doc] += saturate(weight, count)
+			scores[doc] += saturate(w.weight, count)
 		}
 	}
 	return scores
 }
 
-// setShortlist makes results the shortlist, with startScore in place of the scores that picked them.
-func (s *Search) setShortlist(results []Result, startScore float64) {
-	slices.SortFunc(results, func(a, b Result) int { return a.Doc - b.Doc })
-	for i := range results {
-		results[i].Score = startScore
+func byDoc(a, b Result) int { return a.Doc - b.Doc }
+
+// scored returns the documents of picked in their order, each with its full score for the query's words.
+func (s *Search) scored(picked []Result) []Result {
+	batch := *s
+	batch.shortlist = make([]Result, len(picked))
+	for i, r := range picked {
+		batch.shortlist[i].Doc = r.Doc
 	}
-	s.shortlist = results
+	slices.SortFunc(batch.shortlist, byDoc)
+	for _, w := range s.words {
+		batch.addScores(w.postings, w.weight, w.how != Tag) // a tag describes only the entry that has it
+	}
+	batch.blendBestPassages()
+	batch.addSittings()
+	return batch.shortlist
 }
 
-// docWeight is what confidence and expiry multiply a document's score by. It is at most 1.
-func (s *Search) docWeight(doc int) float64 {
-	p := s.ix.priors[doc]
-	if p.expires != neverExpires && p.expires <= s.now {
-		return p.confidence * staleWeight
+// bringIn adds to the shortlist those of results that it lacks.
+func (s *Search) bringIn(results []Result) {
+	missing := slices.DeleteFunc(slices.Clone(results), func(r Result) bool {
+		_, found := s.placeOf(r.Doc)
+		return found
+	})
+	if len(missing) > 0 {
+		s.shortlist = append(s.shortlist, s.scored(missing)...)
+		slices.SortFunc(s.shortlist, byDoc)
 	}
-	return p.confidence
+}
+
+// placeOf returns doc's position in the shortlist, and whether it is there.
+func (s *Search) placeOf(doc int) (int, bool) {
+	return slices.BinarySearchFunc(s.shortlist, Result{Doc: doc}, byDoc)
+}
+
+// markNamed puts docs on the shortlist, as those that Top is to put first.
+func (s *Search) markNamed(docs []int) {
+	var named []Result
+	for _, doc := range slices.Backward(docs) {
+		if s.Allows(doc) && len(named) < s.size {
+			named = append(named, Result{Doc: doc})
+		}
+	}
+	s.bringIn(named)
+	for _, r := range named {
+		i, _ := s.placeOf(r.Doc)
+		s.shortlist[i].IsNamed = true
+	}
+}
+
+// docWeight is what confidence, expiry and the query's date multiply a document's score by.
+func (s *Search) docWeight(doc int) float64 {
+	f := &s.ix.facts[doc]
+	weight := float64(f.confidence)
+	if f.expires != neverExpires && f.expires <= s.now {
+		weight *= staleWeight
+	}
+	if s.period.Includes(f.created) {
+		weight *= periodBoost
+	}
+	return weight
 }
 
 // addScores adds the term with these postings to the shortlist's scores. If
 // lend is set, a document also gets a share of the counts in its neighbours' bodies.
 func (s *Search) addScores(postings []posting, weight float32, lend bool) {
 	ix := s.ix
-	weight *= ix.idf(len(postings)) * (bm25K1 + 1)
 	for i := range s.shortlist {
 		r := &s.shortlist[i]
 		postings = skipTo(postings, r.Doc-neighbourReach)
@@ -163,12 +232,18 @@ func (s *Search) addScores(postings []posting, weight float32, lend bool) {
 	}
 }
 
-// Top returns the n best results. Only an entry that holds a term of the query
-// itself is one: neighbours and feedback reorder, and bring nothing in.
+// Top returns the n best results. Neighbours and feedback reorder them, and bring nothing in.
 func (s *Search) Top(n int) []Result {
+	var best float64
+	for _, r := range s.shortlist {
+		best = max(best, r.Score*s.docWeight(r.Doc))
+	}
 	top := topN{n: min(n, MaxDocs)}
 	for _, r := range s.shortlist {
 		r.Score *= s.docWeight(r.Doc)
+		if r.IsNamed {
+			r.Score = best + max(r.Score, minConfidence)
+		}
 		if r.Score >= top.floor {
 			top.add(r)
 		}
@@ -176,21 +251,24 @@ func (s *Search) Top(n int) []Result {
 	return top.best()
 }
 
-// Matches returns the matches that n holds, each with its Term as n spells it.
+// Matches returns the terms of n that stand for words of the query.
 func (s *Search) Matches(n note.Note) []Match {
 	// A later spelling replaces an earlier one, so the title's wins.
-	text := n.Content + "\n" + strings.Join(n.Tags, " ") + "\n" + n.Title
+	texts := slices.Concat([]string{n.Name}, n.Properties(), n.Aliases(), []string{n.Content}, n.Tags, []string{n.Title})
 	spellings := map[string]string{}
-	s.analyzer.Each(text, func(t terms.Term) { spellings[t.Stem] = t.Text })
+	s.analyzer.Each(strings.Join(texts, "\n"), func(t terms.Term) { spellings[t.Stem] = t.Text })
 	for _, tag := range n.Tags {
-		spellings[tagTerm(tag)] = tag
+		for _, name := range terms.TagAndParents(tag) {
+			spellings[tagTerm(name)] = tag
+		}
 	}
 
 	var found []Match
-	for _, m := range s.matches {
-		m.Term = spellings[m.Term]
-		if m.Term != "" {
-			found = append(found, m)
+	for _, w := range s.words {
+		for _, term := range w.terms {
+			if spelling := spellings[term]; spelling != "" {
+				found = append(found, Match{Word: w.text, Term: spelling, How: w.how})
+			}
 		}
 	}
 	return found

@@ -56,7 +56,7 @@ func checkScore(t *testing.T, what string, got, want float64) {
 // for one of average length that holds it count times.
 func bm25(count, matching, all float64) float64 {
 	idf := math.Log(1 + (all-matching+0.5)/(matching+0.5))
-	return idf * count * 2.2 / (count + 1.2)
+	return idf * count * 2.5 / (count + 1.5)
 }
 
 // inOneSitting moves notes to a minute apart.
@@ -76,7 +76,7 @@ func TestAnEmptyIndexFindsNothing(t *testing.T) {
 
 func TestScoresAreBM25(t *testing.T) {
 	notes := newNotes("cat", "cat cat dog", "", "owl")
-	notes[2].Title = "cat"
+	notes[2].Title = "the cat"
 	checkScore(t, "one mention", resultFor(t, notes, "cat", 0).Score, bm25(1, 3, 4))
 	checkScore(t, "two terms", resultFor(t, notes, "cat dog", 1).Score, bm25(2, 3, 4)+bm25(1, 1, 4))
 	checkScore(t, "a title", resultFor(t, notes, "cat", 2).Score, bm25(3, 3, 4))
@@ -89,7 +89,7 @@ func TestLongFieldsCountForLess(t *testing.T) {
 	checkScore(t, "a long body", resultFor(t, bodies, "cat", 1).Score, bm25(1/(0.25+0.75*120/80), 2, 2))
 
 	titles := newNotes("", "")
-	titles[0].Title = "cat"
+	titles[0].Title = "the cat"
 	titles[1].Title = "cat dog owl"
 	checkScore(t, "a long title", resultFor(t, titles, "cat", 1).Score, bm25(3/(0.25+0.75*3/2), 2, 2))
 }
@@ -120,7 +120,7 @@ func TestAQueryWithoutTextListsTheConfidentAndThenTheNewest(t *testing.T) {
 
 func TestFilters(t *testing.T) {
 	notes := newNotes("cat", "cat", "cat")
-	notes[0].Tags = []string{"Pets", "home"}
+	notes[0].Tags = []string{"Pets/indoor", "home"}
 	notes[1].Tags = []string{"pets"}
 	notes[1].Type = "Decision"
 	for _, c := range []struct {
@@ -159,7 +159,9 @@ func TestNeighboursLendAShareOfTheirCounts(t *testing.T) {
 		{"three entries back", []string{"cat", "dog", "dog", "cat"}, 0, 0},
 	} {
 		r := resultFor(t, inOneSitting(newNotes(c.texts...)), "cat", c.doc)
-		checkScore(t, c.name, r.Score, bm25(1+c.share, 2, float64(len(c.texts))))
+		all := float64(len(c.texts))
+		sitting := 0.25 * bm25(2, 2, all)
+		checkScore(t, c.name, r.Score, bm25(1+c.share, 2, all)+sitting)
 		testenv.Equal(t, c.name+" borrowed", r.Borrowed, c.share > 0)
 	}
 }
@@ -253,7 +255,12 @@ func TestRefineRaisesEntriesLikeTheBest(t *testing.T) {
 		)
 		notes := newNotes(texts...)
 		s := search(notes, boucle.Query{Text: "cat"})
-		s.Refine(func(doc int) (note.Note, bool) { return notes[doc], readable })
+		s.Refine(func(doc int) string {
+			if !readable {
+				return ""
+			}
+			return notes[doc].Content
+		})
 		return s.Top(len(notes))
 	}
 	testenv.Equal(t, "among eleven", order(refined(5, true)), "6 5 4 3 2 0 11 10 9 8 7")

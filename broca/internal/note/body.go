@@ -71,3 +71,12 @@ func parseLink(line string) (Link, bool) {
 	}
 	return Link{Type: linkType, Target: strings.TrimSuffix(target, "_")}, true
 }
+
+// firstLineWithText returns the line at which the content starts, once it is trimmed.
+func (b body) firstLineWithText(lines []string) int {
+	first := b.start
+	for first < b.end && trimEnd(lines[first]) == "" {
+		first++
+	}
+	return first
+}

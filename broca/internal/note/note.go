@@ -35,12 +35,47 @@ const maxQuoted = 40
 // frontmatter nor the file's name has a date, and SupersededBy is as typed.
 type Note struct {
 	boucle.Entry
+	// Name is the file, relative to the folder of entries.
+	Name string
+	// Folder is for the caller to set, if it reads several.
+	Folder int
+	// Line is the line of the file on which Content starts, from 1.
+	Line int
+	// InlineTags are those of Tags that only the text has.
+	InlineTags []string
 	// Undated is for the caller to set, if it supplies Created itself.
 	Undated bool
 	// Links are the relations that the bash program appended to the body.
 	Links []Link
 	// Warnings name the values that were not understood.
 	Warnings []string
+
+	fields []field
+}
+
+// ErrEmpty is the error for a file with no text.
+var ErrEmpty = errors.New("it is empty: write something in it, or remove it")
+
+// Empty returns the note of a file that has only a name.
+func Empty(name string) Note {
+	return newNote(name, document{})
+}
+
+// LineAt returns the line of the file that holds the byte of Content at offset.
+func (n Note) LineAt(offset int) int { return n.Line + strings.Count(n.Content[:offset], "\n") }
+
+// StartOfLine returns the offset in Content at which a line of the file starts, or the nearest that there is.
+func (n Note) StartOfLine(line int) int {
+	offset := 0
+	current := n.Line
+	for text := range strings.Lines(n.Content) {
+		if current >= line {
+			break
+		}
+		offset += len(text)
+		current++
+	}
+	return offset
 }
 
 // A Link leads from a note to another entry.
@@ -64,13 +99,16 @@ func Parse(name string, data []byte) (Note, error) {
 		return Note{}, errors.New("it is not text: save it as UTF-8")
 	}
 	if strings.TrimSpace(src) == "" {
-		return Note{}, errors.New("it is empty: write something in it, or remove it")
+		return Note{}, ErrEmpty
 	}
 	d, err := parseDocument(src)
 	if err != nil {
 		return Note{}, err
 	}
+	return newNote(name, d), nil
+}
 
+func newNote(name string, d document) Note {
 	b := d.body()
 	n := Note{
 		Entry: boucle.Entry{
@@ -81,15 +119,19 @@ func Parse(name string, data []byte) (Note, error) {
 			SupersededBy: d.find("superseded_by").text(),
 			Content:      Trim(strings.Join(d.lines[b.start:b.end], "")),
 		},
-		Links: b.links,
+		Name:   name,
+		Line:   b.firstLineWithText(d.lines) + 1,
+		Links:  b.links,
+		fields: d.fields,
 	}
+	n.addInlineTags()
 	n.readTitle(d.find("title"), b.heading)
 	n.readConfidence(d.find("confidence").text())
 	n.readCreated(d.find("created", "learned", "date", "created_at"), name)
 	n.readValidUntil(d.find("valid_until", "expires"))
 	n.readTTL(d.find("ttl", "ttl_days").text())
 	n.warnOfRepeatedKeys(d.fields)
-	return n, nil
+	return n
 }
 
 func (n *Note) warn(format string, args ...any) {

@@ -39,7 +39,7 @@ func TestFormatReadsBack(t *testing.T) {
 		}
 		same := read.Title == wrote.Title &&
 			read.Type == wrote.Type &&
-			slices.Equal(read.Tags, wrote.Tags) &&
+			slices.Equal(read.Tags, slices.Concat(wrote.Tags, read.InlineTags)) &&
 			read.Confidence == wrote.Confidence &&
 			read.Created.Equal(wrote.Created) &&
 			read.Created.Location() == time.UTC &&

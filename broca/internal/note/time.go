@@ -183,3 +183,9 @@ func TimeInName(name string) time.Time {
 func Day(t time.Time) time.Time {
 	return time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)
 }
+
+// IsGenerated reports whether a file's name is one that Broca made, of the time and the title.
+func IsGenerated(name string) bool {
+	_, err := time.Parse(FileStamp, name[:min(len(name), len(FileStamp))])
+	return err == nil
+}

@@ -7,7 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca/internal/note"
@@ -27,6 +29,8 @@ type Query struct {
 	Text string
 	// Relevant has the ids of the documents that answer it.
 	Relevant []string
+	// Answer is in the words of such a document, if the set has answers.
+	Answer string
 }
 
 // Read decodes a file of JSON lines.
@@ -85,6 +89,7 @@ type Score struct {
 	queries   float64
 	recallSum float64
 	ndcgSum   float64
+	firsts    float64
 }
 
 // Add counts the ten best ids that an engine returned for q.
@@ -102,6 +107,9 @@ func (s *Score) Add(q Query, ids []string) {
 	}
 	s.ndcgSum += gain / idealGain
 	s.queries++
+	if len(ids) > 0 && slices.Contains(q.Relevant, ids[0]) {
+		s.firsts++
+	}
 }
 
 // Recall returns the mean recall@10: the share of the relevant documents that were in the first ten.
@@ -113,4 +121,27 @@ func (s Score) Recall() float64 {
 // also rewards a relevant document for coming early.
 func (s Score) NDCG() float64 {
 	return s.ndcgSum / s.queries
+}
+
+// First returns the share of the queries whose first result was relevant.
+func (s Score) First() float64 {
+	return s.firsts / s.queries
+}
+
+// HoldsAnswer reports whether text has four fifths of the words of q's answer. An
+// answer is seldom a quotation.
+func (q Query) HoldsAnswer(text string) bool {
+	const share = 0.8
+	wordsOf := func(s string) []string {
+		return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	}
+	shown := wordsOf(text)
+	wanted := wordsOf(q.Answer)
+	held := 0
+	for _, word := range wanted {
+		if slices.Contains(shown, word) {
+			held++
+		}
+	}
+	return float64(held) >= share*float64(len(wanted))
 }

@@ -33,9 +33,10 @@ func isHidden(name string) bool {
 }
 
 // Walk lists what is under top, which need not exist. It skips names that
-// start with a dot. If w is not nil, it watches what Walk listed.
-func Walk(root *os.Root, top string, w *Watcher) ([]File, error) {
-	files, err := walker{root: root, top: top, watcher: w}.list("")
+// start with a dot, and the files and folders for which skip, if set, reports true.
+// If w is not nil, it watches what Walk listed.
+func Walk(root *os.Root, top string, skip func(name string) bool, w *Watcher) ([]File, error) {
+	files, err := walker{root: root, top: top, skip: skip, watcher: w}.list("")
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -46,6 +47,7 @@ func Walk(root *os.Root, top string, w *Watcher) ([]File, error) {
 type walker struct {
 	root    *os.Root
 	top     string
+	skip    func(name string) bool
 	watcher *Watcher
 }
 
@@ -69,6 +71,9 @@ func (w walker) list(prefix string) ([]File, error) {
 	for i, f := range all {
 		name := names[i]
 		if isHidden(name) || errors.Is(f.Err, fs.ErrNotExist) {
+			continue
+		}
+		if w.skip != nil && w.skip(prefix+name) {
 			continue
 		}
 		// A link without an extension may lead to a folder of entries, so it is reported too.

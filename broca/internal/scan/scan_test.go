@@ -42,7 +42,7 @@ func write(t *testing.T, root *os.Root, name, content string) {
 // walk returns what is under top, sorted by name.
 func walk(t *testing.T, root *os.Root, w *scan.Watcher) []scan.File {
 	t.Helper()
-	files, err := scan.Walk(root, top, w)
+	files, err := scan.Walk(root, top, nil, w)
 	testenv.Must(t, err)
 	slices.SortFunc(files, func(a, b scan.File) int { return strings.Compare(a.Name, b.Name) })
 	return files
@@ -83,13 +83,13 @@ func TestWalkListsMarkdownAtAnyDepth(t *testing.T) {
 }
 
 func TestWalkOfAMissingFolderFindsNothing(t *testing.T) {
-	files, err := scan.Walk(newRoot(t, "a.md"), "missing", nil)
+	files, err := scan.Walk(newRoot(t, "a.md"), "missing", nil, nil)
 	testenv.Must(t, err)
 	testenv.Equal(t, "files", len(files), 0)
 }
 
 func TestWalkOfAFileFails(t *testing.T) {
-	_, err := scan.Walk(newRoot(t, "a.md"), "top/a.md", nil)
+	_, err := scan.Walk(newRoot(t, "a.md"), "top/a.md", nil, nil)
 	testenv.Fails(t, err, "not a directory")
 }
 

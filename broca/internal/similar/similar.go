@@ -1,7 +1,7 @@
 // Package similar finds the entries that say the same thing.
 //
 // Two notes are alike if they share enough of their words, and make the same
-// claims: a different number or a negation keeps them apart.
+// claims of the same things: a different number, negation, name or rare word keeps them apart.
 package similar
 
 import (
@@ -29,21 +29,27 @@ const tolerance = 1e-9
 // wordCounts has a number of distinct words for each field.
 type wordCounts [fieldCount]int
 
-// Groups returns the sets of notes that a chain of alike pairs joins. Both
-// the sets and their members keep the order of notes.
+// Groups returns the sets of notes in which every two are alike. A note joins the first
+// set that it can. Both the sets and their members keep the order of notes.
 func Groups(notes []note.Note, threshold float64) [][]note.Note {
 	finder := newPairFinder(len(notes))
-	sets := newDisjointSets(len(notes))
+	subjects := newSubjects(notes)
+	groups := make([][]note.Note, len(notes)) // by their first members
+	groupOf := make([]int, len(notes))
 	for i, n := range notes {
+		alikeByGroup := map[int]int{}
 		for _, earlier := range finder.add(i, n, threshold) {
-			sets.join(i, earlier)
+			if subjects.agree(i, earlier) {
+				alikeByGroup[groupOf[earlier]]++
+			}
 		}
-	}
-
-	groups := make([][]note.Note, len(notes))
-	for i, n := range notes {
-		first := sets.first(i)
-		groups[first] = append(groups[first], n)
+		groupOf[i] = i
+		for group, alike := range alikeByGroup {
+			if alike == len(groups[group]) {
+				groupOf[i] = min(groupOf[i], group)
+			}
+		}
+		groups[groupOf[i]] = append(groups[groupOf[i]], n)
 	}
 	return slices.DeleteFunc(groups, func(group []note.Note) bool { return len(group) < 2 })
 }
@@ -129,32 +135,4 @@ func overlap(shared, a, b wordCounts) float64 {
 		totalWeight += weight
 	}
 	return sum / totalWeight
-}
-
-// disjointSets is a union-find structure. Each element points to a lower one of
-// its set, and the lowest to itself.
-type disjointSets []int
-
-func newDisjointSets(size int) disjointSets {
-	sets := make(disjointSets, size)
-	for i := range sets {
-		sets[i] = i
-	}
-	return sets
-}
-
-// first returns the lowest element of the set that holds i.
-func (s disjointSets) first(i int) int {
-	for s[i] != i {
-		s[i] = s[s[i]] // shortens the path for the next call
-		i = s[i]
-	}
-	return i
-}
-
-// join makes one set of those that hold i and j.
-func (s disjointSets) join(i, j int) {
-	a := s.first(i)
-	b := s.first(j)
-	s[max(a, b)] = min(a, b)
 }

@@ -41,23 +41,51 @@ func TestGroupsKeepTheOrderOfNotes(t *testing.T) {
 	testenv.Equal(t, "groups without words", groups(0, saying("the"), saying("the")), "")
 }
 
-func TestAChainOfPairsIsOneGroup(t *testing.T) {
+func TestPairsDoNotChain(t *testing.T) {
 	left := saying("cat dog")
 	right := saying("fox owl")
-	testenv.Equal(t, "without the link", groups(0.5, left, right), "")
-	testenv.Equal(t, "with it", groups(0.5, left, right, saying("cat dog fox owl")), "0+1+2")
+	testenv.Equal(t, "groups", groups(0.5, left, right, saying("cat dog fox owl")), "0+2")
 }
 
 func TestWeightsOfTheFields(t *testing.T) {
-	base := boucle.Entry{Content: "cat", Title: "dog", Tags: []string{"fox"}}
+	// These words are light, so that only their overlap decides.
+	base := boucle.Entry{Content: "use", Title: "need", Tags: []string{"keep"}}
 	for overlap, other := range map[float64]boucle.Entry{
-		0.5:  {Content: "cat", Title: "owl", Tags: []string{"owl"}},
-		0.35: {Content: "owl", Title: "dog", Tags: []string{"owl"}},
-		0.15: {Content: "dog", Title: "cat", Tags: []string{"fox"}},
+		0.5:  {Content: "use", Title: "want", Tags: []string{"want"}},
+		0.35: {Content: "want", Title: "need", Tags: []string{"want"}},
+		0.15: {Content: "need", Title: "use", Tags: []string{"keep"}},
 	} {
 		testenv.Equal(t, "at the threshold", groups(overlap, base, other), "0+1")
 		testenv.Equal(t, "under the threshold", groups(overlap+0.01, base, other), "")
 	}
+}
+
+func TestNotesAboutDifferentThingsAreNeverGrouped(t *testing.T) {
+	const shared = "The customer wants invoices and renewal reminders "
+	for first, second := range map[string]string{
+		"for Alice":    "for Zack",
+		"for alice":    "for zack",
+		"by email":     "by post",
+		"sent":         "sent to Alice",
+		"sent on":      "sent on to Will",
+		"from db_main": "from db main",
+		"在北京":          "在上海",
+	} {
+		testenv.Equal(t, first+" and "+second, groups(0.1, saying(shared+first), saying(shared+second)), "")
+	}
+	testenv.Equal(t, "other words for the same",
+		groups(0.3, saying("Always run the tests before pushing."), saying("Before you push, make sure to test.")), "0+1")
+}
+
+func TestAWordIsRareInALargeStore(t *testing.T) {
+	entries := []boucle.Entry{saying("rinse the filter"), saying("rinse the filter mesh")}
+	testenv.Equal(t, "among two", groups(0.4, entries...), "0+1")
+	for i := range 18 {
+		entries = append(entries, saying(strconv.Itoa(i)))
+	}
+	testenv.Equal(t, "among twenty", groups(0.4, entries...), "")
+	entries[2] = saying("a mesh of wire")
+	testenv.Equal(t, "once it is less rare", groups(0.4, entries...), "0+1")
 }
 
 func TestDifferentClaimsAreNeverGrouped(t *testing.T) {

@@ -40,8 +40,8 @@ const (
 type Term struct {
 	// Stem is what is indexed.
 	Stem string
-	// Text is what was written.
-	Text string
+	// Text is what was written, and Folded the same after [Fold].
+	Text, Folded string
 	// Kind says how much the term tells.
 	Kind Kind
 }
@@ -66,7 +66,7 @@ func (a *Analyzer) Each(s string, f func(Term)) {
 		}
 		whole := Fold(chunk)
 		if len(whole) <= maxTermBytes {
-			f(Term{Stem: a.stem(whole), Text: chunk, Kind: Extra})
+			f(Term{Stem: a.Stem(whole), Text: chunk, Folded: whole, Kind: Extra})
 		}
 	}
 }
@@ -142,10 +142,10 @@ func endsWithApostrophe(s string) bool {
 // with the pair that it ends. Pairs stand in for the words of such a script.
 func emitSpaceless(previous, r rune, f func(Term)) {
 	single := string(r)
-	f(Term{Stem: single, Text: single, Kind: Extra})
+	f(Term{Stem: single, Text: single, Folded: single, Kind: Extra})
 	if isSpaceless(previous) {
 		pair := string(previous) + single
-		f(Term{Stem: pair, Text: pair, Kind: Word})
+		f(Term{Stem: pair, Text: pair, Folded: pair, Kind: Word})
 	}
 }
 
@@ -159,14 +159,14 @@ func (a *Analyzer) emitWord(text string, afterApostrophe bool, f func(Term)) {
 		return
 	}
 	if stopWords[word] {
-		f(Term{Stem: word, Text: text, Kind: Stop})
+		f(Term{Stem: word, Text: text, Folded: word, Kind: Stop})
 		return
 	}
-	f(Term{Stem: a.stem(word), Text: text, Kind: Word})
+	f(Term{Stem: a.Stem(word), Text: text, Folded: word, Kind: Word})
 }
 
-// stem returns the English stem of a folded word.
-func (a *Analyzer) stem(word string) string {
+// Stem returns the English stem of a folded word.
+func (a *Analyzer) Stem(word string) string {
 	if stem, ok := a.stems[word]; ok {
 		return stem
 	}

@@ -48,6 +48,12 @@ type Config struct {
 		StateFile    string `toml:"state_file"`
 		RecallTokens int    `toml:"recall_tokens"`
 		Path         string `toml:"path"`
+
+		Also            Lines  `toml:"also"`
+		Exclude         List   `toml:"exclude"`
+		EmbedURL        string `toml:"embed_url"`
+		EmbedModel      string `toml:"embed_model"`
+		EmbedCredential string `toml:"embed_credential"`
 	} `toml:"memory"`
 	Schedule struct {
 		Interval Duration `toml:"interval"`

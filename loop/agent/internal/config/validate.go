@@ -34,6 +34,10 @@ func (c *Config) validate() error {
 	v.checkAlerts()
 	v.checkCredentialName("linear.credential", c.Linear.Credential)
 	v.checkCredentialName("late.credential", c.Late.Credential)
+	v.checkCredentialName("memory.embed_credential", c.Memory.EmbedCredential)
+	if (c.Memory.EmbedURL == "") != (c.Memory.EmbedModel == "") {
+		v.failf("memory.embed_url and memory.embed_model go together: set both, or neither")
+	}
 	return errors.Join(v.errs...)
 }
 
