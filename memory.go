@@ -53,6 +53,8 @@ type Query struct {
 	Before time.Time
 	// Explain asks for [Hit.Why]. A store need not be able to say.
 	Explain bool
+	// Focus asks for [Passage.Focus], for a caller that will shorten the passages.
+	Focus bool
 }
 
 // A Hit is an entry that matched a [Query].
@@ -75,6 +77,6 @@ type Passage struct {
 	Line int `json:"line"`
 	// Text is the passage itself.
 	Text string `json:"text,omitempty"`
-	// Focus is the offset in Text of the sentence that matches best. A shorter excerpt keeps that.
+	// Focus is the offset in Text of the sentence that matches best, if the query asked.
 	Focus int `json:"-"`
 }

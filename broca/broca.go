@@ -70,6 +70,7 @@ func (s *Store) Close() error {
 	s.cache.stopWatching()
 	s.cache.index = nil
 	s.cache.docs = nil
+	s.cache.kept.forget()
 	return nil
 }
 

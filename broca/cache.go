@@ -33,7 +33,8 @@ type cache struct {
 	// unsaved counts what the next process would have to read again, in short notes.
 	unsaved int
 
-	// analyzers keep the stems that they have met. They need no lock.
+	kept keptNotes // it has a lock of its own
+	// analyzers keep the terms that they have met. They need no lock.
 	analyzers sync.Pool
 }
 

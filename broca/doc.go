@@ -13,6 +13,9 @@
 // The store also keeps journal/, archive/ and RELATIONS.md, and a cache in
 // .broca/ that git ignores and that may be deleted at any time.
 //
+// [OpenWith] also opens a folder of notes as it is, read-only if you like, and can
+// add further folders and an [Embedder], with which recall goes by meaning too.
+//
 // A write is whole or absent, whenever its process dies. An edit rewrites only
 // the lines that it has to. Nothing is ever deleted: see [Store.Forget].
 //

@@ -54,7 +54,9 @@ func (s *Store) Recall(ctx context.Context, q boucle.Query) ([]boucle.Hit, error
 			index:     ix,
 			search:    ix.Search(analyzer, q),
 			explain:   q.Explain,
+			focus:     q.Focus,
 			notes:     map[int]splitNote{},
+			kept:      &s.cache.kept,
 			hitsByDoc: map[int]*rankedHit{},
 		}
 		r.search.Refine(r.bestText)
@@ -80,15 +82,12 @@ type ranking struct {
 	index   *index.Index
 	search  *index.Search
 	explain bool
+	focus   bool
 
-	notes     map[int]splitNote // by doc, so that no file is read twice
+	kept      *keptNotes
+	notes     map[int]splitNote // by doc, so that one call sees one version of a file
 	hitsByDoc map[int]*rankedHit
 	hits      []*rankedHit // the same hits, in the order in which they were made
-}
-
-type splitNote struct {
-	note.Note
-	passages []markdown.Passage
 }
 
 type rankedHit struct {
@@ -121,8 +120,7 @@ func (r *ranking) best(limit int) []*rankedHit {
 func (r *ranking) readNote(doc int) (splitNote, bool) {
 	n, known := r.notes[doc]
 	if !known {
-		n.Note, _ = r.folders.readDoc(r.index.Docs[doc]) // a failure leaves n.File empty
-		n.passages = markdown.Passages(n.Content)
+		n = r.kept.read(r.folders, r.index.Docs[doc])
 		r.notes[doc] = n
 	}
 	return n, n.File != ""
@@ -152,7 +150,9 @@ func (r *ranking) passagesOf(doc int) []boucle.Passage {
 	var passages []boucle.Passage
 	for _, p := range best {
 		passage := passageOf(n.Note, p)
-		passage.Focus = r.search.Focus(passage.Text)
+		if r.focus {
+			passage.Focus = r.search.Focus(passage.Text)
+		}
 		passages = append(passages, passage)
 	}
 	return passages

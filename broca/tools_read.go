@@ -37,6 +37,7 @@ func (s *Store) recallTool(ctx context.Context, args recallArgs) (boucle.ToolRes
 		Type:    args.Type,
 		Tags:    args.Tags,
 		Explain: args.Explain,
+		Focus:   true,
 	})
 	if err != nil {
 		return boucle.ToolResult{}, err

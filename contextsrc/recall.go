@@ -74,7 +74,7 @@ func (r Recall) search(ctx context.Context, it *boucle.Iteration, limit int) ([]
 		sections, _ := source.Gather(ctx, it) // the loop reports a source's error under that source's name
 		for _, section := range sections[:min(len(sections), maxQueries)] {
 			query := text.Head(withoutGuide(section.Text), maxQueryBytes)
-			hits, err := it.Memory.Recall(ctx, boucle.Query{Text: query, Limit: limit})
+			hits, err := it.Memory.Recall(ctx, boucle.Query{Text: query, Limit: limit, Focus: true})
 			if err != nil {
 				return nil, err
 			}

@@ -39,6 +39,7 @@ func (m *memoryCommands) recallCommand() *cobra.Command {
 			}
 			query.Text = strings.Join(words, " ")
 			query.Limit = int(limit)
+			query.Focus = true
 			query.Since = since.Time
 			query.Before = before.Time
 			hits, err := m.store.Recall(m.ctx, query)

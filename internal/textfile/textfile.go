@@ -18,9 +18,9 @@ const MaxSize = 16 << 20
 // Decode turns a file's bytes into valid UTF-8 with plain line ends. The bytes
 // are read as UTF-8, unless a byte order mark says that they are UTF-16.
 func Decode(data []byte) string {
-	decoder := transform.Chain(unicode.BOMOverride(transform.Nop), unicode.UTF8.NewDecoder())
-	// The decoder replaces what is invalid, and so cannot fail.
-	decoded, _, _ := transform.Bytes(decoder, data)
+	// The decoders replace what is invalid, and so cannot fail.
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	decoded, _ = unicode.UTF8.NewDecoder().Bytes(decoded)
 	text := strings.ReplaceAll(string(decoded), "\r\n", "\n")
 	return strings.ReplaceAll(text, "\r", "\n")
 }

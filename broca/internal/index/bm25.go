@@ -17,11 +17,15 @@ const (
 )
 
 // deriveFieldWeights weighs each title and body by its length against the average.
+// It finds the highest confidence on the way.
 func (ix *Index) deriveFieldWeights() {
 	var titleTotal, bodyTotal uint64
 	for i := range ix.facts {
 		titleTotal += uint64(ix.facts[i].title)
 		bodyTotal += uint64(ix.facts[i].body)
+		if confidence := ix.facts[i].confidence; confidence > ix.maxConfidence {
+			ix.maxConfidence = confidence
+		}
 	}
 
 	docs := float32(len(ix.facts))

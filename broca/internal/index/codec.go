@@ -86,6 +86,7 @@ func Decode(data []byte) (*Index, error) {
 	for i, term := range ix.settled.terms {
 		ix.settled.letters[i] = lettersOfTerm(term)
 	}
+	ix.settled.findPlaces()
 	ix.derive()
 	return ix, nil
 }

@@ -54,8 +54,9 @@ func (s *Search) Refine(read func(doc int) string) {
 // tellingWords returns the heaviest words of the best results, in order. A word weighs
 // more the more of those results it makes up, and the rarer it is elsewhere.
 func (s *Search) tellingWords(best []Result, read func(doc int) string) []weightedTerm {
-	weights := map[string]float32{}
-	var stems []string
+	const usualWords = 256
+	weights := make(map[string]float32, usualWords)
+	stems := make([]string, 0, usualWords)
 	for _, r := range best {
 		stems = stems[:0]
 		s.analyzer.Each(read(r.Doc), func(t terms.Term) {
@@ -68,15 +69,18 @@ func (s *Search) tellingWords(best []Result, read func(doc int) string) []weight
 		}
 	}
 
-	words := make([]weightedTerm, 0, len(weights))
+	words := make([]weightedTerm, 0, feedbackTerms+1)
 	for term, weight := range weights {
-		words = append(words, weightedTerm{term: term, weight: weight * s.ix.idf(s.ix.holders(term))})
-	}
-	slices.SortFunc(words, func(a, b weightedTerm) int {
-		if a.weight != b.weight {
-			return cmp.Compare(b.weight, a.weight)
+		word := weightedTerm{term: term, weight: weight * s.ix.idf(s.ix.holders(term))}
+		if len(words) == feedbackTerms && heavierFirst(word, words[feedbackTerms-1]) > 0 {
+			continue
 		}
-		return cmp.Compare(a.term, b.term)
-	})
-	return firstN(words, feedbackTerms)
+		place, _ := slices.BinarySearchFunc(words, word, heavierFirst)
+		words = firstN(slices.Insert(words, place, word), feedbackTerms)
+	}
+	return words
+}
+
+func heavierFirst(a, b weightedTerm) int {
+	return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.term, b.term))
 }

@@ -65,8 +65,9 @@ type Index struct {
 
 	// derive computes the rest.
 
-	titleWeight []float32 // for each document, what a term in its title counts for
-	bodyWeight  []float32 // likewise for its body
+	maxConfidence float32
+	titleWeight   []float32 // for each document, what a term in its title counts for
+	bodyWeight    []float32 // likewise for its body
 	// follows says of each document that it was written in the same sitting as
 	// the one before it. It has spare elements, so that a search may look past
 	// the last document.

@@ -44,6 +44,7 @@ func compareDocs(a, b *Doc) int {
 // settle moves the recent postings to the settled ones. It is only for an Index that is being made.
 func (ix *Index) settle() {
 	ix.settled = *ix.settled.merge(ix.numbers, &ix.recent)
+	ix.settled.findPlaces()
 	ix.recent = table{}
 	ix.numbers = nil
 	ix.gone = nil

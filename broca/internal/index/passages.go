@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/boucle-go/boucle/broca/internal/markdown"
 	"github.com/boucle-go/boucle/broca/internal/note"
@@ -217,12 +218,13 @@ func (s *Search) Focus(passage string) int {
 // long one is cut at a space, so that a short excerpt from its start shows its match.
 func endOfSentence(s string, start int) int {
 	const longSentence = 120
-	for i := start; i < len(s); i++ {
-		afterStop := i > start && strings.IndexByte(".!?", s[i-1]) >= 0
-		if s[i] == '\n' || s[i] == ' ' && (afterStop || i-start >= longSentence) {
+	for i := start + 1; i < len(s); i++ {
+		switch before := s[i-1]; {
+		case before == '\n':
+			return i
+		case s[i] == ' ' && (before == '.' || before == '!' || before == '?' || i-start >= longSentence):
 			return i + 1
-		}
-		if strings.HasSuffix(s[start:i], "。") {
+		case before >= utf8.RuneSelf && strings.HasSuffix(s[:i], "。"):
 			return i
 		}
 	}

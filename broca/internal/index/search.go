@@ -105,9 +105,9 @@ func (s *Search) shortlistByWeight(isWanted func(doc int) bool) {
 // bestByRoughScore picks the shortlist among the documents that hold a term of the query.
 func (s *Search) bestByRoughScore() []Result {
 	scores := s.ownScores()
-	mostWeight := 1.0
+	mostWeight := float64(s.ix.maxConfidence)
 	if !s.period.IsZero() {
-		mostWeight = periodBoost
+		mostWeight *= periodBoost
 	}
 	top := topN{n: s.size}
 	// The latest come first, as they win ties.
@@ -124,7 +124,7 @@ func (s *Search) bestByRoughScore() []Result {
 			top.add(Result{Doc: doc, Score: score})
 		}
 	}
-	return top.best()
+	return top.results
 }
 
 // ownScores returns a score for each document, from its own terms alone.

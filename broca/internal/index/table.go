@@ -8,10 +8,16 @@ import (
 
 // A table has the postings of each term. Nothing changes one once it is made.
 type table struct {
-	terms    []string    // sorted
-	postings []posting   // those of each term in turn, by document
-	ends     []uint32    // for each term, where its postings end
-	letters  []letterSet // for each term; not in the cache
+	terms    []string  // sorted
+	postings []posting // those of each term in turn, by document
+	ends     []uint32  // for each term, where its postings end
+
+	// The rest is not in the cache.
+
+	letters []letterSet // for each term
+	// places, if it is set, has the number of each term that starts with a small letter.
+	// Feedback looks up hundreds of those, which is slow by halving.
+	places map[string]int32
 }
 
 // newTable copies the terms, which would otherwise keep the texts that they came from alive.
@@ -48,10 +54,29 @@ func (t *table) postingsAt(term int) []posting {
 
 // lookup returns the postings of term, or nil if no document holds it.
 func (t *table) lookup(term string) []posting {
+	if t.places != nil && term >= "a" && term < afterZ {
+		if i, ok := t.places[term]; ok {
+			return t.postingsAt(int(i))
+		}
+		return nil
+	}
 	if i, ok := slices.BinarySearch(t.terms, term); ok {
 		return t.postingsAt(i)
 	}
 	return nil
+}
+
+// afterZ is the first string after those that start with a small letter.
+const afterZ = "{"
+
+// findPlaces is for a table that is being made, and will serve many searches.
+func (t *table) findPlaces() {
+	first, _ := slices.BinarySearch(t.terms, "a")
+	end, _ := slices.BinarySearch(t.terms, afterZ)
+	t.places = make(map[string]int32, end-first)
+	for i := first; i < end; i++ {
+		t.places[t.terms[i]] = int32(i)
+	}
 }
 
 // startingWith returns the terms that have that prefix.

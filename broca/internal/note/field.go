@@ -52,6 +52,12 @@ func (f field) text() string {
 	if f.verbatim {
 		return unquote(typed)
 	}
+	// Broca writes any other value on one line in single quotes, which need no parser either.
+	if inner := unquote(typed); inner != typed && typed[0] == '\'' && inner == Line(inner) {
+		if !strings.Contains(strings.ReplaceAll(inner, "''", ""), "'") {
+			return strings.TrimSpace(strings.ReplaceAll(inner, "''", "'"))
+		}
+	}
 	n := f.node()
 	if !isText(n) {
 		return unquote(typed)

@@ -13,6 +13,9 @@ var prepositions = strings.Fields("in during from of last this early late mid")
 // readAbsolute reads a period such as "May", "8 May 2026", "May 8th" or "2026-05" at the
 // start of words. It returns the latest first, and how many words that took, or 0.
 func readAbsolute(previous string, words []string, today time.Time) ([]days, int) {
+	if words[0][0] > '9' && monthIn(words[0]) == 0 {
+		return nil, 0 // as most words are
+	}
 	if day, err := time.Parse(time.DateOnly, words[0]); err == nil {
 		return []days{unitAround("day", day, 0)}, 1
 	}
@@ -65,8 +68,9 @@ func readMonthAndDay(words []string) (month time.Month, day, used int) {
 // monthIn reads a month's name, or its usual short form, or returns 0.
 func monthIn(word string) time.Month {
 	for month := time.January; month <= time.December; month++ {
-		name := strings.ToLower(month.String())
-		if word == name || word == name[:len("jan")] || word == "sept" && month == time.September {
+		name := month.String()
+		isShortForm := strings.EqualFold(word, name[:len("Jan")]) || word == "sept" && month == time.September
+		if isShortForm || strings.EqualFold(word, name) {
 			return month
 		}
 	}

@@ -19,8 +19,9 @@ const (
 	maxTermBytes = 80
 	// maxContractionBytes is the length of the endings in "Ada's" and "we'll", which are not terms.
 	maxContractionBytes = 2
-	// maxCachedStems bounds the memory that an Analyzer takes.
-	maxCachedStems = 200_000
+	// maxCachedFields and maxCachedBytes bound the memory that an Analyzer takes.
+	maxCachedFields = 50_000
+	maxCachedBytes  = 24
 )
 
 // A Kind says how much a term tells.
@@ -48,15 +49,42 @@ type Term struct {
 
 // An Analyzer cuts text into terms. The zero value is ready for use.
 //
-// It caches the stems of the words that it has met, which only makes it faster,
+// It caches the terms of the text that it has met, which only makes it faster,
 // and so serves one goroutine at a time.
 type Analyzer struct {
-	stems   map[string]string // by folded word
+	terms   map[string][]Term // by the text between two spaces
 	stemmer *snowballstem.Env
 }
 
 // Each calls f with every term of s, in order.
 func (a *Analyzer) Each(s string, f func(Term)) {
+	for field := range strings.FieldsSeq(s) {
+		if len(field) > maxCachedBytes {
+			a.emitChunks(field, f)
+			continue
+		}
+		for _, t := range a.termsOf(field) {
+			f(t)
+		}
+	}
+}
+
+// termsOf returns the terms of a short text without spaces.
+func (a *Analyzer) termsOf(field string) []Term {
+	if found, ok := a.terms[field]; ok {
+		return found
+	}
+	if a.terms == nil || len(a.terms) > maxCachedFields {
+		a.terms = map[string][]Term{}
+	}
+	field = strings.Clone(field) // or the cache would keep the whole text alive
+	var found []Term
+	a.emitChunks(field, func(t Term) { found = append(found, t) })
+	a.terms[field] = found
+	return found
+}
+
+func (a *Analyzer) emitChunks(s string, f func(Term)) {
 	separatesChunks := func(r rune) bool { return !isWordRune(r) && !isJoiner(r) }
 	for chunk := range strings.FieldsFuncSeq(norm.NFKC.String(s), separatesChunks) {
 		chunk = trimChunk(chunk)
@@ -167,21 +195,13 @@ func (a *Analyzer) emitWord(text string, afterApostrophe bool, f func(Term)) {
 
 // Stem returns the English stem of a folded word.
 func (a *Analyzer) Stem(word string) string {
-	if stem, ok := a.stems[word]; ok {
-		return stem
-	}
-	if a.stemmer == nil || len(a.stems) > maxCachedStems {
-		a.stems = map[string]string{}
+	if a.stemmer == nil {
 		a.stemmer = snowballstem.NewEnv("")
 	}
-	word = strings.Clone(word) // or the cache would keep the word's whole text alive
-	regular, ok := irregularForms[word]
-	if !ok {
-		regular = word
+	if regular, ok := irregularForms[word]; ok {
+		word = regular
 	}
-	a.stemmer.SetCurrent(regular)
+	a.stemmer.SetCurrent(word)
 	english.Stem(a.stemmer)
-	stem := a.stemmer.Current()
-	a.stems[word] = stem
-	return stem
+	return a.stemmer.Current()
 }
