@@ -12,38 +12,50 @@ import (
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
-// TestRecallQuality measures recall on two public sets with relevance labels:
-// LoCoMo, which is long conversations, and Cranfield, which is abstracts of papers.
-func TestRecallQuality(t *testing.T) {
-	locomo := measureSets(t, "locomo/*")
-	wantAtLeast(t, "LoCoMo recall@10", locomo.clean.Recall(), 0.76)
-	wantAtLeast(t, "LoCoMo recall@10 with typos", locomo.typos.Recall(), 0.75)
-
-	cranfield := measureSets(t, "cranfield")
-	wantAtLeast(t, "Cranfield nDCG@10", cranfield.clean.NDCG(), 0.41)
-	wantAtLeast(t, "Cranfield nDCG@10 with typos", cranfield.typos.NDCG(), 0.39)
+// A labelledSet is a public collection with relevance labels, and what recall has to reach on it.
+type labelledSet struct {
+	pattern string // matches its folders, each of which gets a store of its own
+	measure func(relevance.Score) float64
+	least   float64
 }
 
-// scores are for the queries as they were written, and for the same with typos.
-type scores struct{ clean, typos relevance.Score }
-
-// measureSets scores the sets whose folders match pattern, each in a store of its own.
-func measureSets(t *testing.T, pattern string) scores {
-	t.Helper()
-	sets, err := filepath.Glob(filepath.Join(testenv.Data(t, "recall"), pattern))
-	testenv.Must(t, err)
-	var total scores
-	for _, set := range sets {
-		s := openCorpus(t, filepath.Join(set, "corpus.jsonl"))
-		scoreQueries(t, s, filepath.Join(set, "queries.jsonl"), &total.clean)
-		scoreQueries(t, s, filepath.Join(set, "queries-typo.jsonl"), &total.typos)
+// TestRecallQuality measures recall on long pages, a person's notes, abstracts of papers and conversations.
+func TestRecallQuality(t *testing.T) {
+	for _, set := range []labelledSet{
+		{pattern: "aws", measure: relevance.Score.NDCG, least: 0.80},
+		{pattern: "til", measure: relevance.Score.First, least: 0.99},
+		{pattern: "cranfield", measure: relevance.Score.NDCG, least: 0.415},
+		{pattern: "locomo/*", measure: relevance.Score.Recall, least: 0.78},
+	} {
+		set.check(t, nil)
 	}
-	return total
+}
+
+// TestRecallQualityWithARealModel leaves aws and til to the benchmark, since they take
+// a quarter of an hour to embed. It allows a little for another processor's arithmetic.
+func TestRecallQualityWithARealModel(t *testing.T) {
+	embedder := embedderAt(t, testenv.StartLlama(t))
+	labelledSet{pattern: "cranfield", measure: relevance.Score.NDCG, least: 0.437}.check(t, embedder)
+	labelledSet{pattern: "locomo/*", measure: relevance.Score.Recall, least: 0.797}.check(t, embedder)
+}
+
+func (set labelledSet) check(t *testing.T, embedder broca.Embedder) {
+	t.Helper()
+	dirs, err := filepath.Glob(filepath.Join(testenv.Data(t, "recall"), set.pattern))
+	testenv.Must(t, err)
+	var clean, typos relevance.Score
+	for _, dir := range dirs {
+		s := openCorpus(t, filepath.Join(dir, "corpus.jsonl"), embedder)
+		scoreQueries(t, s, filepath.Join(dir, "queries.jsonl"), &clean)
+		scoreQueries(t, s, filepath.Join(dir, "queries-typo.jsonl"), &typos)
+	}
+	wantAtLeast(t, set.pattern, set.measure(clean), set.least)
+	wantAtLeast(t, set.pattern+" with typos", set.measure(typos), 0.97*set.measure(clean))
 }
 
 // openCorpus returns a store of the documents in file. They are ordinary text,
 // so it also checks that none is taken for a prompt injection.
-func openCorpus(t *testing.T, file string) *broca.Store {
+func openCorpus(t *testing.T, file string, embedder broca.Embedder) *broca.Store {
 	t.Helper()
 	docs, err := relevance.Read[relevance.Doc](file)
 	testenv.Must(t, err)
@@ -52,8 +64,11 @@ func openCorpus(t *testing.T, file string) *broca.Store {
 			t.Errorf("%s would be refused for %s", doc.ID, marker)
 		}
 	}
-	s := open(t)
+	s := openWith(t, testenv.Dir(t), broca.Options{Embedder: embedder})
 	testenv.Must(t, relevance.Write(s.Dir(), docs))
+	if embedder != nil {
+		embed(t, s)
+	}
 	return s
 }
 
