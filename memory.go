@@ -29,6 +29,9 @@ type Entry struct {
 	// ValidUntil, if not zero, names the last day (UTC) on which it is fresh.
 	ValidUntil time.Time `json:"valid_until,omitzero"`
 
+	// Properties holds what else the entry's file says of it, such as a description or
+	// its aliases, as text by key. The store sets it.
+	Properties map[string]string `json:"properties,omitempty"`
 	// Stale says that the entry is no longer fresh. The store sets it.
 	Stale bool `json:"stale,omitempty"`
 	// SupersededBy is the ID of the entry that replaced it. The store sets it.
@@ -64,12 +67,13 @@ type Hit struct {
 	Score float64 `json:"score"`
 	// Why gives the reasons for the match in words, if the query asked.
 	Why []string `json:"why,omitempty"`
-	// Passages are the parts of Content that match, the best first. They are what a
+	// Passages are the parts of the entry that match, the best first. They are what a
 	// prompt or a tool shows. A store need not be able to say.
 	Passages []Passage `json:"passages,omitempty"`
 }
 
-// A Passage is a part of an entry's Content: a short section, or a few paragraphs.
+// A Passage is a part of an entry: a short section or a few paragraphs of its
+// Content, or all its Properties on one line.
 type Passage struct {
 	// Heading is the one that it stands under, after those above that, with " > " between.
 	Heading string `json:"heading,omitempty"`

@@ -1,6 +1,7 @@
 package broca
 
 import (
+	"maps"
 	"slices"
 	"sync"
 
@@ -39,7 +40,9 @@ func (k *keptNotes) read(folders library, doc *index.Doc) splitNote {
 			k.keep(doc, n)
 		}
 	}
-	n.Tags = slices.Clone(n.Tags) // the caller of Recall may write to them
+	// The caller of Recall may write to these.
+	n.Tags = slices.Clone(n.Tags)
+	n.Properties = maps.Clone(n.Properties)
 	return n
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca/internal/note"
 	"github.com/boucle-go/boucle/broca/internal/similar"
+	"github.com/boucle-go/boucle/internal/excerpt"
 )
 
 const defaultThreshold = 0.4
@@ -37,10 +38,9 @@ type Group struct {
 // Consolidate finds entries of one type whose words overlap. Applied, it
 // writes for each group one entry that holds all their text, and supersedes
 // the members. Every two members are alike. Entries that differ in a name, a rare
-// word, a number, a negation or the day on which they turn stale are never grouped,
-// nor are two of which each has a word that the other lacks.
-// With an error, Consolidate returns the
-// groups that it had merged.
+// word, a number, a negation, a folder, a property or the day on which they turn stale
+// are never grouped, nor are two of which each has a word in the place of the other's.
+// With an error, Consolidate returns the groups that it had merged.
 func (s *Store) Consolidate(ctx context.Context, opts ConsolidateOptions) ([]Group, error) {
 	if !isFraction(opts.Threshold) {
 		return nil, fmt.Errorf("the threshold is %v: give a number from 0 to 1", opts.Threshold)
@@ -121,6 +121,9 @@ func mergeEntries(ctx context.Context, members []boucle.Entry) boucle.Entry {
 		merged.Tags = note.Words(append(merged.Tags, e.Tags...))
 		merged.Confidence = max(merged.Confidence, e.Confidence)
 		merged.Content += fmt.Sprintf("\n\n**%s** (%s): %s", e.Title, e.Created.Format(time.DateOnly), e.Content)
+		if len(e.Properties) > 0 {
+			merged.Content += "\n\n" + excerpt.Properties(e).Text
+		}
 	}
 	return merged
 }

@@ -22,8 +22,9 @@
 // # References
 //
 // Where a method takes a ref, that is an entry's id, its file name, or a part
-// of either in any letter case. An exact one wins. If none fits, the error
-// wraps [ErrNotFound]; if several do, it is an [*AmbiguousError].
+// of either in any letter case, or else its title or an alias. An exact one wins.
+// If none fits, the error wraps [ErrNotFound]; if several do, it is an
+// [*AmbiguousError]. In a folder of notes, a part is not enough for a change.
 //
 // # Tools
 //

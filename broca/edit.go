@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -23,7 +24,9 @@ const supersededConfidence = 0.3
 func (s *Store) Update(ctx context.Context, ref string, change func(*boucle.Entry)) (boucle.Entry, error) {
 	return s.changeEntry(ctx, ref, func(f folder, old note.Note) (boucle.Entry, error) {
 		e := old.Entry
-		e.Tags = slices.Clone(e.Tags) // change may write to the slice, and old has to keep its own
+		// The change may write to these, and old has to keep its own.
+		e.Tags = slices.Clone(e.Tags)
+		e.Properties = maps.Clone(e.Properties)
 		change(&e)
 		e, err := prepareUpdate(old.Entry, e)
 		if err != nil {
@@ -149,7 +152,7 @@ func (f folder) edit(old note.Note, e boucle.Entry) (boucle.Entry, error) {
 	before := old.Entry
 	before.Tags = slices.DeleteFunc(slices.Clone(before.Tags), isInline)
 	e.Tags = slices.DeleteFunc(slices.Clone(e.Tags), isInline)
-	if old.Undated {
+	if old.Undated && !old.StatesDate() {
 		// The entry dates from its file's last change, which this edit will move.
 		// Making the two dates differ gets the present one written into the file.
 		before.Created = before.Created.Add(-time.Second)

@@ -2,13 +2,10 @@ package broca
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 
-	"github.com/boucle-go/boucle/broca/internal/index"
 	"github.com/boucle-go/boucle/broca/internal/vectors"
 )
 
@@ -44,11 +41,14 @@ type Embedded struct {
 	Done int `json:"done"`
 	// Added is how many of those got it in this call.
 	Added int `json:"added"`
+	// Refused is how many the embedder would not take. Recall finds those by their words.
+	Refused int `json:"refused,omitempty"`
 }
 
 // Embed gives a vector to every passage that lacks one. It saves as it goes, so after
 // an error or a kill the next call goes on from there. If the model has changed, it
-// starts again. Recall embeds only a few new passages itself.
+// starts again. It passes over a passage that the embedder refuses, with a warning to
+// [Options.Logger]. Recall embeds only a few new passages itself.
 func (s *Store) Embed(ctx context.Context, opts EmbedOptions) (Embedded, error) {
 	if s.meaning == nil {
 		return Embedded{}, ErrNoEmbedder
@@ -58,7 +58,7 @@ func (s *Store) Embed(ctx context.Context, opts EmbedOptions) (Embedded, error) 
 			return Embedded{}, err
 		}
 	}
-	job := embedJob{store: s, progress: opts.Progress, pending: map[uint64]string{}}
+	job := embedJob{store: s, progress: opts.Progress, pending: map[uint64]string{}, files: map[uint64]string{}}
 	err := s.viewLibrary(ctx, func(folders library) error { return job.run(ctx, folders) })
 	return job.count, err
 }
@@ -69,6 +69,7 @@ type embedJob struct {
 	progress func(Embedded)
 	probe    vectors.Vector
 	pending  map[uint64]string // the texts for the next request
+	files    map[uint64]string // where each of those is from
 	count    Embedded
 }
 
@@ -87,6 +88,7 @@ func (j *embedJob) run(ctx context.Context, folders library) error {
 		return err
 	}
 
+	s.meaning.refused.Clear()
 	wanted := map[uint64]bool{}
 	for _, doc := range ix.Docs {
 		for _, key := range doc.Keys() {
@@ -101,7 +103,9 @@ func (j *embedJob) run(ctx context.Context, folders library) error {
 
 	for _, doc := range slices.Backward(ix.Docs) {
 		for key, text := range s.meaning.missingTexts(folders, doc) {
+			f := folders[doc.Folder]
 			j.pending[key] = text
+			j.files[key] = f.shown(f.fileIn(knowledgeDir, doc.Name))
 			if len(j.pending) < textsPerRequest {
 				continue
 			}
@@ -122,14 +126,20 @@ func (j *embedJob) flush(ctx context.Context) error {
 	if len(j.pending) == 0 {
 		return nil
 	}
-	added, err := j.store.meaning.embedAll(ctx, j.probe, j.pending)
+	added, refused, err := j.store.meaning.embedAccepted(ctx, j.probe, j.pending)
 	if err != nil {
 		return err
 	}
 	if err := j.store.saveVectors(ctx, j.probe, added); err != nil {
 		return err
 	}
+	for key, cause := range refused {
+		problem := Problem{File: j.files[key], Text: fmt.Sprint("a passage is found by its words alone, since ", cause)}
+		j.store.meaning.logger.Warn(problem.String())
+	}
 	clear(j.pending)
+	clear(j.files)
+	j.count.Refused += len(refused)
 	j.count.Added += len(added)
 	j.count.Done = min(j.count.Done+len(added), j.count.Total)
 	j.report()
@@ -140,74 +150,4 @@ func (j *embedJob) report() {
 	if j.progress != nil {
 		j.progress(j.count)
 	}
-}
-
-func (m *meaning) has(key index.Key) bool {
-	_, ok := m.vectors.Get(uint64(key))
-	return ok
-}
-
-// missingTexts returns the passages of doc that have no vector, by their keys.
-func (m *meaning) missingTexts(folders library, doc *index.Doc) map[uint64]string {
-	if !slices.ContainsFunc(doc.Keys(), func(key index.Key) bool { return !m.has(key) }) {
-		return nil
-	}
-	n, err := folders.readDoc(doc)
-	if err != nil {
-		return nil // it has gone this instant
-	}
-	missing := map[uint64]string{}
-	for key, text := range index.TextsToEmbed(n) {
-		if !m.has(key) {
-			missing[uint64(key)] = text
-		}
-	}
-	return missing
-}
-
-// embed returns a vector for each text, all of one size.
-func (m *meaning) embed(ctx context.Context, texts []string) ([]vectors.Vector, error) {
-	embeddings, err := m.embedder.Embed(ctx, texts)
-	if err != nil {
-		return nil, err
-	}
-	if len(embeddings) != len(texts) {
-		return nil, fmt.Errorf("the embedder gave %d vectors for %d texts", len(embeddings), len(texts))
-	}
-	rounded := make([]vectors.Vector, len(texts))
-	for i, embedding := range embeddings {
-		rounded[i], err = vectors.New(embedding)
-		if err != nil {
-			return nil, fmt.Errorf("from the embedder, %w", err)
-		}
-		if !rounded[i].Fits(rounded[0]) {
-			return nil, errors.New("the embedder gave vectors of different sizes")
-		}
-	}
-	return rounded, nil
-}
-
-// embedAll is embed for texts by their keys. It fails unless the model is the one that gave probe.
-func (m *meaning) embedAll(
-	ctx context.Context,
-	probe vectors.Vector,
-	texts map[uint64]string,
-) (map[uint64]vectors.Vector, error) {
-	keys := slices.Sorted(maps.Keys(texts))
-	ordered := []string{probeText}
-	for _, key := range keys {
-		ordered = append(ordered, texts[key])
-	}
-	embedded, err := m.embed(ctx, ordered)
-	if err != nil {
-		return nil, err
-	}
-	if !embedded[0].IsSameAs(probe) {
-		return nil, errModelChanged
-	}
-	byKey := map[uint64]vectors.Vector{}
-	for i, key := range keys {
-		byKey[key] = embedded[i+1]
-	}
-	return byKey, nil
 }

@@ -2,6 +2,7 @@ package broca_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -205,4 +206,27 @@ func TestARealModelFindsOtherWords(t *testing.T) {
 	for query, want := range map[string]string{"car wheels": "a", "making bread": "c", "house loan": "d"} {
 		testenv.Equal(t, query, recall(t, s, boucle.Query{Text: query})[0], want)
 	}
+}
+
+// A pickyEmbedder refuses a request that holds a certain word, as a server with a content filter does.
+type pickyEmbedder struct{ broca.Embedder }
+
+func (e pickyEmbedder) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	if strings.Contains(fmt.Sprint(texts), "poison") {
+		return nil, errors.New("not that")
+	}
+	return e.Embedder.Embed(ctx, texts)
+}
+
+func TestARefusedPassageHoldsUpNoOther(t *testing.T) {
+	r := newEmbedRig(t)
+	testenv.Write(t, r.dir, "z.md", "poison")
+	opts := r.open().Options()
+	opts.Embedder = pickyEmbedder{opts.Embedder}
+	want := broca.Embedded{Total: 41, Done: 40, Added: 40, Refused: 1}
+	testenv.Equal(t, "embedded", embed(t, openWith(t, r.dir, opts)), want)
+	testenv.Contains(t, r.warnings.String(), "z.md", "not that")
+
+	testenv.Write(t, r.dir, "dog.md", "A vet")
+	wantHits(t, openWith(t, r.dir, opts), "doctor", "dog")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/broca/internal/index"
 	"github.com/boucle-go/boucle/broca/internal/note"
 )
 
@@ -45,15 +46,18 @@ func (s *Store) findOwn(ctx context.Context, ref string) (note.Note, error) {
 	if n.Folder > 0 {
 		return note.Note{}, fmt.Errorf("%s is in %w", n.File, ErrReadOnly)
 	}
+	// Among a person's notes, a mistyped name is too likely to be a part of another's.
+	if s.opts.Notes && newReference(s.shortRef(ref)).fitTo(nameOfNote(n)) == fitsPart {
+		return note.Note{}, fmt.Errorf("%w has the very name %q: to change %s, give its whole name", ErrNotFound, ref, n.File)
+	}
 	return n, nil
 }
 
 // findIn reads the entry that ref names.
 func (s *Store) findIn(ctx context.Context, folders library, ref string) (note.Note, error) {
 	ref = strings.TrimSpace(ref)
-	// The ref may be the full path that the command printed when it stored the entry.
-	if relative, isInside := relativeTo(s.dir, ref); isInside && !folders.isFurther(ref) {
-		ref = relative
+	if !folders.isFurther(ref) {
+		ref = s.shortRef(ref)
 	}
 	if n, ok := folders[0].readByID(ref); ok {
 		return n, nil
@@ -63,6 +67,15 @@ func (s *Store) findIn(ctx context.Context, folders library, ref string) (note.N
 		return note.Note{}, err
 	}
 	return folders[name.shelf].readNote(name.path)
+}
+
+// shortRef shortens a full path, such as the command prints when it stores an entry.
+func (s *Store) shortRef(ref string) string {
+	ref = strings.TrimSpace(ref)
+	if relative, isInside := relativeTo(s.dir, ref); isInside {
+		return relative
+	}
+	return ref
 }
 
 // isFurther reports whether path is in one of the further folders.
@@ -116,6 +129,12 @@ func (s *Store) findName(ctx context.Context, folders library, ref reference) (e
 		}
 	}
 
+	if best == noFit || best == fitsPart && s.opts.Notes {
+		if called := s.namesCalled(folders, ix, ref.text); len(called) > 0 {
+			return onlyOne(ref, called)
+		}
+	}
+
 	// If the caller means a file that cannot be read, no other entry will do.
 	for _, problem := range s.Skipped() {
 		_, name := folders[0].split(problem.File)
@@ -124,4 +143,15 @@ func (s *Store) findName(ctx context.Context, folders library, ref reference) (e
 		}
 	}
 	return ref.pick(names)
+}
+
+// namesCalled returns the entries that have text as their title or as an alias.
+func (s *Store) namesCalled(folders library, ix *index.Index, text string) []entryName {
+	analyzer := s.cache.analyzer()
+	defer s.cache.analyzers.Put(analyzer)
+	var names []entryName
+	for _, doc := range ix.Called(analyzer, text) {
+		names = append(names, folders[doc.Folder].nameOf(doc))
+	}
+	return names
 }

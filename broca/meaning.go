@@ -35,6 +35,8 @@ type meaning struct {
 	embedder Embedder
 	logger   *slog.Logger
 	vectors  vectors.Set
+	// refused has the keys of the passages that the embedder would not take.
+	refused sync.Map
 
 	mu sync.Mutex
 	// queriesFrom and passagesFrom are when a recall may next embed each.
@@ -111,7 +113,7 @@ func (s *Store) embedNewest(ctx context.Context, probe vectors.Vector, folders l
 	if len(texts) == 0 {
 		return
 	}
-	added, err := m.embedAll(ctx, probe, texts)
+	added, _, err := m.embedAccepted(ctx, probe, texts)
 	if err != nil {
 		m.pause(&m.passagesFrom)
 		return

@@ -11,6 +11,7 @@ import (
 	"github.com/boucle-go/boucle/broca/internal/index"
 	"github.com/boucle-go/boucle/broca/internal/markdown"
 	"github.com/boucle-go/boucle/broca/internal/note"
+	"github.com/boucle-go/boucle/internal/excerpt"
 )
 
 const (
@@ -149,13 +150,36 @@ func (r *ranking) passagesOf(doc int) []boucle.Passage {
 	n, best := r.bestPassages(doc, maxPassages)
 	var passages []boucle.Passage
 	for _, p := range best {
-		passage := passageOf(n.Note, p)
-		if r.focus {
-			passage.Focus = r.search.Focus(passage.Text)
+		passages = append(passages, passageOf(n.Note, p))
+	}
+	passages = r.withProperties(passages, n.Entry)
+	if r.focus {
+		for i, p := range passages {
+			passages[i].Focus = r.search.Focus(p.Text)
 		}
-		passages = append(passages, passage)
 	}
 	return passages
+}
+
+// withProperties adds e's properties to its passages if they match, or are all that it says.
+func (r *ranking) withProperties(passages []boucle.Passage, e boucle.Entry) []boucle.Passage {
+	if len(e.Properties) == 0 {
+		return passages
+	}
+	properties := excerpt.Properties(e)
+	if e.Content == "" {
+		return []boucle.Passage{properties}
+	}
+	score := r.search.ScoreOf(properties.Text)
+	if score == 0 {
+		return passages
+	}
+	place := 0
+	if score < r.search.ScoreOf(passages[0].Text) {
+		place = 1
+	}
+	passages = slices.Insert(passages, place, properties)
+	return passages[:min(len(passages), maxPassages)]
 }
 
 func passageOf(n note.Note, p markdown.Passage) boucle.Passage {

@@ -29,23 +29,31 @@ func (f folder) namesIn(ix *index.Index) []entryName {
 	docs := ix.In(f.number)
 	names := make([]entryName, len(docs))
 	for i, doc := range docs {
-		file := f.fileIn(knowledgeDir, doc.Name)
-		names[i] = entryName{
-			id:    f.label + cmp.Or(doc.ID, note.Stem(doc.Name)),
-			file:  f.shown(file),
-			name:  doc.Name,
-			shelf: f.number,
-			path:  file,
-		}
+		names[i] = f.nameOf(doc)
 	}
 	return names
 }
 
-// namesOfNotes gives the right paths only for the notes of a Store's own folder.
+func (f folder) nameOf(doc *index.Doc) entryName {
+	file := f.fileIn(knowledgeDir, doc.Name)
+	return entryName{
+		id:    f.label + cmp.Or(doc.ID, note.Stem(doc.Name)),
+		file:  f.shown(file),
+		name:  doc.Name,
+		shelf: f.number,
+		path:  file,
+	}
+}
+
+// nameOfNote gives the right path only for a note of a Store's own folder.
+func nameOfNote(n note.Note) entryName {
+	return entryName{id: n.ID, file: n.File, name: n.Name, path: n.File}
+}
+
 func namesOfNotes(notes []note.Note) []entryName {
 	names := make([]entryName, len(notes))
 	for i, n := range notes {
-		names[i] = entryName{id: n.ID, file: n.File, name: n.Name, path: n.File}
+		names[i] = nameOfNote(n)
 	}
 	return names
 }
@@ -119,17 +127,26 @@ func (r reference) bestFits(names []entryName) ([]int, fit) {
 // pick returns the one name that r fits best.
 func (r reference) pick(names []entryName) (entryName, error) {
 	positions, _ := r.bestFits(names)
-	if len(positions) == 0 {
+	var fitting []entryName
+	for _, i := range positions {
+		fitting = append(fitting, names[i])
+	}
+	return onlyOne(r, fitting)
+}
+
+// onlyOne returns the name that r has found, unless it has found none or several.
+func onlyOne(r reference, found []entryName) (entryName, error) {
+	if len(found) == 0 {
 		return entryName{}, notFound(r.text)
 	}
-	if len(positions) > 1 {
+	if len(found) > 1 {
 		ambiguous := &AmbiguousError{Ref: r.text}
-		for _, i := range positions {
-			ambiguous.Files = append(ambiguous.Files, names[i].file)
+		for _, name := range found {
+			ambiguous.Files = append(ambiguous.Files, name.file)
 		}
 		return entryName{}, ambiguous
 	}
-	return names[positions[0]], nil
+	return found[0], nil
 }
 
 // findSuccessor returns the position in names of the entry that superseded e,

@@ -44,6 +44,9 @@ func newShelf(dir string, isNotes bool, exclude []string) *shelf {
 		if inside, ok := strings.CutPrefix(pattern, s.entriesPath()+"/"); ok {
 			pattern = "/" + inside
 		}
+		if strings.HasPrefix(pattern, "./") {
+			pattern = strings.TrimPrefix(pattern, ".")
+		}
 		pattern = strings.TrimRight(terms.Fold(strings.TrimSpace(pattern)), "/")
 		if !strings.Contains(pattern, "/") {
 			pattern = "**/" + pattern

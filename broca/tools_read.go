@@ -7,6 +7,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca/internal/markdown"
+	"github.com/boucle-go/boucle/internal/excerpt"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
@@ -135,6 +136,10 @@ func (s *Store) showTool(ctx context.Context, args showArgs) (boucle.ToolResult,
 	part.Content = withoutMarkedPassages(n.Content, clips)
 
 	message := describeEntry(part.Entry)
+	if len(n.Properties) > 0 && part.Page == 1 {
+		safe := excerpt.Withhold([]boucle.Passage{excerpt.Properties(n.Entry)})
+		message += "\nProperties: " + text.Head(safe[0].Text, maxExcerptBytes) + "\n"
+	}
 	if !isWhole {
 		message += fmt.Sprintf("\nThose are lines %d to %d.\n", part.Line, part.EndLine)
 	}

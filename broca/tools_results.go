@@ -44,7 +44,9 @@ func newHitList(hits []boucle.Hit, total, tokens int) entryList {
 	var safe []boucle.Hit
 	for _, hit := range hits {
 		// A type that embeds the Store may have rewritten the text, to hide a part of it.
-		isOutdated := func(p boucle.Passage) bool { return !strings.Contains(hit.Content, p.Text) }
+		isOutdated := func(p boucle.Passage) bool {
+			return !strings.Contains(hit.Content, p.Text) && p.Text != excerpt.Properties(hit.Entry).Text
+		}
 		if len(hit.Passages) == 0 || slices.ContainsFunc(hit.Passages, isOutdated) {
 			hit.Passages = []boucle.Passage{{Text: headForModel(hit.Content)}}
 		} else {
@@ -119,8 +121,10 @@ func withoutMarkedPassages(content string, clips []clip) string {
 	return b.String()
 }
 
-// withoutMarkedLabels withholds e's title, type and tags if they have a marker.
+// withoutMarkedLabels withholds e's title, type and tags if they have a marker. It drops
+// the properties, which have no bound, and which a model gets as a passage.
 func withoutMarkedLabels(e boucle.Entry) boucle.Entry {
+	e.Properties = nil
 	if _, found := inject.Find(e.Title); found {
 		e.Title = excerpt.Withheld
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -84,7 +85,7 @@ func (v *invocation) openForMemory(flags storeFlags) error {
 func (f storeFlags) adjust(opts *broca.Options) error {
 	opts.ReadOnly = opts.ReadOnly || f.readOnly
 	for _, pattern := range f.exclude {
-		opts.Exclude = append(opts.Exclude, paths.Expand(pattern))
+		opts.Exclude = append(opts.Exclude, readingsOf(pattern)...)
 	}
 	if f.embedURL == "" && f.embedModel == "" {
 		return nil
@@ -102,6 +103,28 @@ func (f storeFlags) adjust(opts *broca.Options) error {
 	}
 	opts.Embedder = embedder
 	return nil
+}
+
+// readingsOf returns all that a person may mean by an --exclude, since a pattern that
+// matches nothing would show what they want hidden. It may be a list with commas, or
+// a path from the working directory, as the shell completes it.
+func readingsOf(exclude string) []string {
+	patterns := []string{exclude}
+	if strings.Contains(exclude, ",") && !strings.ContainsAny(exclude, "{[") {
+		patterns = append(patterns, strings.FieldsFunc(exclude, func(r rune) bool { return r == ',' })...)
+	}
+	var readings []string
+	for _, pattern := range patterns {
+		pattern = paths.Expand(strings.TrimSpace(pattern))
+		readings = append(readings, pattern)
+		if _, err := os.Lstat(pattern); err != nil {
+			continue
+		}
+		if absolute, err := filepath.Abs(pattern); err == nil {
+			readings = append(readings, absolute)
+		}
+	}
+	return readings
 }
 
 // openMemoryFolder opens a store with no agent.

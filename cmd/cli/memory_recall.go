@@ -85,9 +85,9 @@ func formatHit(rank int, hit boucle.Hit, passages string) string {
 	fmt.Fprintf(&b, "%d. %s%s\n", rank, text.Line(hit.Title, 200), marks(hit.Entry))
 	fmt.Fprintf(&b, "   %s · %s · confidence %v · %s\n",
 		cmp.Or(hit.File, hit.ID), hit.Type, hit.Confidence, hit.Created.Format(time.DateOnly))
-	for passage := range strings.SplitSeq(passages, "\n\n") {
-		if passage != "" {
-			fmt.Fprintf(&b, "   %s\n", text.Line(passage, len(passage)))
+	for line := range strings.Lines(passages) {
+		if line = text.Line(line, len(line)); line != "" {
+			fmt.Fprintf(&b, "   %s\n", line)
 		}
 	}
 	for _, why := range hit.Why {
@@ -120,7 +120,7 @@ func (m *memoryCommands) showCommand() *cobra.Command {
 				m.log.Info(fmt.Sprintf("This is page %d of %d: add --page %d for the next.",
 					part.Page, part.Pages, part.Page+1))
 			}
-			return m.say(part, "%s", part.Content)
+			return m.say(part, "%s", cmp.Or(part.Content, excerpt.Properties(part.Entry).Text))
 		},
 	})
 	flags := cmd.Flags()

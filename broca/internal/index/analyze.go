@@ -50,7 +50,7 @@ func Analyze(a *terms.Analyzer, n note.Note, stamp uint64) Analyzed {
 		d.countOtherName(a, name)
 	}
 	a.Each(strings.ReplaceAll(path.Dir(n.Name), "/", " "), d.countInBody)
-	for _, property := range n.Properties() {
+	for _, property := range n.PropertyTexts() {
 		a.Each(property, d.countInBody)
 	}
 	for _, tag := range n.Tags {

@@ -205,7 +205,7 @@ func (s *Search) Focus(passage string) int {
 	best := 0
 	for start := 0; start < len(passage); {
 		end := endOfSentence(passage, start)
-		if score := s.scoreOf(passage[start:end]); score > bestScore {
+		if score := s.ScoreOf(passage[start:end]); score > bestScore {
 			bestScore = score
 			best = start
 		}
@@ -231,8 +231,8 @@ func endOfSentence(s string, start int) int {
 	return len(s)
 }
 
-// scoreOf adds up the weights of the query's words that sentence holds.
-func (s *Search) scoreOf(sentence string) float32 {
+// ScoreOf adds up the weights of the query's words that sentence holds.
+func (s *Search) ScoreOf(sentence string) float32 {
 	var score float32
 	var seen []int
 	s.analyzer.Each(sentence, func(t terms.Term) {

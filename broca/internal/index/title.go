@@ -29,6 +29,15 @@ func titleTerm(words []string) string {
 	return titlePrefix + strconv.FormatUint(uint64(keyOf(strings.Join(words, " "))), base)
 }
 
+// Called returns the documents whose title, alias or file name has the words of name.
+func (ix *Index) Called(a *terms.Analyzer, name string) []*Doc {
+	var docs []*Doc
+	for _, p := range ix.lookup(titleTerm(wordsOfName(a, name))) {
+		docs = append(docs, ix.Docs[p.doc()])
+	}
+	return docs
+}
+
 // namedBy returns the documents whose title, alias or file name is the query, as
 // typed or else with its spelling corrected.
 func (s *Search) namedBy(query string) []int {

@@ -15,10 +15,10 @@ import (
 // inlineParser also reads links, and the code and HTML in which there are none.
 var inlineParser = parser.NewParser(
 	parser.WithBlockParsers(parser.DefaultBlockParsers()...),
-	parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+	parser.WithParagraphTransformers(util.Prioritized(boundedDefinitions{}, 1)),
 	parser.WithInlineParsers(
 		util.Prioritized(parser.NewCodeSpanParser(), 1),
-		util.Prioritized(parser.NewLinkParser(), 2),
+		util.Prioritized(boundedLinkParser{parser.NewLinkParser()}, 2),
 		util.Prioritized(parser.NewRawHTMLParser(), 3),
 	),
 )

@@ -12,9 +12,15 @@ import (
 // blockParser leaves the text inside a block alone, which makes it quick.
 var blockParser = parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
 
-// maxNesting bounds the marks of quotations and lists that start a line. The
-// parser's time grows with the square of their number.
-const maxNesting = 100
+// The parser's time grows with the square of each of these, so that one odd note could hold up every search.
+const (
+	// maxNesting bounds the marks of quotations and lists that start a line.
+	maxNesting = 100
+	// maxLinkBytes bounds how far the end of a link is looked for.
+	maxLinkBytes = 2000
+	// maxParagraphLines bounds a paragraph in which Markdown links are read.
+	maxParagraphLines = 5000
+)
 
 // parse returns the tree of content, and the bytes that it points into.
 func parse(p parser.Parser, content string) (ast.Node, []byte) {

@@ -85,3 +85,10 @@ func TestLinks(t *testing.T) {
 	testenv.Equal(t, "links", fmt.Sprint(markdown.Links(content)),
 		"[{A true} {B true} {C true} {D true} {../e f.md false} {h i.md false} {k.md false} {100%.md false}]")
 }
+
+func TestLinksAreReadWithinBounds(t *testing.T) {
+	longLink := "[a](" + strings.Repeat("a", 3000) + ".md)"
+	longParagraph := strings.Repeat("[b](b.md)\n", 6000)
+	content := longLink + " [c](c.md)\n\n" + longParagraph + "[[D]]"
+	testenv.Equal(t, "links", fmt.Sprint(markdown.Links(content)), "[{D true} {c.md false}]")
+}

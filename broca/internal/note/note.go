@@ -125,9 +125,10 @@ func newNote(name string, d document) Note {
 		fields: d.fields,
 	}
 	n.addInlineTags()
+	n.readProperties()
 	n.readTitle(d.find("title"), b.heading)
 	n.readConfidence(d.find("confidence").text())
-	n.readCreated(d.find("created", "learned", "date", "created_at"), name)
+	n.readCreated(d.find(dateKeys...), name)
 	n.readValidUntil(d.find("valid_until", "expires"))
 	n.readTTL(d.find("ttl", "ttl_days").text())
 	n.warnOfRepeatedKeys(d.fields)

@@ -1,6 +1,7 @@
 package note
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 // nameKeys hold other names of a note.
 var nameKeys = []string{"aliases", "alias", "name"}
 
+// dateKeys say when a note was written. The first that it has counts.
+var dateKeys = []string{"created", "learned", "date", "created_at"}
+
 // ownKeys have a meaning to Broca, or say only how a note looks.
 var ownKeys = strings.Fields(`id title type tags tag iteration superseded_by confidence created learned date created_at
 	valid_until expires ttl ttl_days cssclass cssclasses`)
@@ -22,7 +26,7 @@ func (n Note) Aliases() []string {
 	for _, f := range n.fields {
 		switch f.key {
 		case "name":
-			aliases = append(aliases, f.texts()...)
+			aliases = append(aliases, f.flatText())
 		case "aliases", "alias":
 			aliases = append(aliases, f.list()...)
 		}
@@ -30,16 +34,41 @@ func (n Note) Aliases() []string {
 	return Words(aliases)
 }
 
-// Properties returns the text under the frontmatter's remaining keys, such as a description.
-func (n Note) Properties() []string {
-	var texts []string
+// readProperties keeps the text under the keys that mean nothing to Broca, and under those of names.
+func (n *Note) readProperties() {
 	for _, f := range n.fields {
-		if !slices.Contains(ownKeys, f.key) && !slices.Contains(nameKeys, f.key) {
-			texts = append(texts, f.texts()...)
+		if slices.Contains(ownKeys, f.key) {
+			continue
+		}
+		value := Line(f.flatText())
+		if value == "" {
+			continue
+		}
+		if n.Properties == nil {
+			n.Properties = map[string]string{}
+		}
+		n.Properties[f.key] = value
+	}
+}
+
+// PropertyTexts returns each property but the aliases, with its key, in the order of the keys.
+func (n Note) PropertyTexts() []string {
+	var texts []string
+	for _, key := range slices.Sorted(maps.Keys(n.Properties)) {
+		if !slices.Contains(nameKeys, key) {
+			texts = append(texts, key+" "+n.Properties[key])
 		}
 	}
 	return texts
 }
+
+// NamesItself reports whether the frontmatter has an id or a title, which then says more than the file's name.
+func (n Note) NamesItself() bool { return n.hasKey("id", "title") }
+
+// StatesDate reports whether the frontmatter says when n was written, even in a way that was not understood.
+func (n Note) StatesDate() bool { return n.hasKey(dateKeys...) }
+
+func (n Note) hasKey(keys ...string) bool { return document{fields: n.fields}.find(keys...).key != "" }
 
 // WrittenLinks returns the links in n's properties and in its text.
 func (n Note) WrittenLinks() []markdown.Link {
@@ -71,28 +100,32 @@ func (n *Note) addInlineTags() {
 	n.Tags = append(n.Tags, n.InlineTags...)
 }
 
-// texts returns the strings in the value, however deep. Booleans and dates are no text.
-func (f field) texts() []string {
-	n := f.node()
-	if n == nil || n.Kind == yaml.AliasNode || n.Anchor != "" {
-		return []string{f.text()}
+// flatText returns all the text in the value, however deep.
+func (f field) flatText() string {
+	typed := strings.TrimSpace(f.value)
+	if isPlain(typed) {
+		return f.text()
 	}
-	return textsIn(n)
+	n := f.node()
+	// YAML would read a wikilink without quotes as a list in a list.
+	if n == nil || n.Kind == yaml.ScalarNode || n.Kind == yaml.AliasNode || strings.HasPrefix(typed, "[[") {
+		return f.text()
+	}
+	return flatten(n)
 }
 
-func textsIn(n *yaml.Node) []string {
+func flatten(n *yaml.Node) string {
 	if n.Kind == yaml.ScalarNode {
-		if slices.Contains([]string{"!!bool", "!!null", "!!timestamp"}, n.Tag) {
-			return nil
-		}
-		return []string{n.Value}
+		return n.Value
 	}
-	var texts []string
+	var b strings.Builder
 	for i, child := range n.Content {
-		isKey := n.Kind == yaml.MappingNode && i%2 == 0
-		if !isKey {
-			texts = append(texts, textsIn(child)...)
+		if isValueOfKey := n.Kind == yaml.MappingNode && i%2 == 1; isValueOfKey {
+			b.WriteString(": ")
+		} else if i > 0 {
+			b.WriteString(", ")
 		}
+		b.WriteString(flatten(child))
 	}
-	return texts
+	return b.String()
 }

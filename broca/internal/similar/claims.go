@@ -40,16 +40,22 @@ var negationPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:` + words + `|` + contraction + `|` + cjk + `)` + restOfClause)
 })
 
+// comparisonPattern matches the small words that put things in an order.
+var comparisonPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(?:before|after|above|below|more|less|most|least)\b`)
+})
+
 // claimsOf spells what two notes must have in common to be merged: type,
-// expiry, their numbers in order and each negated clause.
+// expiry, their numbers and comparisons in order, and each negated clause.
 func claimsOf(n note.Note) string {
 	text := terms.Fold(n.Title + "\n" + n.Content)
 	numbers := numberPattern().FindAllString(text, -1)
 	negations := negationPattern().FindAllString(text, -1)
+	comparisons := comparisonPattern().FindAllString(text, -1)
 	expiry := note.Day(note.Expiry(n.Entry))
 
 	claims := []string{terms.Fold(n.Type), expiry.String()}
-	for _, claim := range slices.Concat(numbers, negations) {
+	for _, claim := range slices.Concat(numbers, negations, comparisons) {
 		claim = strings.Join(strings.Fields(claim), " ")
 		if !slices.Contains(claims, claim) {
 			claims = append(claims, claim)

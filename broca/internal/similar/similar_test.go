@@ -117,3 +117,18 @@ func TestTypeAndExpiryMustAgree(t *testing.T) {
 	capitalised := boucle.Entry{Content: "cat", Type: "Fact"}
 	testenv.Equal(t, "groups", groups(1, fact, decision, expiring, capitalised), "0+3")
 }
+
+func TestOppositesInTheSameWordsAreNeverGrouped(t *testing.T) {
+	for first, second := range map[string]string{
+		"Ada owes Bo for the tickets":      "Bo owes Ada for the tickets",
+		"copy from staging to production":  "copy from production to staging",
+		"money goes to the savings":        "money goes from the savings",
+		"migrate before the deploy":        "after the deploy, migrate",
+		"alert when load > 5":              "alert when load < 5",
+		"- [ ] renew the passport":         "- [x] renew the passport",
+		"the backup of the laptop: ✅ done": "the backup of the laptop: ❌ done",
+	} {
+		testenv.Equal(t, first+" and "+second, groups(0.1, saying(first), saying(second)), "")
+		testenv.Equal(t, second+", twice", groups(0.1, saying(second), saying("Note: "+second)), "0+1")
+	}
+}

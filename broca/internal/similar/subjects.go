@@ -1,6 +1,9 @@
 package similar
 
 import (
+	"maps"
+	"path"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -21,28 +24,29 @@ type vocabulary map[string]bool
 
 // subjects tells notes that are about different things from those that put one thing in other words.
 type subjects struct {
-	texts   []vocabulary // for each note, of its title and content
-	tags    []vocabulary
-	holders map[string]int
+	analyzer terms.Analyzer
+	light    vocabulary
+	notes    []note.Note
+	texts    []vocabulary // for each note, of its title, content and labels
+	tags     []vocabulary
+	wordings map[int]wording // of the notes that have come so far as to need one
+	holders  map[string]int
 }
 
-func newSubjects(notes []note.Note) subjects {
-	var analyzer terms.Analyzer
-	light := vocabularyOf(&analyzer, lightWords)
-	s := subjects{holders: map[string]int{}}
+func newSubjects(notes []note.Note) *subjects {
+	s := &subjects{notes: notes, wordings: map[int]wording{}, holders: map[string]int{}}
+	s.light = vocabularyOf(&s.analyzer, lightWords)
 	for _, n := range notes {
-		text := n.Content
-		// A title that was cut from the content may end in half a word.
-		if !strings.HasPrefix(note.Line(n.Content), strings.TrimSuffix(n.Title, "…")) {
-			text += "\n" + n.Title
-		}
-		words := vocabularyOf(&analyzer, text)
-		for stem := range light {
+		words := vocabularyOf(&s.analyzer, textOf(n))
+		for stem := range s.light {
 			if !words[stem] {
 				delete(words, stem)
 			}
 		}
-		tags := vocabularyOf(&analyzer, strings.Join(n.Tags, "\n"))
+		for stem := range vocabularyOf(&s.analyzer, labelsOf(n)) {
+			words[stem] = true
+		}
+		tags := vocabularyOf(&s.analyzer, strings.Join(n.Tags, "\n"))
 		for stem := range words {
 			s.holders[stem]++
 			delete(tags, stem)
@@ -54,6 +58,25 @@ func newSubjects(notes []note.Note) subjects {
 		s.tags = append(s.tags, tags)
 	}
 	return s
+}
+
+// textOf leaves out a title that was cut from the content, since it may end in half a word.
+func textOf(n note.Note) string {
+	if strings.HasPrefix(note.Line(n.Content), strings.TrimSuffix(n.Title, "…")) {
+		return n.Content
+	}
+	return n.Content + "\n" + n.Title
+}
+
+// labelsOf returns what says whose note n is: its folders, its properties, and a file
+// name that a person chose. All their words count as names.
+func labelsOf(n note.Note) string {
+	folder, file := path.Split(n.Name)
+	labels := slices.AppendSeq([]string{folder}, maps.Values(n.Properties))
+	if !note.IsGenerated(file) && !n.NamesItself() {
+		labels = append(labels, note.Stem(file))
+	}
+	return strings.ReplaceAll(strings.Join(labels, "\n"), "/", " ")
 }
 
 // vocabularyOf takes for a name an identifier, and a word that has a capital where no sentence starts.
@@ -78,15 +101,30 @@ func vocabularyOf(a *terms.Analyzer, text string) vocabulary {
 // agree reports whether two notes, by their positions, are about the same thing. One
 // may add common words to the other. Neither may have a name or a rare word of its own,
 // nor a word in the place of one of the other's.
-func (s subjects) agree(a, b int) bool {
+func (s *subjects) agree(a, b int) bool {
 	addedByA, tellingInA := s.compare(a, b)
 	addedByB, tellingInB := s.compare(b, a)
-	return !tellingInA && !tellingInB && (!addedByA || !addedByB)
+	if tellingInA || tellingInB || addedByA && addedByB {
+		return false
+	}
+	isAdded := func(stem string) bool {
+		_, inA := s.texts[a][stem]
+		_, inB := s.texts[b][stem]
+		return inA != inB
+	}
+	return !s.wordingAt(a).contradicts(s.wordingAt(b), isAdded)
+}
+
+func (s *subjects) wordingAt(i int) wording {
+	if s.wordings[i] == nil {
+		s.wordings[i] = wordingOf(&s.analyzer, textOf(s.notes[i]), s.light)
+	}
+	return s.wordings[i]
 }
 
 // compare reports whether one note's text has a word that the other lacks, and whether
 // it has such a word, or tag, that is a name or rare.
-func (s subjects) compare(one, other int) (adds, isTelling bool) {
+func (s *subjects) compare(one, other int) (adds, isTelling bool) {
 	lacks := func(stem string) bool {
 		_, inText := s.texts[other][stem]
 		_, inTags := s.tags[other][stem]
