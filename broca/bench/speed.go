@@ -35,8 +35,8 @@ func printSpeed(data, scratch string, largest int) {
 	}
 	fmt.Println()
 	fmt.Println("| Entries | First index | One-shot recall | Bare stat | Ratio " +
-		"| Open store | bleve | After a Remember | Peak memory | Remember |")
-	fmt.Println("|---|---|---|---|---|---|---|---|---|---|")
+		"| Open store | bleve | Asked again, against bleve | After a Remember | Peak memory | Remember |")
+	fmt.Println("|---|---|---|---|---|---|---|---|---|---|---|")
 	for _, size := range []int{largest / 10, largest * 3 / 10, largest} {
 		bench.measure(generator.docs(size)).print()
 	}
@@ -114,6 +114,8 @@ type speedRow struct {
 	bareStat   time.Duration // the least that it takes to notice every edit
 	openStore  time.Duration // a recall in a store that is already open
 	bleve      time.Duration // the same in bleve
+	// askedAgain is how many times as long as bleve Broca takes when both have had the queries before.
+	askedAgain float64
 	// afterRemember is how many times as long a recall takes just after a Remember.
 	afterRemember float64
 	peakMemory    string
@@ -137,16 +139,17 @@ func (b speedBench) measure(docs []relevance.Doc) speedRow {
 	row.bareStat -= median(processRuns, func(int) { run(b.self, "-stat", b.scratch) })
 
 	// Bleve loads the text of its hits, since Broca does.
-	row.openStore, row.bleve = medianOfEach(len(b.queries),
-		func(i int) { e.askBroca(b.queries[i].Text) },
-		func(i int) { e.askBleve(b.queries[i].Text, noTypos, textField) })
+	askBroca := func(i int) { e.askBroca(b.queries[i].Text) }
+	askBleve := func(i int) { e.askBleve(b.queries[i].Text, noTypos, textField) }
+	row.openStore, row.bleve = medianOfEach(len(b.queries), askBroca, askBleve)
+	brocaAgain, bleveAgain := medianOfEach(len(b.queries), askBroca, askBleve)
+	row.askedAgain = float64(brocaAgain) / float64(bleveAgain)
 
 	var first, second []time.Duration
 	for i := range b.queries {
-		ask := func(i int) { e.askBroca(b.queries[i].Text) }
 		rememberOne(e.broca)
-		first = append(first, timeCall(ask, i))
-		second = append(second, timeCall(ask, len(b.queries)-1-i))
+		first = append(first, timeCall(askBroca, i))
+		second = append(second, timeCall(askBroca, len(b.queries)-1-i))
 	}
 	row.afterRemember = float64(middle(first)) / float64(middle(second))
 
@@ -157,9 +160,9 @@ func (b speedBench) measure(docs []relevance.Doc) speedRow {
 func (r speedRow) print() {
 	ms := func(d time.Duration) float64 { return d.Seconds() * 1000 }
 	ratio := ms(r.oneShot) / ms(r.bareStat)
-	fmt.Printf("| %d | %.1f s | %.0f ms | %.0f ms | %.2f | %.2f ms | %.2f ms | %.2f times | %s | %.1f ms |\n",
+	fmt.Printf("| %d | %.1f s | %.0f ms | %.0f ms | %.2f | %.2f ms | %.2f ms | %.2f | %.2f times | %s | %.1f ms |\n",
 		r.entries, r.firstIndex.Seconds(), ms(r.oneShot), ms(r.bareStat), ratio,
-		ms(r.openStore), ms(r.bleve), r.afterRemember, r.peakMemory, ms(r.remember))
+		ms(r.openStore), ms(r.bleve), r.askedAgain, r.afterRemember, r.peakMemory, ms(r.remember))
 }
 
 // run runs a program to its end, and returns its output.
