@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// header starts a cache. A gob of stored follows it, and then a CRC-32 of both.
+// header starts a cache. A gob of stored follows it, then the postings, and then a CRC-32 of it all.
 // Its version must change whenever parsing or analysis does, to retire old caches.
 const header = "broca index 3\n"
 
@@ -22,12 +22,12 @@ const (
 var errDamaged = errors.New("the index is damaged")
 
 // stored is an Index as its cache holds it, in the forms that load fastest. The
-// cache holds the names of this type and its fields too.
+// cache holds the names of this type and its fields too. The postings stay outside,
+// since gob would hold several copies of them in memory.
 type stored struct {
-	Docs     []*Doc
-	Terms    string // joined by termSeparator
-	Ends     []uint32
-	Postings []byte // little-endian
+	Docs  []*Doc
+	Terms string // joined by termSeparator
+	Ends  []uint32
 }
 
 // Encode returns ix as Decode reads it.
@@ -36,21 +36,19 @@ func (ix *Index) Encode() ([]byte, error) {
 	if ix.unsettled > 0 {
 		all = ix.settled.merge(ix.numbers, &ix.recent)
 	}
-	postings := make([]byte, 0, postingSize*len(all.postings))
-	for _, p := range all.postings {
-		postings = binary.LittleEndian.AppendUint32(postings, uint32(p))
-	}
 	s := stored{
-		Docs:     ix.Docs,
-		Terms:    strings.Join(all.terms, termSeparator),
-		Ends:     all.ends,
-		Postings: postings,
+		Docs:  ix.Docs,
+		Terms: strings.Join(all.terms, termSeparator),
+		Ends:  all.ends,
 	}
 	buf := bytes.NewBufferString(header)
 	if err := gob.NewEncoder(buf).Encode(s); err != nil {
 		return nil, err
 	}
-	data := buf.Bytes()
+	data := slices.Grow(buf.Bytes(), postingSize*len(all.postings)+crc32.Size)
+	for _, p := range all.postings {
+		data = binary.LittleEndian.AppendUint32(data, uint32(p))
+	}
 	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), nil
 }
 
@@ -60,11 +58,12 @@ func Decode(data []byte) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
+	rest := bytes.NewBuffer(payload)
 	var s stored
-	if err := gob.NewDecoder(bytes.NewReader(payload)).Decode(&s); err != nil {
+	if err := gob.NewDecoder(rest).Decode(&s); err != nil {
 		return nil, err
 	}
-	postings, err := decodePostings(s.Postings, len(s.Docs))
+	postings, err := decodePostings(rest.Bytes(), len(s.Docs))
 	if err != nil {
 		return nil, err
 	}

@@ -101,24 +101,23 @@ func TestDecodeRefusesOtherFiles(t *testing.T) {
 // A search would panic on these caches, although their checksums are right.
 func TestDecodeRefusesAnInconsistentCache(t *testing.T) {
 	type payload struct {
-		Docs     []index.Doc
-		Terms    string
-		Ends     []uint32
-		Postings []byte
+		Docs  []index.Doc
+		Terms string
+		Ends  []uint32
 	}
 	// The payload comes second, since gob numbers types in the order in which
 	// it meets them, and TestTheCacheFormatIsStable compares those numbers.
 	encode(t, sampleIndex())
 	decode := func(change func(*payload)) error {
 		p := payload{
-			Docs:     []index.Doc{{Name: "a.md"}},
-			Terms:    "a\nb",
-			Ends:     []uint32{1, 2},
-			Postings: make([]byte, 8),
+			Docs:  []index.Doc{{Name: "a.md"}},
+			Terms: "a\nb",
+			Ends:  []uint32{1, 2},
 		}
 		change(&p)
 		buf := bytes.NewBufferString(header)
 		testenv.Must(t, gob.NewEncoder(buf).Encode(p))
+		buf.Write(make([]byte, 8)) // two postings
 		_, err := index.Decode(withChecksum(buf.Bytes()))
 		return err
 	}
