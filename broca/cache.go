@@ -14,7 +14,7 @@ import (
 )
 
 // filesPerBatch bounds the memory that indexing a large store takes.
-const filesPerBatch = 3000
+const filesPerBatch = 1500
 
 // A cache keeps the search index in step with the entries of every shelf.
 //
