@@ -48,7 +48,8 @@ func (s *Store) findOwn(ctx context.Context, ref string) (note.Note, error) {
 	}
 	// Among a person's notes, a mistyped name is too likely to be a part of another's.
 	if s.opts.Notes && newReference(s.shortRef(ref)).fitTo(nameOfNote(n)) == fitsPart {
-		return note.Note{}, fmt.Errorf("%w has the very name %q: to change %s, give its whole name", ErrNotFound, ref, n.File)
+		return note.Note{}, fmt.Errorf("%w has the very name %q: to change %s, give its whole name",
+			ErrNotFound, ref, n.File)
 	}
 	return n, nil
 }

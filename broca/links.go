@@ -77,7 +77,8 @@ func linkKey(name string) string {
 func (r linkResolver) resolve(from note.Note, link markdown.Link) *note.Note {
 	target := linkKey(link.Target)
 	sameBase := r.byBase[path.Base(target)]
-	for _, whole := range []string{linkKey(path.Join(path.Dir(from.Name), link.Target)), strings.TrimPrefix(target, "/")} {
+	fromNote := linkKey(path.Join(path.Dir(from.Name), link.Target))
+	for _, whole := range []string{fromNote, strings.TrimPrefix(target, "/")} {
 		if i := slices.IndexFunc(sameBase, func(n *note.Note) bool { return linkKey(n.Name) == whole }); i >= 0 {
 			return sameBase[i]
 		}

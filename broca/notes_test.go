@@ -56,8 +56,8 @@ func listing(t *testing.T, dir string) string {
 
 func TestAFolderOfNotesIsTakenAsItIs(t *testing.T) {
 	var files []string
-	for _, name := range strings.Fields(`top archive/old journal/day work/plan work/templates/t a/b/drafts/d x.excalidraw
-		.obsidian/o .trash/t app/node_modules/p/README Private/p work/private/q`) {
+	for _, name := range strings.Fields(`top archive/old journal/day work/plan work/templates/t a/b/drafts/d
+		x.excalidraw .obsidian/o .trash/t app/node_modules/p/README Private/p work/private/q`) {
 		files = append(files, name+".md", "heron")
 	}
 	dir := testenv.Dir(t, append(files, "Empty idea.md", "")...)

@@ -143,7 +143,8 @@ func findSection(n note.Note, heading string) (start, end int, err error) {
 	case len(found) == 0 && terms.Fold(n.Title) == wanted:
 		return 0, len(n.Content), nil
 	case len(found) == 0:
-		return 0, 0, fmt.Errorf("no heading fits %q; it has: %s", text.Line(heading, maxOutlineBytes), outline(n, sections))
+		return 0, 0, fmt.Errorf("no heading fits %q; it has: %s",
+			text.Line(heading, maxOutlineBytes), outline(n, sections))
 	case len(found) > 1:
 		var candidates []markdown.Section
 		for _, i := range found {

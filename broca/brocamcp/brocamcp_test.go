@@ -60,5 +60,6 @@ func TestToolsSayWhatTheyMayDo(t *testing.T) {
 		}
 	}
 	testenv.Equal(t, "reading", fmt.Sprint(reading), "[archived list recall related search_tags show stats]")
-	testenv.Equal(t, "destructive", fmt.Sprint(destructive), "[consolidate forget gc index supersede update_confidence]")
+	testenv.Equal(t, "destructive", fmt.Sprint(destructive),
+		"[consolidate forget gc index supersede update_confidence]")
 }

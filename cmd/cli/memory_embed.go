@@ -29,7 +29,8 @@ func (m *memoryCommands) embedCommand() *cobra.Command {
 					"give --embed-url and --embed-model, or set [memory] embed_url and embed_model")
 			}
 			if err != nil && count.Done > 0 {
-				return fmt.Errorf("%w; %d of %d passages are done, so run this again to go on", err, count.Done, count.Total)
+				return fmt.Errorf("%w; %d of %d passages are done, so run this again to go on",
+					err, count.Done, count.Total)
 			}
 			if err != nil {
 				return err

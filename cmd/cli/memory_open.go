@@ -34,7 +34,8 @@ func (f *storeFlags) addTo(set *pflag.FlagSet) {
 	set.BoolVar(&f.readOnly, "read-only", false, "write nothing into the folder, not even a cache")
 	set.StringArrayVar(&f.exclude, "exclude", nil, "leave out the files and folders that match this `pattern`")
 	set.StringVar(&f.embedURL, "embed-url", "",
-		"recall by meaning too, and send the notes to the OpenAI-compatible server at this `URL` (key: $"+embedKeyVar+")")
+		"recall by meaning too, and send the notes to the OpenAI-compatible server at this `URL` "+
+			"(key: $"+embedKeyVar+")")
 	set.StringVar(&f.embedModel, "embed-model", "", "that server's `name` for the embedding model")
 }
 

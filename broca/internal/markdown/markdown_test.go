@@ -55,7 +55,8 @@ func TestPassagesAreBoundedAndLoseNothing(t *testing.T) {
 		end := 0
 		for _, p := range markdown.Passages(content) {
 			text := content[p.Start:p.End]
-			if strings.TrimSpace(content[end:p.Start]) != "" || len(text) > markdown.MaxPassage || !utf8.ValidString(text) {
+			followsAGap := strings.TrimSpace(content[end:p.Start]) != ""
+			if followsAGap || len(text) > markdown.MaxPassage || !utf8.ValidString(text) {
 				t.Fatalf("the passage %q follows %q", text, content[end:p.Start])
 			}
 			end = p.End

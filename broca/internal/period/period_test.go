@@ -78,7 +78,11 @@ func TestADayIsBothLocalAndInUTC(t *testing.T) {
 }
 
 func TestIsWholeQuery(t *testing.T) {
-	for query, want := range map[string]bool{"what happened last week": true, "boiler last week": false, "what": false} {
+	for query, want := range map[string]bool{
+		"what happened last week": true,
+		"boiler last week":        false,
+		"what":                    false,
+	} {
 		testenv.Equal(t, query, period.Find(query, now).IsWholeQuery(&terms.Analyzer{}), want)
 	}
 }

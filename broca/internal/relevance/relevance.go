@@ -133,7 +133,8 @@ func (s Score) First() float64 {
 func (q Query) HoldsAnswer(text string) bool {
 	const share = 0.8
 	wordsOf := func(s string) []string {
-		return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+		return strings.FieldsFunc(strings.ToLower(s), separates)
 	}
 	shown := wordsOf(text)
 	wanted := wordsOf(q.Answer)

@@ -73,8 +73,8 @@ func TestNotesAboutDifferentThingsAreNeverGrouped(t *testing.T) {
 	} {
 		testenv.Equal(t, first+" and "+second, groups(0.1, saying(shared+first), saying(shared+second)), "")
 	}
-	testenv.Equal(t, "other words for the same",
-		groups(0.3, saying("Always run the tests before pushing."), saying("Before you push, make sure to test.")), "0+1")
+	got := groups(0.3, saying("Always run the tests before pushing."), saying("Before you push, make sure to test."))
+	testenv.Equal(t, "other words for the same", got, "0+1")
 }
 
 func TestAWordIsRareInALargeStore(t *testing.T) {

@@ -54,7 +54,8 @@ func wordingOf(a *terms.Analyzer, text string, light vocabulary) wording {
 // is added does not count, since it only moves the others along.
 func (w wording) contradicts(other wording, isAdded func(word string) bool) bool {
 	hasOwn := func(words, others []string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(others, word) && !isAdded(word) })
+		isOwn := func(word string) bool { return !slices.Contains(others, word) && !isAdded(word) }
+		return slices.ContainsFunc(words, isOwn)
 	}
 	for place, words := range w {
 		if hasOwn(words, other[place]) && hasOwn(other[place], words) {
