@@ -19,16 +19,17 @@ const supersededConfidence = 0.3
 
 // Update lets change alter an entry's title, content, type, tags, confidence
 // and freshness, and returns the entry as stored. The rest of the file stays
-// as it is, comments and unknown keys included. No other writer comes in
+// as it is, comments and unknown keys included, and change is not given the tags
+// that only the text has. No other writer comes in
 // between, so change should be quick, and must not write to the store.
 func (s *Store) Update(ctx context.Context, ref string, change func(*boucle.Entry)) (boucle.Entry, error) {
 	return s.changeEntry(ctx, ref, func(f folder, old note.Note) (boucle.Entry, error) {
-		e := old.Entry
+		e := old.Stated()
 		// The change may write to these, and old has to keep its own.
 		e.Tags = slices.Clone(e.Tags)
 		e.Properties = maps.Clone(e.Properties)
 		change(&e)
-		e, err := prepareUpdate(old.Entry, e)
+		e, err := prepareUpdate(old.Stated(), e)
 		if err != nil {
 			return boucle.Entry{}, err
 		}
@@ -116,7 +117,7 @@ func (s *Store) leadsTo(ctx context.Context, n note.Note, file string) bool {
 }
 
 func (f folder) supersede(old note.Note, successorID string) (boucle.Entry, error) {
-	e := old.Entry
+	e := old.Stated()
 	e.SupersededBy = successorID
 	e.Confidence = min(e.Confidence, supersededConfidence)
 	return f.edit(old, e)
@@ -147,11 +148,7 @@ func (f folder) edit(old note.Note, e boucle.Entry) (boucle.Entry, error) {
 	if err != nil {
 		return boucle.Entry{}, err
 	}
-	// The tags in the text stay there, and out of the frontmatter.
-	isInline := func(tag string) bool { return slices.Contains(old.InlineTags, tag) }
-	before := old.Entry
-	before.Tags = slices.DeleteFunc(slices.Clone(before.Tags), isInline)
-	e.Tags = slices.DeleteFunc(slices.Clone(e.Tags), isInline)
+	before := old.Stated()
 	if old.Undated && !old.StatesDate() {
 		// The entry dates from its file's last change, which this edit will move.
 		// Making the two dates differ gets the present one written into the file.

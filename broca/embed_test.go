@@ -2,12 +2,12 @@ package broca_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -77,7 +77,7 @@ func TestRecallByMeaning(t *testing.T) {
 	wantHits(t, s, "automobile", "garage")
 	testenv.Equal(t, "texts for the query and the probe", len(r.server.Take()), 2)
 	wantHits(t, s, "garrage", "garage")
-	testenv.Equal(t, "the corrected query", r.server.Take()[1], "garage")
+	testenv.Equal(t, "the query, corrected and as typed", fmt.Sprint(r.server.Take()[1:]), "[garage garrage]")
 
 	// A recall embeds what is new, down to the passage, and saves it.
 	testenv.Write(t, r.dir, "garage.md", "# Garage\nThe car\n## Dog\nA vet")
@@ -94,7 +94,7 @@ func TestRecallEmbedsOnlyAFewPassages(t *testing.T) {
 	r := newEmbedRig(t)
 	s := r.open()
 	wantHits(t, s, "w7", "n7")
-	testenv.Equal(t, "texts for the query, eight passages and two probes", len(r.server.Take()), 11)
+	testenv.Equal(t, "texts for the query, eight passages and five probes", len(r.server.Take()), 14)
 	wantHits(t, s, "w7", "n7")
 	r.wantOneWarning("32 of 40 entries have no vector yet")
 }
@@ -213,7 +213,7 @@ type pickyEmbedder struct{ broca.Embedder }
 
 func (e pickyEmbedder) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	if strings.Contains(fmt.Sprint(texts), "poison") {
-		return nil, errors.New("not that")
+		return nil, fmt.Errorf("%w: not that", broca.ErrTextRefused)
 	}
 	return e.Embedder.Embed(ctx, texts)
 }
@@ -229,4 +229,36 @@ func TestARefusedPassageHoldsUpNoOther(t *testing.T) {
 
 	testenv.Write(t, r.dir, "dog.md", "A vet")
 	wantHits(t, openWith(t, r.dir, opts), "doctor", "dog")
+}
+
+func TestAWordThatLooksLikeATypoKeepsItsMeaning(t *testing.T) {
+	r := newEmbedRig(t)
+	testenv.Write(t, r.dir, "dog.md", "A vet", "vector.md", "A docter, and some other things")
+	s := r.open()
+	embed(t, s)
+	wantAll(t, s, boucle.Query{Text: "doctor"}, "dog vector")
+}
+
+// A pacedEmbedder takes a time for each text.
+type pacedEmbedder struct{ perText time.Duration }
+
+func (pacedEmbedder) Model() string { return "paced" }
+
+func (e pacedEmbedder) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-time.After(e.perText * time.Duration(len(texts))):
+		return slices.Repeat([][]float32{{1, 2}}, len(texts)), nil
+	}
+}
+
+func TestRecallKeepsWhatASlowServerHasEmbedded(t *testing.T) {
+	dir := newEmbedRig(t).dir
+	synctest.Test(t, func(t *testing.T) {
+		opts := broca.Options{Notes: true, Embedder: pacedEmbedder{450 * time.Millisecond}}
+		opts.Logger = slog.New(slog.DiscardHandler)
+		wantHits(t, openWith(t, dir, opts), "car", "garage")
+		testenv.Equal(t, "left to embed", embed(t, openWith(t, dir, opts)).Added, 38)
+	})
 }

@@ -58,7 +58,7 @@ func (m *meaning) embed(ctx context.Context, texts []string) ([]vectors.Vector, 
 	for i, embedding := range embeddings {
 		rounded[i], err = vectors.New(embedding)
 		if err != nil {
-			return nil, fmt.Errorf("from the embedder, %w", err)
+			return nil, fmt.Errorf("%w: from the embedder, %w", ErrTextRefused, err)
 		}
 		if !rounded[i].Fits(rounded[0]) {
 			return nil, errors.New("the embedder gave vectors of different sizes")
@@ -92,34 +92,33 @@ func (m *meaning) embedAll(
 	return byKey, nil
 }
 
-// embedAccepted is embedAll, but leaves out the texts that fail while the server
-// otherwise works, and returns why they did. One of those would else hold up all others.
+// embedAccepted is embedAll, but leaves out the texts that are refused, and returns why
+// they were. One of those would else hold up all others.
 func (m *meaning) embedAccepted(
 	ctx context.Context,
 	probe vectors.Vector,
 	texts map[uint64]string,
 ) (added map[uint64]vectors.Vector, refused map[uint64]error, err error) {
-	added, cause := m.embedAll(ctx, probe, texts)
-	if cause == nil {
-		return added, nil, nil
+	added, err = m.embedAll(ctx, probe, texts)
+	if !errors.Is(err, ErrTextRefused) {
+		return added, nil, err
 	}
+	// A server that is broken refuses the probe too.
 	if _, err := m.embedAll(ctx, probe, nil); err != nil {
-		return nil, nil, cause
+		return nil, nil, err
 	}
 
 	added = map[uint64]vectors.Vector{}
 	refused = map[uint64]error{}
 	for key, text := range texts {
-		one, cause := m.embedAll(ctx, probe, map[uint64]string{key: text})
-		if cause == nil {
-			maps.Copy(added, one)
-			continue
+		one, err := m.embedAll(ctx, probe, map[uint64]string{key: text})
+		if errors.Is(err, ErrTextRefused) {
+			refused[key] = err
+			m.refused.Store(key, true)
+		} else if err != nil {
+			return nil, nil, err
 		}
-		if _, err := m.embedAll(ctx, probe, nil); err != nil {
-			return nil, nil, cause
-		}
-		refused[key] = cause
-		m.refused.Store(key, true)
+		maps.Copy(added, one)
 	}
 	return added, refused, nil
 }

@@ -18,6 +18,9 @@ var (
 	ErrReadOnly = errors.New("a read-only folder")
 	// ErrNoEmbedder means that the store was opened without [Options.Embedder].
 	ErrNoEmbedder = errors.New("the store has no Embedder: open it with one")
+	// ErrTextRefused is for an [Embedder] to wrap when it will never take one of the texts.
+	// The others are then sent again without that one.
+	ErrTextRefused = errors.New("a text was refused")
 )
 
 // notFound returns the error for a reference that fits no entry.

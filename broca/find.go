@@ -90,9 +90,9 @@ func (folders library) isFurther(path string) bool {
 }
 
 // readByID reads the entry whose file is named after its id. That is the usual
-// case, and it needs no index.
+// case, and it needs no index. It follows links, so it is not for a folder with exclusions.
 func (f folder) readByID(id string) (note.Note, bool) {
-	if f.Root == nil || checkID(id) != nil || f.excludes(id+".md") {
+	if f.Root == nil || checkID(id) != nil || len(f.exclude) > 0 {
 		return note.Note{}, false
 	}
 	n, err := f.readNote(f.fileIn(knowledgeDir, id+".md"))

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/boucle-go/boucle"
@@ -24,6 +26,8 @@ const (
 	embedPause = time.Minute
 	// maxNewPassages is how many passages a recall embeds beside its query.
 	maxNewPassages = 8
+	// newPassagesPerRequest is small, so that a slow server gets some of those done in time.
+	newPassagesPerRequest = 2
 	// maxEmbeddedQuery is how many bytes of a query are embedded.
 	maxEmbeddedQuery = 1000
 )
@@ -38,28 +42,36 @@ type meaning struct {
 	// refused has the keys of the passages that the embedder would not take.
 	refused sync.Map
 
-	mu sync.Mutex
-	// queriesFrom and passagesFrom are when a recall may next embed each.
-	queriesFrom, passagesFrom time.Time
+	// queries and passages say whether a recall may embed each.
+	queries, passages gate
 	// warned says that the present trouble has been reported.
-	warned bool
+	warned atomic.Bool
 }
 
 func newMeaning(embedder Embedder, logger *slog.Logger) *meaning {
 	return &meaning{embedder: embedder, logger: cmp.Or(logger, slog.Default())}
 }
 
-// similarityTo returns how near each passage is to query. If that cannot be told, it
-// warns and returns nil, so that recall goes by words alone.
-func (s *Store) similarityTo(ctx context.Context, query string, folders library, ix *index.Index) index.Similarity {
+// similarityTo returns how near each passage is to the nearest of a query's readings. If
+// that cannot be told, it warns and returns nil, so that recall goes by words alone.
+func (s *Store) similarityTo(
+	ctx context.Context,
+	readings []string,
+	folders library,
+	ix *index.Index,
+) index.Similarity {
 	m := s.meaning
-	if !m.isTime(&m.queriesFrom) {
+	if !m.queries.isOpen() {
 		return nil
 	}
 	s.loadVectors(ctx)
 	limited, cancel := context.WithTimeout(ctx, embedTimeout)
 	defer cancel()
-	embedded, err := m.embed(limited, []string{probeText, text.Head(query, maxEmbeddedQuery)})
+	texts := []string{probeText}
+	for _, reading := range readings {
+		texts = append(texts, text.Head(reading, maxEmbeddedQuery))
+	}
+	embedded, err := m.embed(limited, texts)
 	if ctx.Err() != nil {
 		return nil
 	}
@@ -67,12 +79,12 @@ func (s *Store) similarityTo(ctx context.Context, query string, folders library,
 		if limited.Err() != nil {
 			err = fmt.Errorf("the embedding server took more than %v", embedTimeout)
 		}
-		m.pause(&m.queriesFrom)
+		m.queries.pause()
 		m.warn(ctx, err.Error())
 		return nil
 	}
 
-	probe, wanted := embedded[0], embedded[1]
+	probe, wanted := embedded[0], embedded[1:]
 	embedCommand := setting.Wording(ctx).Command("memory embed", "broca.Store.Embed")
 	if !m.vectors.IsFrom(probe) {
 		m.warn(ctx, fmt.Sprintf("%v: run %s", errModelChanged, embedCommand))
@@ -87,14 +99,18 @@ func (s *Store) similarityTo(ctx context.Context, query string, folders library,
 	m.recovered()
 	return func(key index.Key) (float32, bool) {
 		v, ok := m.vectors.Get(uint64(key))
-		return v.Cosine(wanted), ok
+		nearest := float32(-1)
+		for _, reading := range wanted {
+			nearest = max(nearest, v.Cosine(reading))
+		}
+		return nearest, ok
 	}
 }
 
 // embedNewest embeds a few of the passages that lack a vector. A failure costs only their meaning.
 func (s *Store) embedNewest(ctx context.Context, probe vectors.Vector, folders library, ix *index.Index) {
 	m := s.meaning
-	if !m.isTime(&m.passagesFrom) {
+	if !m.passages.isOpen() {
 		return
 	}
 	texts := map[uint64]string{}
@@ -110,15 +126,18 @@ func (s *Store) embedNewest(ctx context.Context, probe vectors.Vector, folders l
 			}
 		}
 	}
-	if len(texts) == 0 {
-		return
+	for keys := range slices.Chunk(slices.Sorted(maps.Keys(texts)), newPassagesPerRequest) {
+		batch := map[uint64]string{}
+		for _, key := range keys {
+			batch[key] = texts[key]
+		}
+		added, _, err := m.embedAccepted(ctx, probe, batch)
+		if err != nil {
+			m.passages.pause()
+			return
+		}
+		_ = s.saveVectors(ctx, probe, added) // the folder may be read-only
 	}
-	added, _, err := m.embedAccepted(ctx, probe, texts)
-	if err != nil {
-		m.pause(&m.passagesFrom)
-		return
-	}
-	_ = s.saveVectors(ctx, probe, added) // the folder may be read-only
 }
 
 // countLacking counts the entries of which no passage has a vector.
@@ -132,33 +151,25 @@ func (m *meaning) countLacking(ix *index.Index) int {
 	return lacking
 }
 
-func (m *meaning) isTime(from *time.Time) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return !time.Now().Before(*from)
+// A gate stays shut for embedPause after a failure.
+type gate struct{ opens atomic.Pointer[time.Time] }
+
+func (g *gate) isOpen() bool {
+	opens := g.opens.Load()
+	return opens == nil || !time.Now().Before(*opens)
 }
 
-func (m *meaning) pause(from *time.Time) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	*from = time.Now().Add(embedPause)
-}
+func (g *gate) pause() { g.opens.Store(new(time.Now().Add(embedPause))) }
 
 // recovered ends the present trouble, so that the next is reported.
 func (m *meaning) recovered() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.warned = false
-	m.queriesFrom = time.Time{}
+	m.warned.Store(false)
+	m.queries.opens.Store(nil)
 }
 
 // warn says once why recall goes by words alone.
 func (m *meaning) warn(ctx context.Context, cause string) {
-	m.mu.Lock()
-	isNew := !m.warned
-	m.warned = true
-	m.mu.Unlock()
-	if !isNew {
+	if m.warned.Swap(true) {
 		return
 	}
 	const maxBytes = 500

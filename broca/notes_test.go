@@ -163,7 +163,7 @@ func TestFurtherFolders(t *testing.T) {
 func TestNamesAndPropertiesAreSearched(t *testing.T) {
 	s := openNotes(t,
 		"billing.md", "\ufeff---\r\nAliases:\r\n  - Quokka\r\n---\r\n# Billing service\r\nRuns nightly.",
-		"rule.md", "---\nname: Wombat rule\ndescription: use postgres\nwho: {team: [otters]}\ndraft: true\n---\nNever.",
+		"rule.md", "---\nname: Wombat rule\ndescription: use postgres\nwho: {team: [otters]}\ntype: policy\n---\nNever.",
 		"plans/Lighthouse Budget.md", "# Overview\nSpend less.",
 		"rival.md", "# Quokka, quokka and the lighthouse budget\nquokka quokka lighthouse budget")
 	for query, want := range map[string]string{
@@ -174,7 +174,8 @@ func TestNamesAndPropertiesAreSearched(t *testing.T) {
 		"postgres":          "rule",
 		"otter":             "rule",
 		"team":              "rule",
-		"aliases":           "",
+		"policy":            "rule",
+		"aliases fact":      "",
 	} {
 		wantHits(t, s, query, want)
 	}
@@ -192,6 +193,13 @@ func TestInlineAndNestedTags(t *testing.T) {
 	_, err = s.Update(t.Context(), "a", func(e *boucle.Entry) { e.Tags = append(e.Tags, "new") })
 	testenv.Must(t, err)
 	testenv.Contains(t, testenv.Read(t, s.Dir(), "a.md"), "tags: [home, new]\n")
+
+	_, err = s.Update(t.Context(), "b", func(e *boucle.Entry) {
+		e.Content = "Sawing"
+		e.Tags = []string{"workshop"}
+	})
+	testenv.Must(t, err)
+	testenv.Equal(t, "a tag that has moved to the frontmatter", fmt.Sprint(get(t, s, "b").Tags), "[workshop]")
 }
 
 func TestLinksAreRelations(t *testing.T) {
@@ -290,4 +298,26 @@ func TestConsolidationKeepsApartWhatOnlyAPlaceOrAPropertyNames(t *testing.T) {
 	}
 	testenv.Contains(t, fmt.Sprint(merged), "client: Dana")
 	testenv.Equal(t, "groups", len(groups), 1)
+}
+
+func TestAnExcludedNoteCannotBeReached(t *testing.T) {
+	dir := testenv.Dir(t, "private/pin.md", "heron", "[Secret]/a.md", "heron")
+	testenv.Must(t, os.Symlink("private/pin.md", dir+"/link.md"))
+	s := openWith(t, dir, broca.Options{Notes: true, Exclude: []string{"private", "[Secret]"}})
+	wantHits(t, s, "heron", "")
+	_, err := s.Get(t.Context(), "link")
+	testenv.Fails(t, err, "link")
+}
+
+func TestReadOnlyKeepsNoCacheInAFolderThatALinkNames(t *testing.T) {
+	top := testenv.Dir(t)
+	for i := range 40 {
+		testenv.Write(t, top, fmt.Sprint("home/", i, ".md"), fmt.Sprint("word", i))
+	}
+	testenv.Must(t, os.Symlink("home", top+"/link"))
+	t.Setenv("HOME", top+"/home")
+	t.Setenv("XDG_CACHE_HOME", "")
+	before := listing(t, top)
+	wantHits(t, openWith(t, top+"/link", broca.Options{Notes: true, ReadOnly: true}), "word7", "7")
+	testenv.Equal(t, "the folder", listing(t, top), before)
 }

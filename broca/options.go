@@ -123,12 +123,24 @@ func cacheOutside(dir string) string {
 	if err != nil {
 		return ""
 	}
-	if _, isInside := relativeTo(dir, userCache); isInside {
+	if _, isInside := relativeTo(withoutLinks(dir), withoutLinks(userCache)); isInside {
 		return ""
 	}
 	const hashBytes = 12
 	sum := sha256.Sum256([]byte(dir))
 	return filepath.Join(userCache, "broca", fmt.Sprintf("%x", sum[:hashBytes]))
+}
+
+// withoutLinks follows the symbolic links in as much of a path as exists.
+func withoutLinks(path string) string {
+	if followed, err := filepath.EvalSymlinks(path); err == nil {
+		return followed
+	}
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
+	}
+	return filepath.Join(withoutLinks(parent), filepath.Base(path))
 }
 
 // relativeTo returns the way from dir to a path, and whether that is inside dir.

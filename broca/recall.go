@@ -62,7 +62,9 @@ func (s *Store) Recall(ctx context.Context, q boucle.Query) ([]boucle.Hit, error
 		}
 		r.search.Refine(r.bestText)
 		if s.meaning != nil && strings.TrimSpace(q.Text) != "" && len(ix.Docs) > 0 {
-			if similarity := s.similarityTo(ctx, r.search.Corrected(q.Text), folders, ix); similarity != nil {
+			// A word that the store lacks may be a typo, or just another word for what it holds.
+			readings := slices.Compact([]string{r.search.Corrected(q.Text), q.Text})
+			if similarity := s.similarityTo(ctx, readings, folders, ix); similarity != nil {
 				r.search.AddMeaning(similarity)
 			}
 		}

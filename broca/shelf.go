@@ -35,6 +35,9 @@ type shelf struct {
 	label string
 }
 
+// escapeBrackets lets a pattern match a name such as "[Private]" too.
+var escapeBrackets = strings.NewReplacer("[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+
 func newShelf(dir string, isNotes bool, exclude []string) *shelf {
 	s := &shelf{dir: dir, isNotes: isNotes}
 	if isNotes {
@@ -52,7 +55,11 @@ func newShelf(dir string, isNotes bool, exclude []string) *shelf {
 			pattern = "**/" + pattern
 		}
 		if pattern != "**/" {
-			s.exclude = append(s.exclude, strings.TrimPrefix(pattern, "/"))
+			pattern = strings.TrimPrefix(pattern, "/")
+			s.exclude = append(s.exclude, pattern)
+			if literal := escapeBrackets.Replace(pattern); literal != pattern {
+				s.exclude = append(s.exclude, literal)
+			}
 		}
 	}
 	return s

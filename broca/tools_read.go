@@ -132,7 +132,7 @@ func (s *Store) showTool(ctx context.Context, args showArgs) (boucle.ToolResult,
 		return boucle.ToolResult{}, err
 	}
 	isWhole := part.Content == n.Content
-	part.Entry = withoutMarkedLabels(part.Entry)
+	part.Entry = withSafeLabels(part.Entry)
 	part.Content = withoutMarkedPassages(n.Content, clips)
 
 	message := describeEntry(part.Entry)
@@ -173,5 +173,7 @@ func (s *Store) statsTool(ctx context.Context, _ noArgs) (boucle.ToolResult, err
 			"Archived: %d. Journal items: %d. Relations: %d. Unreadable files: %d.",
 		stats.Entries, stats.Stale, stats.Superseded,
 		stats.Archived, stats.Journal, stats.Relations, stats.Unreadable)
+	stats.Types = safeCounts(stats.Types)
+	stats.Tags = safeCounts(stats.Tags)
 	return toolResult(message, stats)
 }

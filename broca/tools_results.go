@@ -7,10 +7,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/broca/internal/markdown"
-	"github.com/boucle-go/boucle/broca/internal/note"
 	"github.com/boucle-go/boucle/internal/excerpt"
-	"github.com/boucle-go/boucle/internal/inject"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
@@ -52,7 +49,8 @@ func newHitList(hits []boucle.Hit, total, tokens int) entryList {
 		} else {
 			hit.Passages = excerpt.Withhold(hit.Passages)
 		}
-		hit.Entry = withoutMarkedLabels(hit.Entry)
+		hit.Entry = withSafeLabels(hit.Entry)
+		hit.Why = safeLabels(hit.Why, maxExcerptBytes)
 		safe = append(safe, hit)
 	}
 
@@ -64,7 +62,7 @@ func newHitList(hits []boucle.Hit, total, tokens int) entryList {
 	for i, hit := range shown {
 		shown[i].Content = excerpt.Text(hit)
 		for j := range hit.Passages {
-			hit.Passages[j].Text = "" // a client that shows the data would show it twice
+			shown[i].Passages[j].Text = "" // a client that shows the data would show it twice
 		}
 	}
 	return entryList{Entries: shown, Total: total}
@@ -82,57 +80,6 @@ func changeResult(whatWasDone string, e boucle.Entry) (boucle.ToolResult, error)
 		message += "\nFile: " + e.File
 	}
 	return toolResult(message, forModel(e))
-}
-
-// forModel returns e with only the start of its text, and without what has a prompt-injection marker.
-func forModel(e boucle.Entry) boucle.Entry {
-	e.Content = headForModel(e.Content)
-	return withoutMarkedLabels(e)
-}
-
-func headForModel(content string) string {
-	// One more passage is read, since a marker may run into it.
-	content = content[:len(text.HeadTokens(content, maxExcerptBytes+markdown.MaxPassage))]
-	var clips []clip
-	for _, p := range markdown.Passages(content) {
-		clips = append(clips, clip{passage: p, start: p.Start, end: p.End})
-	}
-	return text.Head(withoutMarkedPassages(content, clips), maxExcerptBytes)
-}
-
-// withoutMarkedPassages returns the text of clips, which follow one another, with a
-// note in the place of each whose passage has a marker.
-func withoutMarkedPassages(content string, clips []clip) string {
-	var passages []boucle.Passage
-	for _, c := range clips {
-		passages = append(passages, boucle.Passage{Text: content[c.passage.Start:c.passage.End]})
-	}
-	var b strings.Builder
-	for i, safe := range excerpt.Withhold(passages) {
-		if i > 0 {
-			b.WriteString(content[clips[i-1].end:clips[i].start])
-		}
-		if safe.Text == passages[i].Text {
-			b.WriteString(content[clips[i].start:clips[i].end])
-		} else {
-			b.WriteString(safe.Text)
-		}
-	}
-	return b.String()
-}
-
-// withoutMarkedLabels withholds e's title, type and tags if they have a marker. It drops
-// the properties, which have no bound, and which a model gets as a passage.
-func withoutMarkedLabels(e boucle.Entry) boucle.Entry {
-	e.Properties = nil
-	if _, found := inject.Find(e.Title); found {
-		e.Title = excerpt.Withheld
-	}
-	if _, found := inject.Find(strings.Join(append([]string{e.Type}, e.Tags...), "\n")); found {
-		e.Type = note.DefaultType
-		e.Tags = []string{}
-	}
-	return e
 }
 
 // describeList words a list for a model, and says if files are missing from it.

@@ -144,7 +144,9 @@ func memorySections(hits []boucle.Hit, tokens int) []boucle.Section {
 	return sections
 }
 
-func titleOf(hit boucle.Hit) string { return "Memory " + text.Line(hit.ID, maxIDBytes) }
+func titleOf(hit boucle.Hit) string {
+	return "Memory " + text.Line(excerpt.WithholdLabel(hit.ID), maxIDBytes)
+}
 
 // describeHit returns the line above a memory's passages.
 func describeHit(hit boucle.Hit) string {

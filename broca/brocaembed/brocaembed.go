@@ -42,6 +42,7 @@ type Options struct {
 // A Client is a [broca.Embedder] that asks a server.
 type Client struct {
 	endpoint string
+	query    string // of the endpoint, which may hold a key
 	model    string
 	key      boucle.CredentialProvider
 }
@@ -63,7 +64,7 @@ func New(opts Options) (*Client, error) {
 	}
 	base := cmp.Or(strings.TrimRight(address.Path, "/"), "/v1")
 	address.Path = strings.TrimSuffix(base, "/embeddings") + "/embeddings"
-	return &Client{endpoint: address.String(), model: model, key: opts.Key}, nil
+	return &Client{endpoint: address.String(), query: address.RawQuery, model: model, key: opts.Key}, nil
 }
 
 // Model returns the model's name.
@@ -79,10 +80,15 @@ func (e *statusError) Error() string {
 	return fmt.Sprintf("the embedding server answered %d: %s", e.status, e.message)
 }
 
-// Unwrap lets a credential that can be renewed be so.
+// Unwrap goes by the status, since every server has its own words. That of a text which
+// is too long is 500 in llama.cpp, and 400 in Ollama and OpenAI.
 func (e *statusError) Unwrap() error {
-	if e.status == http.StatusUnauthorized {
-		return boucle.ErrAuth
+	switch e.status {
+	case http.StatusUnauthorized:
+		return boucle.ErrAuth // so that a credential is renewed
+	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity,
+		http.StatusInternalServerError:
+		return broca.ErrTextRefused
 	}
 	return nil
 }
@@ -119,7 +125,7 @@ func (c *Client) post(ctx context.Context, texts []string, key string) ([][]floa
 	}
 	if reply.Status != http.StatusOK {
 		const maxMessageBytes = 300
-		message := secret.Redact(string(reply.Body), []string{key})
+		message := secret.Redact(string(reply.Body), []string{key, c.query})
 		return nil, &statusError{status: reply.Status, message: text.Line(message, maxMessageBytes)}
 	}
 	return decode(reply.Body, len(texts))

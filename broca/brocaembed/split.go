@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"math"
-	"net/http"
-	"slices"
+
+	"github.com/boucle-go/boucle/broca"
 )
 
 // minCharacters is the length of a text that no model finds too long.
@@ -18,7 +18,7 @@ func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error)
 		return nil, nil
 	}
 	embeddings, err := c.request(ctx, texts)
-	if !mayBeTooLong(err) {
+	if !errors.Is(err, broca.ErrTextRefused) {
 		return embeddings, err
 	}
 	if len(texts) > 1 {
@@ -35,18 +35,6 @@ func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error)
 		return nil, err
 	}
 	return [][]float32{mean(halves[0], halves[1])}, nil
-}
-
-// mayBeTooLong goes by the status, since every server words it otherwise. That of
-// llama.cpp is 500, and that of Ollama and OpenAI 400.
-func mayBeTooLong(err error) bool {
-	refusal, ok := errors.AsType[*statusError](err)
-	return ok && slices.Contains([]int{
-		http.StatusBadRequest,
-		http.StatusRequestEntityTooLarge,
-		http.StatusUnprocessableEntity,
-		http.StatusInternalServerError,
-	}, refusal.status)
 }
 
 func (c *Client) embedOneByOne(ctx context.Context, texts []string) ([][]float32, error) {

@@ -35,6 +35,9 @@ func (m *memoryCommands) embedCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if count.Done == 0 && count.Refused > 0 {
+				return errors.New("the embedding server refused every passage: check --embed-model, and its log")
+			}
 			return m.say(count, "%d of %d passages have a vector, and %d of those are new.",
 				count.Done, count.Total, count.Added)
 		},

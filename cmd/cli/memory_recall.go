@@ -18,6 +18,9 @@ import (
 // tokensPerHit is what "recall" prints for each hit that it may show, unless it is told a total.
 const tokensPerHit = 200
 
+// tokensPerPageOfNotes is what "show" prints at once with --notes. Scripts count on getting all of any other entry.
+const tokensPerPageOfNotes = 4000
+
 func (m *memoryCommands) recallCommand() *cobra.Command {
 	var query boucle.Query
 	var limit uint16
@@ -98,7 +101,8 @@ func formatHit(rank int, hit boucle.Hit, passages string) string {
 
 func (m *memoryCommands) showCommand() *cobra.Command {
 	var opts broca.PartOptions
-	cmd := m.newCommand(command{
+	var cmd *cobra.Command
+	cmd = m.newCommand(command{
 		use:   "show ENTRY",
 		short: "Print an entry's text or a part of it, by its id or a part of that",
 		examples: []string{
@@ -109,6 +113,9 @@ func (m *memoryCommands) showCommand() *cobra.Command {
 		args: cobra.ExactArgs(1),
 		open: m.openBroca,
 		run: func(args []string) error {
+			if m.broca.Options().Notes && !cmd.Flags().Changed("max-tokens") {
+				opts.MaxTokens = tokensPerPageOfNotes
+			}
 			part, err := m.broca.GetPart(m.ctx, args[0], opts)
 			if err != nil {
 				return err
@@ -130,7 +137,8 @@ func (m *memoryCommands) showCommand() *cobra.Command {
 		opts.FromLine, opts.ToLine, err = parseLines(s)
 		return err
 	})
-	flags.IntVar(&opts.MaxTokens, "max-tokens", 0, "print it in pages of about this size")
+	flags.IntVar(&opts.MaxTokens, "max-tokens", 0,
+		"print it in pages of about this size, or whole with 0 (default 4000 with --notes, and else 0)")
 	flags.IntVar(&opts.Page, "page", 1, "which of those to print")
 	return cmd
 }

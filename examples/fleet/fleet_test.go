@@ -323,10 +323,13 @@ echo x >> ran.txt; echo done`
 	c.awaitFile("started")
 
 	c.cancelTick()
-	c.await("scout", "a later run", func(r row) bool { return r.Last.Outcome == boucle.OutcomeOK && endedOn(worker)(r) })
+	c.await("scout", "a later run", func(r row) bool {
+		return r.Last.Outcome == boucle.OutcomeOK && endedOn(worker)(r)
+	})
 	testenv.Equal(t, "the cancelled model is alive", testenv.Alive(t, c.dir+"/started"), false)
 	c.drain(worker)
-	testenv.Contains(t, testenv.Read(t, c.dir, "alerts"), "failing (interrupted)", "stopped before it had finished", "recovered")
+	testenv.Contains(t, testenv.Read(t, c.dir, "alerts"),
+		"failing (interrupted)", "stopped before it had finished", "recovered")
 	testenv.Lacks(t, strings.ToLower(testenv.Read(t, c.dir, "a.log")), "panic")
 }
 
@@ -336,7 +339,9 @@ func TestATickThatIsCancelledBeforeAnyWorkerHasIt(t *testing.T) {
 	c.cancelTick()
 
 	worker := c.worker("a", 1)
-	c.await("scout", "a later run", func(r row) bool { return r.Last.Outcome == boucle.OutcomeOK && endedOn(worker)(r) })
+	c.await("scout", "a later run", func(r row) bool {
+		return r.Last.Outcome == boucle.OutcomeOK && endedOn(worker)(r)
+	})
 	c.drain(worker)
 	testenv.Contains(t, testenv.Read(t, c.dir, "alerts"), "failing (interrupted)", "canceled", "recovered")
 	testenv.Lacks(t, strings.ToLower(testenv.Read(t, c.dir, "a.log")), "panic")

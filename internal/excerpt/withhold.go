@@ -11,42 +11,52 @@ import (
 // Withheld stands for a short text, such as a title, that has a prompt-injection marker.
 const Withheld = "[withheld]"
 
+// WithholdLabel returns a short text, or Withheld if it has a marker.
+func WithholdLabel(label string) string {
+	if _, found := inject.Find(label); found {
+		return Withheld
+	}
+	return label
+}
+
 // Withhold returns passages with a note in the place of each that has a prompt-injection
 // marker. It has to come before any cut, which could take the marker and leave the rest.
 func Withhold(passages []boucle.Passage) []boucle.Passage {
 	passages = slices.Clone(passages)
-	for i, p := range passages {
-		if _, found := inject.Find(p.Heading); found {
-			passages[i].Heading = Withheld
-		}
+	var shown []*boucle.Passage // in the order in which a model reads them
+	for i := range passages {
+		passages[i].Heading = WithholdLabel(passages[i].Heading)
+		shown = append(shown, &passages[i])
 	}
-	// A marker may also run from one passage into the next, or be spread over several.
-	for _, together := range []int{1, 2, len(passages)} {
-		for first := 0; first+together <= len(passages); first++ {
-			withholdIfMarked(passages[first : first+together])
-		}
-	}
+	slices.SortStableFunc(shown, func(a, b *boucle.Passage) int { return a.Line - b.Line })
+
+	shown = withholdRuns(shown, 1)
+	// A marker may also run from one passage into the next, or be spread over them all.
+	shown = withholdRuns(shown, 2)
+	withholdRuns(shown, max(len(shown), 1))
 	return passages
 }
 
-func withholdIfMarked(passages []boucle.Passage) {
-	var texts []string
-	for _, p := range passages {
-		if !isWithheld(p) {
+// withholdRuns replaces every run of that many passages that has a marker, and returns the others.
+func withholdRuns(passages []*boucle.Passage, length int) []*boucle.Passage {
+	var kept []*boucle.Passage
+	for len(passages) >= length {
+		run := passages[:length]
+		var texts []string
+		for _, p := range run {
 			texts = append(texts, p.Text)
 		}
+		marker, found := inject.Find(strings.Join(texts, "\n"))
+		if !found {
+			kept = append(kept, passages[0])
+			passages = passages[1:]
+			continue
+		}
+		for _, p := range run {
+			p.Text = "[withheld: it holds " + marker + "]"
+			p.Focus = 0
+		}
+		passages = passages[length:]
 	}
-	marker, found := inject.Find(strings.Join(texts, "\n"))
-	if !found {
-		return
-	}
-	for i := range passages {
-		passages[i].Text = "[withheld: it holds " + marker + "]"
-		passages[i].Focus = withheldFocus
-	}
+	return append(kept, passages...)
 }
-
-// withheldFocus marks a passage that Withhold has replaced, which its own text could only imitate.
-const withheldFocus = -1
-
-func isWithheld(p boucle.Passage) bool { return p.Focus == withheldFocus }

@@ -34,7 +34,7 @@ func Analyze(a *terms.Analyzer, n note.Note, stamp uint64) Analyzed {
 			Asks:       strings.ContainsAny(n.Content, "?？"),
 			Undated:    n.Undated,
 		},
-		// The type is only there to filter by, so it has no counts.
+		// This term is only there to filter by, so it has no counts.
 		counts: map[string]posting{typeTerm(n.Type): 0},
 	}
 	if n.ID != note.Stem(n.Name) {
@@ -52,6 +52,9 @@ func Analyze(a *terms.Analyzer, n note.Note, stamp uint64) Analyzed {
 	a.Each(strings.ReplaceAll(path.Dir(n.Name), "/", " "), d.countInBody)
 	for _, property := range n.PropertyTexts() {
 		a.Each(property, d.countInBody)
+	}
+	if n.Type != note.DefaultType {
+		a.Each(n.Type, d.countInBody)
 	}
 	for _, tag := range n.Tags {
 		// The words of a tag count as body, and the whole tag as a word of the title.

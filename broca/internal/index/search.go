@@ -254,7 +254,7 @@ func (s *Search) Top(n int) []Result {
 // Matches returns the terms of n that stand for words of the query.
 func (s *Search) Matches(n note.Note) []Match {
 	// A later spelling replaces an earlier one, so the title's wins.
-	labels := slices.Concat([]string{n.Name}, n.PropertyTexts(), n.Aliases())
+	labels := slices.Concat([]string{n.Name, n.Type}, n.PropertyTexts(), n.Aliases())
 	texts := slices.Concat(labels, []string{n.Content}, n.Tags, []string{n.Title})
 	spellings := map[string]string{}
 	s.analyzer.Each(strings.Join(texts, "\n"), func(t terms.Term) { spellings[t.Stem] = t.Text })

@@ -41,8 +41,6 @@ type Note struct {
 	Folder int
 	// Line is the line of the file on which Content starts, from 1.
 	Line int
-	// InlineTags are those of Tags that only the text has.
-	InlineTags []string
 	// Undated is for the caller to set, if it supplies Created itself.
 	Undated bool
 	// Links are the relations that the bash program appended to the body.
@@ -51,6 +49,8 @@ type Note struct {
 	Warnings []string
 
 	fields []field
+	// inlineTags counts those at the end of Tags that only the text has.
+	inlineTags int
 }
 
 // ErrEmpty is the error for a file with no text.

@@ -39,7 +39,7 @@ func TestFormatReadsBack(t *testing.T) {
 		}
 		same := read.Title == wrote.Title &&
 			read.Type == wrote.Type &&
-			slices.Equal(read.Tags, slices.Concat(wrote.Tags, read.InlineTags)) &&
+			slices.Equal(read.Stated().Tags, wrote.Tags) &&
 			read.Confidence == wrote.Confidence &&
 			read.Created.Equal(wrote.Created) &&
 			read.Created.Location() == time.UTC &&

@@ -7,6 +7,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca/internal/markdown"
 )
 
@@ -81,6 +82,13 @@ func (n Note) WrittenLinks() []markdown.Link {
 	return append(links, markdown.Links(n.Content)...)
 }
 
+// Stated returns the entry without the tags that only its text has, which an edit leaves there.
+func (n Note) Stated() boucle.Entry {
+	e := n.Entry
+	e.Tags = slices.Clone(e.Tags[:len(e.Tags)-n.inlineTags])
+	return e
+}
+
 // addInlineTags adds to Tags those of the text that the frontmatter lacks.
 func (n *Note) addInlineTags() {
 	inline := markdown.Tags(n.Content)
@@ -94,10 +102,10 @@ func (n *Note) addInlineTags() {
 	for _, tag := range inline {
 		if !seen[strings.ToLower(tag)] {
 			seen[strings.ToLower(tag)] = true
-			n.InlineTags = append(n.InlineTags, tag)
+			n.Tags = append(n.Tags, tag)
+			n.inlineTags++
 		}
 	}
-	n.Tags = append(n.Tags, n.InlineTags...)
 }
 
 // flatText returns all the text in the value, however deep.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/boucle-go/boucle/broca/internal/note"
 	"github.com/boucle-go/boucle/broca/internal/terms"
@@ -87,8 +88,9 @@ func vocabularyOf(a *terms.Analyzer, text string) vocabulary {
 			isFirst := true
 			a.Each(sentence, func(t terms.Term) {
 				hasCapital := strings.ContainsFunc(t.Text, unicode.IsUpper)
-				isName := !isFirst && hasCapital || t.Kind == terms.Extra && len(t.Text) > len("東")
-				if t.Kind != terms.Stop || isName && t.Text != "I" {
+				isIdentifier := t.Kind == terms.Extra && utf8.RuneCountInString(t.Text) > 1
+				isName := isIdentifier || (hasCapital && !isFirst && t.Text != "I")
+				if isName || t.Kind != terms.Stop {
 					words[t.Stem] = words[t.Stem] || isName
 				}
 				isFirst = false
