@@ -163,7 +163,8 @@ func TestFurtherFolders(t *testing.T) {
 func TestNamesAndPropertiesAreSearched(t *testing.T) {
 	s := openNotes(t,
 		"billing.md", "\ufeff---\r\nAliases:\r\n  - Quokka\r\n---\r\n# Billing service\r\nRuns nightly.",
-		"rule.md", "---\nname: Wombat rule\ndescription: use postgres\nwho: {team: [otters]}\ntype: policy\n---\nNever.",
+		"rule.md",
+		"---\nname: Wombat rule\ndescription: use postgres\nwho: {team: [otters]}\ntype: policy\n---\nNever.",
 		"plans/Lighthouse Budget.md", "# Overview\nSpend less.",
 		"rival.md", "# Quokka, quokka and the lighthouse budget\nquokka quokka lighthouse budget")
 	for query, want := range map[string]string{
