@@ -13,7 +13,7 @@ const (
 	feedbackDocs  = 5
 	feedbackTerms = 10
 	// feedbackWeight is what the most telling word counts for. The others count in proportion.
-	feedbackWeight = 0.3
+	feedbackWeight = 0.4
 	// keptInPlace is how many of the best results feedback cannot move.
 	keptInPlace = 3
 )
