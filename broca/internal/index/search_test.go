@@ -267,9 +267,9 @@ func TestRefineRaisesEntriesLikeTheBest(t *testing.T) {
 	testenv.Equal(t, "among ten", order(refined(4, true)), "6 5 4 3 2 10 9 8 7 0")
 	testenv.Equal(t, "with unreadable files", order(refined(5, false)), "6 5 4 3 2 11 10 9 8 7 0")
 
-	// The heaviest word of the best entries counts for 0.3, and the rest in proportion.
+	// The heaviest word of the best entries counts for 0.4, and the rest in proportion.
 	cat := bm25(1, 11, 12)
 	whiskers := bm25(1, 7, 12)
-	want := cat + 0.3*whiskers + 0.3*(2*cat/whiskers)*cat
+	want := cat + 0.4*whiskers + 0.4*(2*cat/whiskers)*cat
 	checkScore(t, "the weak match", refined(5, true)[5].Score, want)
 }
