@@ -107,6 +107,7 @@ func (c *CLI) ask(ctx context.Context, call *call, args ...string) (string, erro
 		Dir:     call.req.Dir,
 		Env:     call.env,
 		Timeout: checkTimeout,
+		Sweep:   true,
 	}
 	return proc.Output(ctx, cmd, maxStderrBytes)
 }
