@@ -3,7 +3,10 @@ package gitpush
 import (
 	"context"
 	"maps"
+	"slices"
 	"strings"
+
+	"github.com/boucle-go/boucle/internal/merge"
 )
 
 // minTelling is the least length of a text that is taken for a copy of another.
@@ -13,14 +16,14 @@ const minTelling = 6
 // carriers returns the files in taken that would bring back, in another place,
 // what the winner removed. Such a file gains a removed line that the other side
 // took out of its old place, or all the lines that were removed from some file.
-func (s *session) carriers(ctx context.Context, won, offered, taken map[string]change) ([]string, error) {
+func (s *session) carriers(ctx context.Context, won, offered, taken map[string]merge.Change) ([]string, error) {
 	removed, err := s.removedLines(ctx, won)
 	if err != nil {
 		return nil, err
 	}
 	moved := set{}
 	for file, lines := range removed {
-		left, err := s.linesOnlyIn(ctx, offered[file].before, offered[file].after)
+		left, err := s.linesOnlyIn(ctx, offered[file].Before, offered[file].After)
 		if err != nil {
 			return nil, err
 		}
@@ -32,7 +35,7 @@ func (s *session) carriers(ctx context.Context, won, offered, taken map[string]c
 	}
 	var carriers []string
 	for file, c := range taken {
-		gained, err := s.linesOnlyIn(ctx, c.after, c.before)
+		gained, err := s.linesOnlyIn(ctx, c.After, c.Before)
 		if err != nil {
 			return nil, err
 		}
@@ -54,15 +57,15 @@ func (s *session) headHasCopy(ctx context.Context, v survey, r removal) (bool, e
 	if err != nil || len(unpushed) == 0 {
 		return false, err
 	}
-	written, err := s.changesIn(ctx, removed)
+	written, err := s.merger().ChangesIn(ctx, slices.Collect(maps.Keys(removed)))
 	if err != nil {
 		return false, err
 	}
-	rewritten, err := s.changesIn(ctx, unpushed)
+	rewritten, err := s.merger().ChangesIn(ctx, slices.Collect(maps.Keys(unpushed)))
 	if err != nil {
 		return false, err
 	}
-	differing, err := s.changes(ctx, r.old, r.new)
+	differing, err := s.merger().Changes(ctx, r.old, r.new)
 	if err != nil {
 		return false, err
 	}
@@ -80,12 +83,12 @@ func (s *session) headHasCopy(ctx context.Context, v survey, r removal) (bool, e
 
 // repeats reports whether our changes to a file add most of the text that the
 // removed changes added. Text that the remote kept through its rewrite does not count.
-func (s *session) repeats(ctx context.Context, ours, removed []change, rewrite change) (bool, error) {
+func (s *session) repeats(ctx context.Context, ours, removed []merge.Change, rewrite merge.Change) (bool, error) {
 	gone, err := s.linesAdded(ctx, removed)
 	if err != nil {
 		return false, err
 	}
-	dropped, err := s.linesOnlyIn(ctx, rewrite.before, rewrite.after)
+	dropped, err := s.linesOnlyIn(ctx, rewrite.Before, rewrite.After)
 	if err != nil {
 		return false, err
 	}
@@ -107,10 +110,10 @@ func (s *session) repeats(ctx context.Context, ours, removed []change, rewrite c
 }
 
 // linesAdded returns the lines that any of changes brings into its file.
-func (s *session) linesAdded(ctx context.Context, changes []change) (set, error) {
+func (s *session) linesAdded(ctx context.Context, changes []merge.Change) (set, error) {
 	added := set{}
 	for _, c := range changes {
-		lines, err := s.linesOnlyIn(ctx, c.after, c.before)
+		lines, err := s.linesOnlyIn(ctx, c.After, c.Before)
 		if err != nil {
 			return nil, err
 		}
@@ -120,15 +123,15 @@ func (s *session) linesAdded(ctx context.Context, changes []change) (set, error)
 }
 
 // removedLines returns the lines that changes take out of each file, and put in no other.
-func (s *session) removedLines(ctx context.Context, changes map[string]change) (map[string]set, error) {
+func (s *session) removedLines(ctx context.Context, changes map[string]merge.Change) (map[string]set, error) {
 	removed := map[string]set{}
 	remaining := set{}
 	for file, c := range changes {
-		before, err := s.lines(ctx, c.before)
+		before, err := s.lines(ctx, c.Before)
 		if err != nil {
 			return nil, err
 		}
-		after, err := s.lines(ctx, c.after)
+		after, err := s.lines(ctx, c.After)
 		if err != nil {
 			return nil, err
 		}
@@ -160,7 +163,7 @@ func holdsAnyInFull(lines set, texts map[string]set) bool {
 }
 
 // linesOnlyIn returns the lines that a has and b lacks.
-func (s *session) linesOnlyIn(ctx context.Context, a, b version) (set, error) {
+func (s *session) linesOnlyIn(ctx context.Context, a, b merge.Version) (set, error) {
 	inA, err := s.lines(ctx, a)
 	if err != nil {
 		return nil, err
@@ -176,11 +179,11 @@ func (s *session) linesOnlyIn(ctx context.Context, a, b version) (set, error) {
 
 // lines returns a file's lines, without the space around them. A replay asks for
 // the same files at each commit, so they are remembered.
-func (s *session) lines(ctx context.Context, v version) (set, error) {
+func (s *session) lines(ctx context.Context, v merge.Version) (set, error) {
 	if lines, ok := s.linesByVersion[v]; ok {
 		return lines, nil
 	}
-	content, err := s.content(ctx, v)
+	content, err := s.merger().Content(ctx, v)
 	if err != nil {
 		return nil, err
 	}

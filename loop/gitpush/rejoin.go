@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/merge"
 )
 
 // Rejoined says what [Pusher.Rejoin] did. If there was nothing to do, it has only
@@ -151,7 +152,7 @@ func (s *session) removalsLeft(ctx context.Context, v survey, tip string, done r
 func (s *session) replayWithout(
 	ctx context.Context, v survey, undone []removal, tip, onto string, result *Rejoined,
 ) (string, error) {
-	r := replay{tip: tip, onto: onto, how: winRemovals}
+	r := replay{tip: tip, onto: onto, how: merge.WinEdits, keepsRemovals: true}
 	for _, removal := range undone {
 		r.published = append(r.published, removal.old)
 		if removal.copied {

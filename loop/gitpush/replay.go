@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/merge"
 )
 
 // A replay moves the work of one history to another.
@@ -20,7 +21,10 @@ type replay struct {
 	copied []string
 	// onto is where the work goes. It wins every conflict.
 	onto string
-	how  policy
+	how  merge.Resolution
+	// keepsRemovals also gives onto each file into which the work has moved or copied
+	// something that onto has removed.
+	keepsRemovals bool
 }
 
 // replay rebuilds r's work as a line of commits without merges. It returns the last
@@ -45,6 +49,10 @@ func (s *session) replay(ctx context.Context, r replay) (string, []string, error
 	if err != nil {
 		return "", nil, err
 	}
+	merger := s.merger()
+	if r.keepsRemovals {
+		merger.Withhold = s.carriers
+	}
 	last := r.onto
 	var conflicts []string
 	for _, commit := range work {
@@ -54,7 +62,7 @@ func (s *session) replay(ctx context.Context, r replay) (string, []string, error
 			return "", nil, err
 		}
 		var tree string
-		tree, conflicts, err = s.combine(ctx, base, r.onto, whole, r.how)
+		tree, conflicts, err = merger.Combine(ctx, base, r.onto, whole, r.how)
 		if err != nil {
 			return "", nil, err
 		}

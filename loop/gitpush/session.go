@@ -14,6 +14,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/checkout"
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/merge"
 	"github.com/boucle-go/boucle/lock"
 )
 
@@ -38,7 +39,7 @@ type session struct {
 	config, notes map[string]string
 	endpoint      endpoint
 	// linesByVersion remembers the files that a replay has read.
-	linesByVersion map[version]set
+	linesByVersion map[merge.Version]set
 }
 
 // inSession waits for the repository's lock, and calls work while it has it.
@@ -80,7 +81,7 @@ func (p Pusher) withLock(ctx context.Context, it *boucle.Iteration, work func(*s
 	tempDir := filepath.Join(cacheDir, "tmp")
 	// If something cannot be removed, the next session that needs its place says so.
 	defer func() { _ = git.RemoveScratch(tempDir) }()
-	return work(&session{Pusher: p, it: it, repo: repo, tempDir: tempDir, linesByVersion: map[version]set{}})
+	return work(&session{Pusher: p, it: it, repo: repo, tempDir: tempDir, linesByVersion: map[merge.Version]set{}})
 }
 
 func (p Pusher) openRepo(ctx context.Context) (*git.Repo, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/boucle-go/boucle/internal/merge"
 	gh "github.com/google/go-github/v60/github"
 )
 
@@ -61,7 +62,7 @@ func (s *session) shed(ctx context.Context, v survey, tip string, pr *gh.PullReq
 		return "", err
 	}
 	if !holdsResult {
-		r := replay{tip: tip, published: []string{original, v.base}, onto: onto, how: winFiles}
+		r := replay{tip: tip, published: []string{original, v.base}, onto: onto, how: merge.WinFiles}
 		replayed, conflicts, err := s.replay(ctx, r)
 		if err != nil || len(conflicts) == 0 {
 			return replayed, err
@@ -129,7 +130,7 @@ func (s *session) catchUpWith(ctx context.Context, commit, original, onto string
 	if err != nil {
 		return "", false, err
 	}
-	tree, conflicts, err := s.combine(ctx, base, onto, commit, winFiles)
+	tree, conflicts, err := s.merger().Combine(ctx, base, onto, commit, merge.WinFiles)
 	return tree, len(conflicts) == 0, err
 }
 

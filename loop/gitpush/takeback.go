@@ -47,7 +47,7 @@ func (s *session) takeBack(ctx context.Context, ours, theirs, branch string) (st
 }
 
 func (s *session) reportTakeBack(ctx context.Context, before, after, branch string) error {
-	returned, err := s.changes(ctx, before, after)
+	returned, err := s.merger().Changes(ctx, before, after)
 	if err != nil {
 		return err
 	}

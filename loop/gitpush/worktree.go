@@ -13,6 +13,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/merge"
 )
 
 // moveTo moves the work tree to the plan's tip, unless that would lose an edit.
@@ -71,7 +72,7 @@ func (s *session) moveWithEdits(ctx context.Context, commit string, result *Rejo
 	if err := s.prepareMove(ctx, commit); err != nil {
 		return err
 	}
-	moved, err := s.changes(ctx, s.repo.Head, commit)
+	moved, err := s.merger().Changes(ctx, s.repo.Head, commit)
 	if err != nil {
 		return err
 	}
@@ -79,7 +80,7 @@ func (s *session) moveWithEdits(ctx context.Context, commit string, result *Rejo
 	if err != nil {
 		return err
 	}
-	after, conflicts, err := s.combine(ctx, s.repo.Head, commit, before.files, winEdits)
+	after, conflicts, err := s.merger().Combine(ctx, s.repo.Head, commit, before.files, merge.WinEdits)
 	if err != nil {
 		return err
 	}
@@ -126,7 +127,7 @@ type snapshot struct {
 
 // takeSnapshot reads the files at the paths in moved, also those that git ignores.
 // It reads no other, and so the move leaves every other alone.
-func (s *session) takeSnapshot(ctx context.Context, moved map[string]change) (snapshot, error) {
+func (s *session) takeSnapshot(ctx context.Context, moved map[string]merge.Change) (snapshot, error) {
 	repo, err := s.withCopyOfIndex()
 	if err != nil {
 		return snapshot{}, err
@@ -187,11 +188,11 @@ func (s *session) keepEdits(ctx context.Context, edits snapshot, touched []strin
 		{edits.staged, "What was staged before a rejoin"},
 		{edits.files, "The uncommitted files before a rejoin"},
 	} {
-		edited, err := s.changes(ctx, s.repo.Head, state.tree)
+		edited, err := s.merger().Changes(ctx, s.repo.Head, state.tree)
 		if err != nil {
 			return "", err
 		}
-		atRisk = atRisk || slices.ContainsFunc(touched, func(file string) bool { return edited[file] != change{} })
+		atRisk = atRisk || slices.ContainsFunc(touched, func(file string) bool { return edited[file] != merge.Change{} })
 		commit, err = s.repo.Line(ctx, "commit-tree", "-p", commit, "-m", state.message, state.tree)
 		if err != nil {
 			return "", err
