@@ -145,5 +145,6 @@ const (
 	PriorityLow    Priority = -10 // recalled memories
 	PriorityNormal Priority = 0   // scripts and services
 	PriorityHigh   Priority = 10  // the agent's state, and what went wrong
-	PriorityGoals  Priority = 20  // cut last
+	PriorityGoals  Priority = 20  // goals
+	PriorityPerson Priority = 30  // a person's messages, which are cut last
 )

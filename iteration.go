@@ -38,7 +38,12 @@ type Iteration struct {
 	Logger *slog.Logger `json:"-"`
 	// Wording says how messages are to name settings and commands.
 	Wording Wording `json:"-"`
+	// OnStep, if not nil, is told what the iteration is doing: use [Iteration.ReportStep].
+	OnStep func(step string) `json:"-"`
 
+	// Woken is set by a hook, before [StagePreRun], if a person's message waits for the
+	// model. The loop then ignores a hook's [SkipError] with [ReasonIdle].
+	Woken bool `json:"-"`
 	// Sections is what the sources returned, from [StagePostContext] on.
 	Sections []Section `json:"-"`
 	// Prompt is what the model will be sent, from [StagePostContext] on.
@@ -56,6 +61,8 @@ type Iteration struct {
 	// removed, relative to Dir. The loop commits and pushes them, and does not
 	// count them among the iteration's Changes.
 	Receipts []string `json:"-"`
+	// Reminders is where hooks at [StageDone] list what still waits for a person.
+	Reminders []Reminder `json:"-"`
 
 	// mu guards Record and secrets.
 	mu      sync.Mutex
@@ -97,6 +104,14 @@ func (it *Iteration) AddProgress(what string) {
 	defer it.mu.Unlock()
 	if !slices.Contains(it.Progress, what) {
 		it.Progress = append(it.Progress, what)
+	}
+}
+
+// ReportStep says in a few words what the iteration is doing from now on, such as
+// "running the tests". A part calls it before work that may take a while.
+func (it *Iteration) ReportStep(step string) {
+	if it.OnStep != nil {
+		it.OnStep(step)
 	}
 }
 

@@ -71,6 +71,8 @@ const (
 	ReasonIdle     Reason = "idle"
 	ReasonStalled  Reason = "stalled"
 	ReasonBusy     Reason = "busy"
+	// ReasonStopped is for an iteration that a person ended. The model may have been called.
+	ReasonStopped Reason = "stopped"
 )
 
 // Reasons for [OutcomeFailed].
@@ -103,6 +105,8 @@ type Problem struct {
 	Key string `json:"key,omitempty"`
 	// ForOperator keeps it out of every prompt, since the model can do nothing about it.
 	ForOperator bool `json:"for_operator,omitempty"`
+	// Item is the id of what waits for a person's decision, if the problem only tells of that.
+	Item string `json:"item,omitempty"`
 }
 
 // An Announcement is news for a person, such as the end of some trouble. An alerter
@@ -112,6 +116,19 @@ type Announcement struct {
 	Subject string `json:"subject"`
 	// Text says it in full.
 	Text string `json:"text"`
+}
+
+// A Reminder tells a person of something that waits for them, and is no trouble, such
+// as a question. An alerter sends it at once, and each day for as long as it is listed.
+type Reminder struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
+	// Item is the id of what waits.
+	Item string
+	// Subject is one short line.
+	Subject string
+	// Text says it in full, with what to do.
+	Text string
 }
 
 // A SectionSize is the measure of one [Section].

@@ -107,7 +107,7 @@ func (h *Loss) beforeGathering(it *boucle.Iteration) error {
 	}
 	detail := "the agent has no goals left: put one in goals/, or run " +
 		it.Wording.Command("resume", "hooks.Loss.Reset") + " to go on without any"
-	if h.HasOtherWork {
+	if h.HasOtherWork || it.Woken {
 		it.AddProblem(boucle.Problem{Source: lossSource, Text: detail})
 		return nil
 	}

@@ -89,6 +89,7 @@ func scriptArgument(stage boucle.Stage, it *boucle.Iteration) (string, bool) {
 func runHook(
 	ctx context.Context, stage boucle.Stage, it *boucle.Iteration, hook script.Script, call script.Call,
 ) error {
+	it.ReportStep("running the " + string(stage) + " script")
 	var out string
 	var err error
 	if stage == boucle.StagePostContext {

@@ -36,6 +36,10 @@ func (r *run) commitWork(ctx context.Context) {
 			})
 		}
 	}
+	// Hooks and checks may take minutes, and the record of a run that is killed in them names its commits too.
+	if len(r.it.Snapshot().Changes) > 0 {
+		r.checkpoint(boucle.Usage{})
+	}
 }
 
 // settleCall compares the work trees with r.call, and commits the agent's work in

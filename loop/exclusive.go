@@ -14,13 +14,7 @@ import (
 // work of a killed model call waits for the next run, which would blame that call
 // for whatever work changes.
 func (l *Loop) Exclusive(ctx context.Context, work func() error) error {
-	return l.exclusive(ctx, func(r *run) error {
-		if l.savedCall() != nil {
-			return rewordedError{
-				text:  "the last run was killed, and its work has not been committed yet: try again after the next run",
-				cause: boucle.ErrBusy,
-			}
-		}
+	return l.atRest(ctx, func(r *run) error {
 		before := r.uncommittedPaths(ctx)
 		workErr := work()
 		// What work has taken out of a commit is still to be published, and is no person's draft.
@@ -45,6 +39,19 @@ func (r *run) uncommittedPaths(ctx context.Context) map[string][]string {
 		}
 	}
 	return paths
+}
+
+// atRest is [Loop.exclusive], and refuses while the work of a killed call has not been committed.
+func (l *Loop) atRest(ctx context.Context, work func(*run) error) error {
+	return l.exclusive(ctx, func(r *run) error {
+		if l.savedCall() != nil {
+			return rewordedError{
+				text:  "the last run was killed, and its work has not been committed yet: try again after the next run",
+				cause: boucle.ErrBusy,
+			}
+		}
+		return work(r)
+	})
 }
 
 // exclusive gives work a run that has claimed its checkouts, and is never recorded.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/boucle-go/boucle"
@@ -91,10 +92,17 @@ func (r *run) recordForLog() boucle.Record {
 		rec.Progress[i] = text.Line(r.redact(what), maxLoggedLine)
 	}
 	rec.Sizes = firstItems(rec.Sizes)
-	for i, change := range rec.Changes {
-		rec.Changes[i].Paths = firstItems(change.Paths)
-	}
+	rec.Changes = changesForLog(rec.Changes)
 	return rec
+}
+
+// changesForLog returns a copy of changes, with as many paths as the log keeps.
+func changesForLog(changes []boucle.Change) []boucle.Change {
+	bounded := slices.Clone(changes)
+	for i, change := range bounded {
+		bounded[i].Paths = firstItems(change.Paths)
+	}
+	return bounded
 }
 
 // firstItems returns as much of a list as the log keeps.

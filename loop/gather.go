@@ -26,6 +26,7 @@ type sourceResult struct {
 
 // gather asks the sources, and makes the prompt of what they return.
 func (r *run) gather(ctx context.Context) error {
+	r.it.ReportStep("gathering the prompt")
 	var blocks []*block
 	for i, result := range r.askSources(ctx) {
 		name := r.sourceName(i)

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/boucle-go/boucle"
@@ -46,14 +47,26 @@ func (r *run) stage(stage boucle.Stage) step {
 // callHooks calls the hooks at a stage, up to the first that fails.
 func (r *run) callHooks(ctx context.Context, stage boucle.Stage) error {
 	for _, hook := range r.hooks(stage) {
-		if err := callPart(func() error { return hook.Handle(ctx, stage, r.it) }); err != nil {
-			if boucle.NeedsPerson(err) && slices.Contains(stagesThatJudgeWork, stage) {
-				return r.placeHold(boucle.ReasonHook, err)
-			}
-			return withReason(boucle.ReasonHook, err)
+		err := callPart(func() error { return hook.Handle(ctx, stage, r.it) })
+		if err == nil || r.isWokenFrom(err) {
+			continue
 		}
+		if boucle.NeedsPerson(err) && slices.Contains(stagesThatJudgeWork, stage) {
+			return r.placeHold(boucle.ReasonHook, err)
+		}
+		return withReason(boucle.ReasonHook, err)
 	}
 	return nil
+}
+
+// isWokenFrom reports whether a hook's error only says that there is nothing to do,
+// while a person's message waits for the model.
+func (r *run) isWokenFrom(err error) bool {
+	skip, isSkip := errors.AsType[*boucle.SkipError](err)
+	if !isSkip || !r.it.Woken || r.modelCalled {
+		return false
+	}
+	return skip.Reason == boucle.ReasonIdle || skip.Reason == ""
 }
 
 // guardTrees shows the final work trees to each hook that is a [boucle.TreeGuard].
@@ -87,10 +100,14 @@ func (r *run) callDoneHooks(ctx context.Context, it *boucle.Iteration) {
 	}
 }
 
-// redactProblems takes the secrets out of the problems and the announcements, which
-// a done hook may send to a person.
+// redactProblems takes the secrets out of the problems, the announcements and the
+// reminders, which a done hook may send to a person.
 func redactProblems(it *boucle.Iteration) {
 	secrets := it.Secrets()
+	for i, reminder := range it.Reminders {
+		it.Reminders[i].Subject = secret.Redact(reminder.Subject, secrets)
+		it.Reminders[i].Text = secret.Redact(reminder.Text, secrets)
+	}
 	it.Update(func(rec *boucle.Record) {
 		for i, problem := range rec.Problems {
 			rec.Problems[i].Text = secret.Redact(problem.Text, secrets)

@@ -15,7 +15,8 @@ import (
 //
 // When ctx ends, the model is stopped, its work is committed, and the
 // iteration is recorded as interrupted. If it ends before the work of a killed
-// run has been committed, that is left to the next run.
+// run has been committed, that is left to the next run. [Loop.Stop] has the same
+// effect, but the iteration is recorded as skipped.
 func (l *Loop) RunOnce(ctx context.Context) (*boucle.Iteration, error) {
 	unlock, err := l.lock(ctx)
 	if err != nil {
@@ -27,7 +28,10 @@ func (l *Loop) RunOnce(ctx context.Context) (*boucle.Iteration, error) {
 	r := l.newRepairedRun()
 	r.openedAhead = opened
 	defer r.releaseCheckouts()
-	ctx = boucle.NewContext(ctx, r.it)
+	stopShowingSteps := r.showSteps()
+	defer stopShowingSteps()
+	ctx, stopWatching := r.watchForStop(boucle.NewContext(ctx, r.it))
+	defer stopWatching()
 	r.iterate(ctx)
 	r.finish(ctx)
 	return r.it, r.err
@@ -66,10 +70,9 @@ func (r *run) iterate(ctx context.Context) {
 		r.runSteps(ctx, r.stage(boucle.StagePostCommit))
 	}
 
-	if r.held || ctx.Err() != nil {
+	if r.held || !r.runSteps(ctx, r.push) {
 		return
 	}
-	r.push(ctx)
 	r.findUnlanded(ctx)
 	r.act(ctx)
 }
@@ -80,6 +83,7 @@ func (r *run) work(ctx context.Context) {
 	defer stopShowingLife()
 	r.callModel(ctx)
 
+	r.it.ReportStep("committing")
 	uninterrupted := context.WithoutCancel(ctx)
 	r.runSteps(uninterrupted, r.stage(boucle.StagePostLLM))
 	r.commitWork(uninterrupted)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 
 	"github.com/boucle-go/boucle"
@@ -46,7 +47,7 @@ func (r *run) callModel(ctx context.Context) {
 		Transcript: transcript,
 		OnEvent:    events.handle,
 	}
-	r.it.Logger.Info("calling the model", "model", name, "prompt_tokens", r.it.Snapshot().PromptTokens)
+	r.setStep("calling the model", slog.String("model", name), slog.Int("prompt_tokens", r.it.Snapshot().PromptTokens))
 	resp, err := r.askRunner(callCtx, req)
 	reported := events.endCall()
 	if err != nil && isBehind(resp.Usage, reported.usage) {

@@ -8,12 +8,16 @@ import (
 	"github.com/boucle-go/boucle/internal/parts"
 )
 
-// push calls every pusher, whatever happens to the others.
-func (r *run) push(ctx context.Context) {
+// push calls every pusher, whatever happens to the others, until ctx ends.
+func (r *run) push(ctx context.Context) error {
 	for i := range r.cfg.Pushers {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
 		result := r.pushTo(ctx, i)
 		r.it.Update(func(rec *boucle.Record) { rec.Pushes = append(rec.Pushes, result) })
 	}
+	return nil
 }
 
 // pushTo calls the pusher at an index of Config.Pushers, unless its checkout is on
@@ -25,6 +29,7 @@ func (r *run) pushTo(ctx context.Context, index int) boucle.PushResult {
 		r.failOnce(ctx, boucle.ReasonPush, err)
 		return boucle.PushResult{Name: r.redact(parts.Name(pusher, "pusher")), Error: r.redact(err.Error())}
 	}
+	r.it.ReportStep("pushing " + parts.Name(pusher, "the work"))
 	result, err := askPart(func() (boucle.PushResult, error) { return parts.Push(ctx, r.it, r.cfg.Hooks, pusher) })
 	result.Name = r.redact(result.Name)
 	if err != nil {

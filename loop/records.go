@@ -104,22 +104,46 @@ func (l *Loop) Records() iter.Seq2[boucle.Record, error] {
 	}
 }
 
-// parseRecords yields the records in one day's file, newest first.
+// parseRecords yields the records in one day's file, newest first. An iteration that was
+// logged again has the place of its first line, and the content of its last.
 func parseRecords(data []byte) iter.Seq[boucle.Record] {
 	return func(yield func(boucle.Record) bool) {
-		seen := map[string]bool{}
-		for _, line := range slices.Backward(bytes.Split(data, []byte("\n"))) {
-			var rec boucle.Record
-			if err := json.Unmarshal(line, &rec); err != nil {
-				continue // the line is empty, or was cut short
+		var ids []string
+		linesByID := map[string][][]byte{}
+		for line := range bytes.Lines(data) {
+			id := idOfLine(line)
+			if linesByID[id] == nil {
+				ids = append(ids, id)
 			}
-			if seen[rec.ID] {
-				continue // a later line has replaced it
-			}
-			seen[rec.ID] = true
-			if !yield(rec) {
+			linesByID[id] = append(linesByID[id], line)
+		}
+		for _, id := range slices.Backward(ids) {
+			rec, found := lastWholeRecord(linesByID[id])
+			if found && !yield(rec) {
 				return
 			}
 		}
 	}
+}
+
+// idOfLine returns the id of a line's record. It decodes only a line that some other
+// program has written, since most callers want the last few records of a day.
+func idOfLine(line []byte) string {
+	if rest, startsWithID := bytes.CutPrefix(line, []byte(`{"id":"`)); startsWithID {
+		id, _, _ := bytes.Cut(rest, []byte(`"`))
+		return string(id)
+	}
+	rec, _ := lastWholeRecord([][]byte{line})
+	return rec.ID
+}
+
+// lastWholeRecord passes over a line that is empty, or was cut short.
+func lastWholeRecord(lines [][]byte) (boucle.Record, bool) {
+	for _, line := range slices.Backward(lines) {
+		var rec boucle.Record
+		if err := json.Unmarshal(line, &rec); err == nil {
+			return rec, true
+		}
+	}
+	return boucle.Record{}, false
 }

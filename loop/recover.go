@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -118,16 +119,35 @@ func (r *run) commitKilledWork(ctx context.Context) error {
 	if r.killed != nil {
 		plan.record = r.killed.record
 	}
+	wasInCall := !r.call.Started.IsZero()
+	var changes []boucle.Change
 	var agentTreeErr error
 	for _, result := range r.settleCall(ctx, plan) {
-		if result.change != nil && r.killed != nil {
-			r.killed.record.Changes = append(r.killed.record.Changes, *result.change)
+		if result.change != nil {
+			changes = append(changes, *result.change)
 		}
 		if result.err != nil && !result.tree.isShared() && !r.held {
 			agentTreeErr = result.err
 		}
 	}
+	if r.killed != nil && len(changes) > 0 {
+		r.killed.record.Changes = slices.Concat(r.killed.record.Changes, changes)
+		if wasInCall { // any other commit holds only receipts and a person's edits
+			r.logKilledWork()
+		}
+	}
 	return agentTreeErr
+}
+
+// logKilledWork logs the killed run again with what has been committed for it, so that
+// a person can see that work, and undo it.
+func (r *run) logKilledWork() {
+	rec := r.killed.record
+	rec.Commit = cmp.Or(rec.Commit, rec.Changes[0].Commit)
+	rec.Changes = changesForLog(rec.Changes)
+	if err := r.appendRecord(rec); err != nil {
+		r.tellOperator("log", err)
+	}
 }
 
 // openTreesOfCall opens the work trees of r.call that this run does not have, and

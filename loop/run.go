@@ -159,8 +159,12 @@ func (r *run) skip(reason boucle.Reason, detail string) {
 
 // fail makes the first failure the outcome, and any later one a problem. The
 // fallback is the reason for an error that names none. Once ctx has ended, any
-// error counts as the interruption.
+// error counts as the interruption, or as the stop.
 func (r *run) fail(ctx context.Context, fallback boucle.Reason, err error) {
+	if errors.Is(context.Cause(ctx), errStopped) {
+		r.recordStop()
+		return
+	}
 	reason := cmp.Or(reasonOf(err), fallback)
 	if ctx.Err() != nil {
 		reason = boucle.ReasonInterrupted

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"errors"
+	"time"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
@@ -15,6 +16,9 @@ type Status struct {
 	Running *boucle.Record `json:"running"`
 	// PID is the process of Running.
 	PID int `json:"pid,omitempty"`
+	// Step is what Running is doing, such as "calling the model", and StepSince is since when.
+	Step      string    `json:"step,omitempty"`
+	StepSince time.Time `json:"step_since,omitzero"`
 	// Killed is an iteration that died and that no run has recovered yet, or nil.
 	Killed *boucle.Record `json:"killed,omitempty"`
 	// Last is the last recorded iteration, or nil.
@@ -44,6 +48,7 @@ func (l *Loop) Status() (Status, error) {
 		if running || justStarted {
 			status.Running = &current.Record
 			status.PID = current.PID
+			status.Step, status.StepSince = l.stepOf(current.Record)
 		} else {
 			status.Killed = &current.Record
 		}

@@ -3,9 +3,9 @@
 // An [Alerter] is a hook. It alerts after several failures in a row, at once
 // for trouble that [boucle.NeedsPerson], when a usage limit outlasts its wait, and
 // when one or any other problem has lasted a day. It also sends each
-// [boucle.Announcement]. An alert counts as sent only when a channel has taken it;
-// until then every iteration tries again. Failures that last get a reminder each
-// day, and their end a notice.
+// [boucle.Announcement] and [boucle.Reminder]. An alert counts as sent only when a
+// channel has taken it; until then every iteration tries again. Failures that last get
+// a reminder each day, and their end a notice.
 package alert
 
 import (
@@ -40,6 +40,8 @@ type Message struct {
 	Subject string `json:"subject"`
 	// Body says what broke, since when and what to try.
 	Body string `json:"body"`
+	// Item is the id of the question or the action that waits, if the alert is about one alone.
+	Item string `json:"item,omitempty"`
 }
 
 // Title returns the subject with the agent's name, as one line.
@@ -56,6 +58,14 @@ func (m Message) String() string {
 type Channel interface {
 	// Send returns nil only if m was delivered.
 	Send(ctx context.Context, m Message) error
+}
+
+// A SeparateChannel is a [Channel] that gets each alert as a message of its own, as suits
+// a chat. Any other gets the alerts that are due together as one message.
+type SeparateChannel interface {
+	Channel
+	// SendsSeparately does nothing. It marks the channel.
+	SendsSeparately()
 }
 
 // ChannelFunc makes a [Channel] of a function.
@@ -104,8 +114,7 @@ func (a Alerter) Resolve(ctx context.Context, state *boucle.State, key string, m
 	return a.updateAndSend(ctx, state, func(log alertLog) { log.resolve(key, m) })
 }
 
-// updateAndSend applies change to the stored log, and then sends all that is
-// pending as one message.
+// updateAndSend applies change to the stored log, and then sends all that is pending.
 func (a Alerter) updateAndSend(ctx context.Context, state *boucle.State, change func(alertLog)) error {
 	if len(a.Channels) == 0 {
 		return nil
@@ -118,27 +127,72 @@ func (a Alerter) updateAndSend(ctx context.Context, state *boucle.State, change 
 	if len(keys) == 0 {
 		return nil
 	}
-	delivered, sendErr := a.send(ctx, log.combine(keys))
-	if !delivered {
+	var messages []Message
+	for _, key := range keys {
+		messages = append(messages, log[key].Message)
+	}
+	delivered, sendErr := a.send(ctx, messages...)
+	if delivered == 0 {
 		return sendErr
 	}
-	// One channel is enough for the alerts to count as sent, but the failure
+	// One channel is enough for an alert to count as sent, but the failure
 	// of another is still reported.
-	return errors.Join(sendErr, markSent(state, keys))
+	return errors.Join(sendErr, markSent(state, keys[:delivered]))
 }
 
-// send gives m to every channel, and reports whether at least one took it. The
-// error is that of the channels which did not, so it may come beside true.
-func (a Alerter) send(ctx context.Context, m Message) (bool, error) {
-	m.Body = text.Head(m.Body, maxBodyBytes)
-	delivered := false
+// Send gives m to every channel at once, whatever has been sent before, and reports whether
+// at least one took it. The error is that of the channels which did not, so it may come beside true.
+func (a Alerter) Send(ctx context.Context, m Message) (bool, error) {
+	delivered, err := a.send(ctx, m)
+	return delivered > 0, err
+}
+
+// send gives messages to every channel, and returns how many of the first ones some
+// channel has taken.
+func (a Alerter) send(ctx context.Context, messages ...Message) (int, error) {
+	delivered := 0
 	var errs []error
 	for _, channel := range a.Channels {
-		if err := channel.Send(ctx, m); err != nil {
+		taken, err := sendTo(ctx, channel, messages)
+		if err != nil {
 			errs = append(errs, fmt.Errorf("an alert was not delivered: %w", err))
-			continue
 		}
-		delivered = true
+		delivered = max(delivered, taken)
 	}
 	return delivered, errors.Join(errs...)
+}
+
+// sendTo returns how many of the first messages the channel has taken.
+func sendTo(ctx context.Context, channel Channel, messages []Message) (int, error) {
+	if _, isSeparate := channel.(SeparateChannel); !isSeparate {
+		if err := channel.Send(ctx, bounded(combine(messages))); err != nil {
+			return 0, err
+		}
+		return len(messages), nil
+	}
+	for i, m := range messages {
+		if err := channel.Send(ctx, bounded(m)); err != nil {
+			return i, err
+		}
+	}
+	return len(messages), nil
+}
+
+func bounded(m Message) Message {
+	m.Body = text.Head(m.Body, maxBodyBytes)
+	return m
+}
+
+// combine makes one message of several, of which there is at least one.
+func combine(messages []Message) Message {
+	m := messages[0]
+	others := messages[1:]
+	for _, other := range others {
+		m.Body += "\n\nAlso: " + other.Subject + "\n" + other.Body
+	}
+	if len(others) > 0 {
+		m.Subject += fmt.Sprintf(" (and %d more)", len(others))
+		m.Item = ""
+	}
+	return m
 }

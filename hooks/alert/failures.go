@@ -73,8 +73,8 @@ func (s streak) after(rec boucle.Record, modelErr error) streak {
 		s = streak{}
 	case boucle.OutcomeSkipped:
 		// An iteration that tries nothing shows nothing to work.
-		triedNothing := rec.Reason == boucle.ReasonPaused || rec.Reason == boucle.ReasonOffHours
-		if !triedNothing && !s.NeedsOK {
+		triedNothing := []boucle.Reason{boucle.ReasonPaused, boucle.ReasonOffHours, boucle.ReasonStopped}
+		if !slices.Contains(triedNothing, rec.Reason) && !s.NeedsOK {
 			s = streak{limitStreak: s.limitStreak}
 		}
 	}

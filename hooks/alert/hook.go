@@ -26,6 +26,7 @@ const (
 	problemKeyPrefix = "problem "
 	lastingKeyPrefix = "lasting "
 	newsKeyPrefix    = "news "
+	itemKeyPrefix    = "item "
 )
 
 // maxCauses is how many causes of one reason get an alert each, in a run of
@@ -34,9 +35,10 @@ const maxCauses = 5
 
 // An ending is what the hook knows about an iteration that has just ended.
 type ending struct {
-	record  boucle.Record
-	dir     string
-	wording boucle.Wording
+	record    boucle.Record
+	reminders []boucle.Reminder
+	dir       string
+	wording   boucle.Wording
 	// previous and current are the streak without this iteration, and with it.
 	previous streak
 	current  streak
@@ -56,12 +58,13 @@ func (a Alerter) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 	previous, loadErr := loadStreak(it.State, it.Dir)
 	current := previous.after(record, it.ModelErr)
 	end := ending{
-		record:   record,
-		dir:      it.Dir,
-		wording:  it.Wording,
-		previous: previous,
-		current:  current,
-		alarming: current.Count >= cmp.Or(a.AfterFailures, DefaultAfterFailures) || record.NeedsPerson,
+		record:    record,
+		reminders: it.Reminders,
+		dir:       it.Dir,
+		wording:   it.Wording,
+		previous:  previous,
+		current:   current,
+		alarming:  current.Count >= cmp.Or(a.AfterFailures, DefaultAfterFailures) || record.NeedsPerson,
 	}
 
 	alertErr := a.updateAndSend(ctx, it.State, end.addTo)
@@ -96,6 +99,7 @@ func (e ending) addTo(log alertLog) {
 	e.addQuotaWait(log)
 	e.addProblems(log)
 	e.addAnnouncements(log)
+	e.addReminders(log)
 }
 
 // keyForFailure gives each cause that needs a person a key of its own. When they
@@ -142,6 +146,22 @@ func (e ending) addAnnouncements(log alertLog) {
 		key := fmt.Sprintf("%s%s %d", newsKeyPrefix, e.record.ID, i)
 		log.raise(key, newMessage(e.record.Agent, news.Subject, news.Text, "Where: "+e.dir))
 	}
+}
+
+// addReminders raises what waits for a person, and drops what no longer does, so that
+// nobody is asked about it once a channel works again.
+func (e ending) addReminders(log alertLog) {
+	stillWaiting := map[string]bool{}
+	for _, reminder := range e.reminders {
+		key := itemKeyPrefix + reminder.Item
+		m := newMessage(e.record.Agent, reminder.Subject, reminder.Text, "Where: "+e.dir)
+		m.Item = reminder.Item
+		log.raise(key, m)
+		stillWaiting[key] = true
+	}
+	maps.DeleteFunc(log, func(key string, _ *logEntry) bool {
+		return strings.HasPrefix(key, itemKeyPrefix) && !stillWaiting[key]
+	})
 }
 
 // addProblems raises a problem that needs a person at once. It raises any

@@ -2,7 +2,6 @@ package alert
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -149,17 +148,4 @@ func (log alertLog) pendingKeys() []string {
 		return cmp.Or(log[a].Raised.Compare(log[b].Raised), strings.Compare(a, b))
 	})
 	return keys
-}
-
-// combine makes one message of the alerts under keys, of which there is at least one.
-func (log alertLog) combine(keys []string) Message {
-	m := log[keys[0]].Message
-	others := keys[1:]
-	for _, key := range others {
-		m.Body += "\n\nAlso: " + log[key].Subject + "\n" + log[key].Body
-	}
-	if len(others) > 0 {
-		m.Subject += fmt.Sprintf(" (and %d more)", len(others))
-	}
-	return m
 }

@@ -57,11 +57,13 @@ func (e ending) quotaLiftedMessage() Message {
 }
 
 func (e ending) needsPersonMessage(problem boucle.Problem) Message {
-	return newMessage(e.record.Agent, "needs you ("+problem.Source+")",
+	m := newMessage(e.record.Agent, "needs you ("+problem.Source+")",
 		problem.Text,
 		"Seen: "+stamp(e.record.Started),
 		"Where: "+e.dir,
 	)
+	m.Item = problem.Item
+	return m
 }
 
 func (e ending) lastingProblemMessage(problem boucle.Problem, since time.Time) Message {

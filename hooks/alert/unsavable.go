@@ -30,7 +30,7 @@ func (a Alerter) alertUnsavableState(ctx context.Context, it *boucle.Iteration, 
 	if storedtime.Age(stateAlertSent(it.Dir)) < day {
 		return nil
 	}
-	delivered, err := a.send(ctx, unsavableStateMessage(it, cause))
+	delivered, err := a.Send(ctx, unsavableStateMessage(it, cause))
 	if delivered {
 		setStateAlertFlag(it.Dir)
 	}

@@ -109,7 +109,8 @@ func notice(wording boucle.Wording, a Action) (boucle.Problem, bool) {
 		NeedsPerson: true,
 		ForOperator: true, // the action's section tells the model
 		// A new state or new content is worth a new notice.
-		Key: string(a.State) + a.Digest(),
+		Key:  string(a.State) + a.Digest(),
+		Item: a.ID,
 	}, true
 }
 

@@ -109,6 +109,7 @@ func (q queue) attempt(ctx context.Context, a Action) (bool, error) {
 
 	ctx, cancel := proc.WithTimeout(ctx, sendTimeout)
 	defer cancel()
+	q.it.ReportStep("sending the action " + a.ID + " (" + a.Kind + ")")
 	a.Attempted = earlierAttempt
 	result, sendErr := q.kinds[a.Kind].Send(ctx, a)
 	if err := q.saveOutcome(a, earlierAttempt, result, sendErr); err != nil {

@@ -11,6 +11,7 @@ const (
 	IterationKey = "Boucle-Iteration"
 	OutcomeKey   = "Boucle-Outcome"
 	CostKey      = "Boucle-Cost-USD"
+	UndoKey      = "Boucle-Undoes"
 )
 
 // WorkSubject returns the subject of a commit of an iteration's work.

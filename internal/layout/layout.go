@@ -26,6 +26,8 @@ const (
 	AlertsKey         = "alert.book"      // alerts that wait, or were sent lately
 	FailuresKey       = "alert.streak"    // the failed iterations in a row
 	LinearMarkKey     = "linear.mark"     // how far Linear's comments have been read
+	InboxKey          = "inbox"           // open questions, a person's messages, and what a chat was sent and has said
+	CommitsSeenKey    = "commits.seen"    // up to which commit the model has been told of each work tree
 )
 
 // AliveFile is locked for as long as a run is in progress.
@@ -40,6 +42,15 @@ const (
 	CopiesDir    = "copies"    // a person's uncommitted files as they were before the model call, by hash
 	GroupsDir    = "groups"    // the process groups of the programs that a run has going
 	RescuedDir   = "rescued"   // those that the model overwrote, and that may not go into git
+)
+
+// The files in LocalDir that mean nothing once their process has ended.
+const (
+	StepFile        = "step"         // the running iteration's id, and on the next line what it is doing
+	StopFile        = "stop"         // the id of the iteration that a person wants stopped
+	UndoDir         = "undo"         // scratch repositories, while an iteration is being undone
+	ChatReceiveLock = "chat-receive" // held while a chat's updates are fetched
+	ChatPostLock    = "chat-post"    // held while questions and approvals are posted there
 )
 
 // OwnerKey is in LocalDir, and names the agent folder that the state belongs to.

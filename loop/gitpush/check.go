@@ -36,6 +36,7 @@ func (s *session) verify(ctx context.Context, commit string) error {
 	defer cancel()
 	dir := filepath.Join(checkout.Dir, s.repo.Prefix)
 	for _, line := range s.Verify {
+		s.it.ReportStep("verifying " + s.name() + ": " + line)
 		output := &proc.Tail{Max: maxCheckOutput}
 		if err := s.runCheck(ctx, dir, line, output); err != nil {
 			return &boucle.Failure{

@@ -88,6 +88,7 @@ func (p Pusher) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Itera
 	if stage != boucle.StagePreRun {
 		return nil
 	}
+	it.ReportStep("pulling " + p.name())
 	if err := p.pull(ctx, it); err != nil {
 		it.AddProblem(boucle.Problem{
 			Source:      "pull",

@@ -53,6 +53,9 @@ func (s *session) checkAndSend(ctx context.Context, p plan) error {
 	if err := s.verify(ctx, p.tip); err != nil {
 		return err
 	}
+	if len(s.Verify) > 0 {
+		s.it.ReportStep("sending " + s.name())
+	}
 	if err := s.uploadLFS(ctx, p); err != nil {
 		return err
 	}
