@@ -2,17 +2,10 @@ package contextsrc
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/paths"
-	"github.com/boucle-go/boucle/internal/script"
-	"github.com/boucle-go/boucle/internal/textfile"
+	"github.com/boucle-go/boucle/internal/notefile"
 )
 
 // priorityAboveNormal keeps a short section in a full prompt for longer than
@@ -79,83 +72,17 @@ func (Actions) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Section
 	return append(sections[:maxShown], rest), err
 }
 
-// readNotes returns a trusted section for each note that is not blank. A name
-// is that of a note or of a folder of notes. A note that cannot be read stops
-// no other, so there may be both sections and an error.
+// readNotes returns a trusted section for each note that [notefile.Read] finds, also beside an error.
 func readNotes(root, title string, priority boucle.Priority, names ...string) ([]boucle.Section, error) {
+	notes, err := notefile.Read(root, names...)
 	var sections []boucle.Section
-	var errs []error
-	for _, name := range names {
-		notes, err := listNotes(root, name)
-		if err != nil {
-			errs = append(errs, err)
-		}
-		for _, path := range notes {
-			body, err := textfile.Read(filepath.Join(root, path))
-			if err != nil {
-				errs = append(errs, err)
-			}
-			if strings.TrimSpace(body) == "" {
-				continue
-			}
-			sections = append(sections, boucle.Section{
-				Title:    title + ": " + path,
-				Text:     body,
-				Trusted:  true,
-				Priority: priority,
-			})
-		}
+	for _, note := range notes {
+		sections = append(sections, boucle.Section{
+			Title:    title + ": " + note.Path,
+			Text:     note.Text,
+			Trusted:  true,
+			Priority: priority,
+		})
 	}
-	return sections, errors.Join(errs...)
-}
-
-// listNotes returns the path of the named note, or the paths of the notes
-// directly in the named folder. They are relative to root.
-func listNotes(root, name string) ([]string, error) {
-	start, found := findFile(root, name)
-	if !found {
-		return nil, nil
-	}
-	var notes []string
-	err := fs.WalkDir(os.DirFS(root), start, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		if entry.IsDir() && path != start {
-			return fs.SkipDir // such as goals/done
-		}
-		if isNote(entry) {
-			notes = append(notes, path)
-		}
-		return nil
-	})
-	return notes, err
-}
-
-func isNote(entry fs.DirEntry) bool {
-	if entry.IsDir() || script.Clutter(entry.Name()) {
-		return false
-	}
-	switch strings.ToLower(filepath.Ext(entry.Name())) {
-	case ".md", ".markdown", ".txt":
-		return true
-	}
-	return false
-}
-
-// findFile returns path as it is spelt on disk, where its last part may differ
-// in case, and reports whether it is there. An exact match wins.
-func findFile(root, path string) (string, bool) {
-	dir, base := filepath.Split(path)
-	entries, _ := os.ReadDir(paths.In(root, dir)) // a folder that cannot be listed counts as empty
-	found := ""
-	for _, entry := range entries {
-		if entry.Name() == base {
-			return filepath.Join(dir, base), true
-		}
-		if found == "" && strings.EqualFold(entry.Name(), base) {
-			found = filepath.Join(dir, entry.Name())
-		}
-	}
-	return found, found != ""
+	return sections, err
 }

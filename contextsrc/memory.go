@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/notefile"
 	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/internal/textfile"
 )
@@ -44,10 +45,10 @@ func (m Memory) Path(root string) string {
 		names = []string{m.StateFile}
 	}
 	for _, name := range names {
-		if path, found := findFile(root, paths.In(dir, name)); found {
+		if path, found := notefile.Find(root, paths.In(dir, name)); found {
 			return path
 		}
-		if path, found := findFile(root, name); found {
+		if path, found := notefile.Find(root, name); found {
 			return path
 		}
 	}
@@ -79,7 +80,7 @@ func (m Memory) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Sectio
 		return nil, err
 	}
 	guide := stateGuide
-	if cold, found := findFile(it.Dir, filepath.Join(filepath.Dir(path), "COLD.md")); found {
+	if cold, found := notefile.Find(it.Dir, filepath.Join(filepath.Dir(path), "COLD.md")); found {
 		guide += " More is in " + cold + ", to read when you need it."
 	}
 	return []boucle.Section{{

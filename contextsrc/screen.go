@@ -27,6 +27,7 @@ const (
 const (
 	reasonFlagged    = "the screening model flagged it"
 	reasonUnscreened = "it could not be screened"
+	reasonDismissed  = "a person has refused it"
 )
 
 // Screen wraps a source, and withholds each of its untrusted sections that
@@ -125,6 +126,8 @@ func reportUnscreened(it *boucle.Iteration, err error) {
 // reasonToWithhold returns "" for a text that may pass.
 func (s Screen) reasonToWithhold(c *candidate, preview bool) string {
 	switch {
+	case c.verdict.Dismissed:
+		return reasonDismissed
 	case c.marker != "":
 		return "it holds " + c.marker
 	case s.Runner == nil:
@@ -148,6 +151,9 @@ func (s Screen) withhold(it *boucle.Iteration, c *candidate, reason string) {
 		c.section.Title = s.Name()
 	}
 	c.section.Text = "[withheld: " + reason + "]"
+	if reason == reasonDismissed {
+		return
+	}
 
 	problem := boucle.Problem{
 		Source: screenSource,

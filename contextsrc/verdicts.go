@@ -15,13 +15,15 @@ const maxVerdicts = 2000
 // A verdict is what the screening model or a person said of one text.
 //
 // The State holds the verdicts of every Screen in one map, by the text's id.
-// Gather adds the model's and Allow adds a person's, each in one atomic update.
+// Gather adds the model's and Allow and Dismiss add a person's, each in one atomic update.
 // A crash loses at most the verdicts that were being asked for, and the next
 // iteration asks for those again.
 type verdict struct {
 	Safe bool `json:"safe"`
 	// ByPerson says that a person has allowed the text, whatever markers it holds.
 	ByPerson bool `json:"person,omitempty"`
+	// Dismissed says that a person has refused it.
+	Dismissed bool `json:"dismissed,omitempty"`
 	// Time is when the verdict was given.
 	Time time.Time `json:"time"`
 }
@@ -53,7 +55,7 @@ func forgetOlderHalf(verdicts map[string]verdict) {
 		return verdicts[a].Time.Compare(verdicts[b].Time)
 	})
 	for _, id := range oldestFirst[:len(oldestFirst)/2] {
-		if !verdicts[id].ByPerson {
+		if !verdicts[id].ByPerson && !verdicts[id].Dismissed {
 			delete(verdicts, id)
 		}
 	}

@@ -70,6 +70,14 @@ func (s Screen) Allow(state *boucle.State, w Withheld) error {
 	return os.Remove(path)
 }
 
+// Dismiss keeps w from the model from now on, without a further word to a person.
+func (s Screen) Dismiss(state *boucle.State, w Withheld) error {
+	if err := saveVerdict(state, w.ID, verdict{Dismissed: true, Time: time.Now().UTC()}); err != nil {
+		return err
+	}
+	return os.Remove(s.withheldPath(filepath.Base(w.ID)))
+}
+
 // textID returns the id of a text.
 func textID(content string) string {
 	hash := sha256.Sum256([]byte(content))

@@ -13,8 +13,8 @@ import (
 	"github.com/boucle-go/boucle/internal/text"
 )
 
-// firstStep is what an iteration is doing until it has reported a step.
-const firstStep = "starting"
+// FirstStep is the [Status.Step] of an iteration that has reported no other yet.
+const FirstStep = "starting"
 
 func (l *Loop) stepFile() string { return filepath.Join(l.local.Dir(), layout.StepFile) }
 
@@ -37,12 +37,12 @@ func (r *run) setStep(step string, details ...slog.Attr) {
 func (l *Loop) stepOf(running boucle.Record) (string, time.Time) {
 	info, err := os.Stat(l.stepFile())
 	if err != nil {
-		return firstStep, running.Started
+		return FirstStep, running.Started
 	}
 	note, _ := os.ReadFile(l.stepFile()) // a note that cannot be read names no iteration
 	id, step, _ := strings.Cut(string(note), "\n")
 	if id != running.ID {
-		return firstStep, running.Started
+		return FirstStep, running.Started
 	}
 	return step, info.ModTime().UTC()
 }

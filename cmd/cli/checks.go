@@ -53,20 +53,3 @@ func (v *invocation) doctorCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&loginsOnly, "logins", false, "check only the models and credentials")
 	return cmd
 }
-
-func (v *invocation) alertCommand() *cobra.Command {
-	test := v.newCommand(command{
-		use:      "test",
-		short:    "Send a test through every channel",
-		examples: []string{"boucle alert test"},
-		open:     v.open,
-		run: func([]string) error {
-			findings, err := v.agent.TestAlerts(v.ctx)
-			if err != nil {
-				return err
-			}
-			return v.showFindings(findings)
-		},
-	})
-	return newParent("alert", "Try the alert channels", test)
-}

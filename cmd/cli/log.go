@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +23,7 @@ var recordListing = listing[boucle.Record]{
 			history.Outcome(record),
 			humantime.Duration(history.Took(record)),
 			history.Cost(record.Usage),
-			fmt.Sprintf("%.7s", cmp.Or(record.Commit, "-")),
+			cmp.Or(history.Commits(record), "-"),
 			history.Gist(record, 70),
 		}
 	},

@@ -35,7 +35,8 @@ func (v *invocation) pause(args []string) error {
 	}
 	status := v.agent.Status(v.ctx)
 	if status.Running != nil {
-		v.log.Info("the iteration in progress will finish first", "process", status.PID)
+		v.log.Info(v.withOwnName(`the iteration in progress will finish first, unless you run "boucle stop"`),
+			"process", status.PID)
 	}
 	return v.say(status.Wait, "Paused until %s.", end)
 }

@@ -42,6 +42,7 @@ func printPrometheus(status agent.Status, totals history.Totals) {
 	printOne("cost_today_usd", "Known cost since local midnight.", status.Today.CostUSD)
 	printOne("healthy", "1 unless the agent is failing, overdue or hung.", healthy)
 	printOne("consecutive_failures", "Failed iterations in a row.", float64(status.Failures.Count))
+	printOne("inbox_items", "Things that wait for a person.", float64(status.Inbox))
 	printOne("prompt_tokens", "Size of the last prompt.", float64(status.PromptTokens))
 	printOne("last_run_timestamp_seconds", "When the last iteration started.", unixSeconds(totals.Last))
 	printOne("last_ok_timestamp_seconds", "When the last ok iteration started.", unixSeconds(totals.LastOK))

@@ -36,6 +36,7 @@ func (v *invocation) writeReport(output string, since time.Time) error {
 		Program:  v.opts.Name,
 		Health:   status.Summary(),
 		Healthy:  status.Healthy,
+		Inbox:    status.Inbox,
 		Interval: time.Duration(status.IntervalSeconds * float64(time.Second)),
 		Now:      time.Now(),
 		Records:  v.agent.History(agent.HistoryOptions{Since: since}),

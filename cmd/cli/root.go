@@ -17,6 +17,7 @@ const (
 	groupRun      = "run"
 	groupWatch    = "watch"
 	groupReview   = "review"
+	groupTalk     = "talk"
 	groupFix      = "fix"
 	groupServices = "services"
 	groupCustom   = "custom"
@@ -90,6 +91,8 @@ func (v *invocation) rootCommand() *cobra.Command {
 		v.doctorCommand(), v.validateCommand(), v.alertCommand(), v.authCommand())
 	addGroup(root, groupReview, "Review:",
 		v.actionsCommand(), v.guardCommand(), v.screenCommand())
+	addGroup(root, groupTalk, "Talk (a plugin of the same name wins):",
+		v.inboxCommand(), v.answerCommand(), v.tellCommand(), v.stopCommand(), v.undoCommand(), v.askCommand())
 	addGroup(root, groupFix, "Fix (a plugin of the same name wins):",
 		v.holdCommand(), v.repoCommand())
 	addGroup(root, groupServices, "Services (a plugin of the same name wins):",

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"strconv"
 	"time"
@@ -58,7 +57,32 @@ func (v *invocation) runOnce() error {
 	}
 	// A failed iteration has a record too.
 	record := it.Snapshot()
-	return errors.Join(runErr, v.show(record, func() { printOutcome(record) }))
+	showErr := v.show(record, func() { printOutcome(record) })
+	if count := len(it.Reminders); count > 0 {
+		v.log.Info(v.withOwnName(`a question waits for you: see "boucle inbox"`), "open", count)
+	}
+	v.runQueued()
+	return errors.Join(runErr, showErr)
+}
+
+// runQueued runs the iterations that "tell --now" has queued behind this command's own. They
+// are another command's, so they are only logged, and leave the result and the exit code alone.
+func (v *invocation) runQueued() {
+	for v.agent.TakeQueuedRun(v.ctx) {
+		v.log.Info("starting the run that was queued")
+		v.agent = nil // the folder is read anew for each iteration
+		if err := v.open(); err != nil {
+			v.log.Warn(err.Error())
+			return
+		}
+		it, err := v.agent.RunOnce(v.ctx)
+		if err != nil {
+			v.standIn.Logger.Warn(err.Error())
+		}
+		if it != nil {
+			v.log.Info(describeOutcome(it.Snapshot()))
+		}
+	}
 }
 
 func (v *invocation) runIfDue(interval time.Duration) error {
@@ -101,9 +125,16 @@ func (v *invocation) printRepeated(it *boucle.Iteration, runErr error) {
 }
 
 func printOutcome(record boucle.Record) {
+	printf("%s\n", describeOutcome(record))
+	if record.Outcome != boucle.OutcomeFailed { // a failure's words are the command's error
+		printf("%s\n", history.Gist(record, 500))
+	}
+}
+
+func describeOutcome(record boucle.Record) string {
 	line := history.Outcome(record) + ": iteration " + record.ID
-	if record.Commit != "" {
-		line += fmt.Sprintf(", commit %.7s", record.Commit)
+	if commits := history.Commits(record); commits != "" {
+		line += ", commit " + commits
 	}
 	if record.Model != "" {
 		line += ", " + record.Model + ", cost " + history.Cost(record.Usage)
@@ -113,10 +144,7 @@ func printOutcome(record boucle.Record) {
 			line += ", pushed to " + cmp.Or(push.URL, push.Name)
 		}
 	}
-	printf("%s\n", line)
-	if record.Outcome != boucle.OutcomeFailed { // a failure's words are the command's error
-		printf("%s\n", history.Gist(record, 500))
-	}
+	return line
 }
 
 func (v *invocation) preview() error {

@@ -38,6 +38,14 @@ func (v *invocation) screenCommand() *cobra.Command {
 			open:     v.open,
 			run:      v.allowWithheld,
 		}),
+		v.newCommand(command{
+			use:      "dismiss ID",
+			short:    "Keep one piece from the model for good, and take it off the list",
+			examples: []string{"boucle screen dismiss 3fa2c1"},
+			args:     cobra.ExactArgs(1),
+			open:     v.open,
+			run:      v.dismissWithheld,
+		}),
 	)
 }
 
@@ -66,4 +74,15 @@ func (v *invocation) allowWithheld(args []string) error {
 		return err
 	}
 	return v.say(withheld, "Allowed %s.", withheld.ID)
+}
+
+func (v *invocation) dismissWithheld(args []string) error {
+	withheld, err := v.agent.WithheldText(v.ctx, args[0])
+	if err != nil {
+		return err
+	}
+	if err := v.agent.DismissWithheld(v.ctx, withheld); err != nil {
+		return err
+	}
+	return v.say(withheld, "Dismissed %s.", withheld.ID)
 }

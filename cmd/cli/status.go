@@ -30,6 +30,15 @@ func (v *invocation) printStatus(s agent.Status) {
 	var t table
 	t.addField("Agent", "%s (%s), in %s", s.Agent, s.Model, s.Dir)
 	t.addField("Health", "%s", s.Summary())
+	if s.Running != nil {
+		t.addField("Step", "%s, since %s", s.Step, humantime.Relative(s.StepSince))
+	}
+	if s.Inbox > 0 {
+		t.addField("Inbox", "%d waiting for you: see %s", s.Inbox, v.withOwnName(`"boucle inbox"`))
+	}
+	if s.Messages > 0 {
+		t.addField("Your messages", "%d waiting for the agent", s.Messages)
+	}
 	if last := s.Last; last != nil {
 		t.addField("Last run", "%s, %s: %s",
 			humantime.Relative(last.Started), history.Outcome(*last), history.Gist(*last, 100))

@@ -33,8 +33,8 @@ type Action struct {
 	State State `json:"state,omitempty"`
 	// Detail is the result, the error, or what is being waited for.
 	Detail string `json:"detail,omitempty"`
-	// Attempted is set for [Kind.Send], if an earlier attempt may have taken the action.
-	// It is when the first such attempt began.
+	// Attempted is set if an earlier attempt may have taken the action. It is when the
+	// first such attempt began.
 	Attempted time.Time `json:"-"`
 }
 
@@ -53,6 +53,9 @@ const (
 	Failed    State = "failed"    // the service refused it
 	Rejected  State = "rejected"  // a person ended it
 )
+
+// WaitsForPerson reports whether an action in this state stays there until a person approves or rejects it.
+func (s State) WaitsForPerson() bool { return s == Waiting || s == Uncertain || s == Manual }
 
 // due reports whether an action in this state is to be sent.
 func (s State) due() bool { return s == Queued || s == Approved }

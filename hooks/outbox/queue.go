@@ -66,6 +66,7 @@ func (q queue) withState(a Action, l ledger) Action {
 	retryIsUnsafe := kindIsSetUp && !entry.Attempted.IsZero() && storedtime.Age(entry.Attempted) >= k.Window
 
 	a.Detail = entry.Detail
+	a.Attempted = entry.Attempted
 	switch {
 	case entry.State != "":
 		a.State = entry.State

@@ -16,7 +16,7 @@ func (o Outbox) SelfCheck(_ context.Context, scope boucle.Scope, it *boucle.Iter
 	if err != nil {
 		return []boucle.Finding{boucle.Checked("outbox", err, "")}
 	}
-	waitsForPerson := func(a Action) bool { return a.State == Waiting || a.State == Uncertain || a.State == Manual }
+	waitsForPerson := func(a Action) bool { return a.State.WaitsForPerson() }
 	if !slices.ContainsFunc(actions, waitsForPerson) {
 		return nil
 	}

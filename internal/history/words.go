@@ -35,6 +35,20 @@ func Cost(u boucle.Usage) string {
 	}
 }
 
+// Commits words an iteration's newest commit in each work tree, or returns "" if it has none.
+// The tree is named unless the agent folder is the only one.
+func Commits(rec boucle.Record) string {
+	isOwnFolderOnly := len(rec.Changes) == 1 && rec.Changes[0].Tree == boucle.AgentTree
+	if len(rec.Changes) == 0 || isOwnFolderOnly {
+		return fmt.Sprintf("%.7s", rec.Commit)
+	}
+	var commits []string
+	for _, change := range rec.Changes {
+		commits = append(commits, fmt.Sprintf("%.7s in %s", change.Commit, change.Tree))
+	}
+	return strings.Join(commits, " and ")
+}
+
 // Gist returns a line of at most about n bytes on what happened.
 func Gist(rec boucle.Record, n int) string {
 	account := strings.TrimSpace(cmp.Or(rec.Detail, rec.Answer))

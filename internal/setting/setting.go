@@ -59,6 +59,8 @@ const (
 	GitHubPermissions = "githubapp.Config.Permissions"
 	OAuthClientID     = "linearoauth.Provider.ClientID"
 	OAuthRedirectURL  = "linearoauth.Provider.RedirectURL"
+	TelegramChatID    = "telegram.Bot.ChatID"
+	TelegramOperators = "telegram.Bot.Operators"
 
 	LinearActionsCredential = "outbox.Linear.Credential"
 	OAuthAuthorizationCode  = "linearoauth.Provider.AuthorizationCode"

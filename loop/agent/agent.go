@@ -9,6 +9,7 @@ import (
 	"github.com/boucle-go/boucle/contextsrc/linear"
 	"github.com/boucle-go/boucle/hooks"
 	"github.com/boucle-go/boucle/hooks/alert"
+	"github.com/boucle-go/boucle/hooks/inbox"
 	"github.com/boucle-go/boucle/hooks/outbox"
 	"github.com/boucle-go/boucle/loop"
 	"github.com/boucle-go/boucle/loop/gitpush"
@@ -46,6 +47,7 @@ type Agent struct {
 	Guard          *hooks.Guard        // [security] protected
 	Budget         *hooks.Budget       // [budget]
 	Outbox         *outbox.Outbox      // the kinds of action that are set up
+	Inbox          *inbox.Inbox        // questions, messages and [telegram]; a Chat from Customize gets alerts too
 	Alerts         *alert.Alerter      // [alerts]
 	Pushers        []*gitpush.Pusher   // [[repos]]
 	Linear         *linear.Source      // [linear], or nil

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/hooks/alert"
+	"github.com/boucle-go/boucle/internal/mcpserve"
 	"github.com/boucle-go/boucle/internal/parts"
 	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/internal/secret"
@@ -53,9 +55,38 @@ func (a *Agent) TestAlerts(ctx context.Context) ([]boucle.Finding, error) {
 		findings = append(findings, boucle.Checked("ping", alerter.SendPing(ctx), "delivered"))
 	}
 	if len(findings) == 0 {
-		return nil, errors.New("there is no channel: set [alerts] command, [alerts.email] or [alerts.webhook]")
+		return nil, errNoChannel
 	}
 	return redactFindings(findings, it), nil
+}
+
+var errNoChannel = errors.New(
+	"there is no channel: set [alerts] command, [alerts.email], [alerts.webhook] or [telegram]")
+
+// SendAlert gives a message to every channel at once, without secrets. It fails if none has
+// taken it, and only logs the error of one that did not. It is for a person's scripts, and
+// refuses in a process that the model started.
+func (a *Agent) SendAlert(ctx context.Context, subject, body string) error {
+	if mcpserve.InModel() {
+		return errors.New("the model sends no alerts: to reach a person, use the ask tool")
+	}
+	ctx, it := a.standIn(ctx)
+	alerter := a.alerterOutsideRun()
+	if len(alerter.Channels) == 0 {
+		return cmp.Or(a.Err, errNoChannel)
+	}
+	delivered, err := alerter.Send(ctx, alert.Message{
+		Agent:   it.Agent,
+		Subject: secret.Redact(subject, it.Secrets()),
+		Body:    secret.Redact(body, it.Secrets()),
+	})
+	if !delivered {
+		return secret.RedactError(err, it.Secrets())
+	}
+	if err != nil {
+		it.Logger.Warn(err.Error())
+	}
+	return nil
 }
 
 // Ping tells the service that watches for the agent's silence, if there is one,

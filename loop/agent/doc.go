@@ -20,6 +20,7 @@
 //   - run it: [Agent.RunOnce], [Agent.Preview], [Agent.Pause], [Agent.Resume] and [Agent.Push]
 //   - see how it is: [Agent.Status], [Agent.History] and [Agent.CheckHealth]
 //   - check it: [Agent.Validate], [Agent.Doctor] and [Agent.TestAlerts]
+//   - talk with it: [Agent.Waiting], [Agent.Answer], [Agent.Tell], [Agent.Stop] and [Agent.Undo]
 //   - decide for it: [Agent.Approve], [Agent.AcceptUndone] and [Agent.AllowWithheld]
 //   - use its parts: [Agent.Act], [Agent.Consult], [Agent.Tools] and [Agent.Charge]
 //

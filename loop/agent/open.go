@@ -86,6 +86,7 @@ func Open(dir string, opts *Options) (*Agent, error) {
 		w.offerConsultTool()
 	}
 	w.applyApprovalRules()
+	w.alertInChat()
 	return a, nil
 }
 

@@ -137,3 +137,11 @@ func (a *Agent) AllowWithheld(ctx context.Context, text contextsrc.Withheld) err
 	}
 	return a.Screen.Allow(a.state(), text)
 }
+
+// DismissWithheld keeps a withheld text from the model for good, and takes it off the list. It is a person's decision.
+func (a *Agent) DismissWithheld(ctx context.Context, text contextsrc.Withheld) error {
+	if err := a.RequirePerson(ctx); err != nil {
+		return err
+	}
+	return a.Screen.Dismiss(a.state(), text)
+}

@@ -15,6 +15,41 @@ func (a *Agent) RunOnce(ctx context.Context) (*boucle.Iteration, error) {
 	return a.runOnce(ctx, 0)
 }
 
+// RunOrQueue is [Agent.RunOnce] for a person who has just left a message. If an iteration is
+// in progress, it queues a run behind that one, and returns no iteration and no error.
+func (a *Agent) RunOrQueue(ctx context.Context) (*boucle.Iteration, error) {
+	// The lock's holder may be a person's command, or a run that is just starting or ending.
+	const pause, maxTries = 100 * time.Millisecond, 100
+	for tries := 1; ; tries++ {
+		it, runErr := a.RunOnce(ctx)
+		if it != nil || !errors.Is(runErr, boucle.ErrBusy) || tries == maxTries {
+			return it, runErr
+		}
+		if err := a.Inbox.QueueRun(a.Iteration(ctx)); err != nil {
+			return nil, err
+		}
+		// A run that is still in progress now will look at the queue when it has ended.
+		if status, _ := a.loopStatus(); status.Running != nil {
+			return nil, nil
+		}
+		time.Sleep(pause)
+		if !a.TakeQueuedRun(ctx) {
+			return nil, ctx.Err() // the run that has just ended has dealt with it
+		}
+	}
+}
+
+// TakeQueuedRun reports whether [Agent.RunOrQueue] has queued a run, which the caller then has to
+// start. [Run] and the command "run" ask after each iteration. Otherwise the person's message
+// waits for the next.
+func (a *Agent) TakeQueuedRun(ctx context.Context) bool {
+	if a.Inbox == nil || ctx.Err() != nil {
+		return false
+	}
+	isQueued, _ := a.Inbox.TakeQueuedRun(a.Iteration(ctx)) // each run reports trouble with the inbox
+	return isQueued
+}
+
 // runOnce notes at what interval this process repeats, or zero, and runs an iteration.
 func (a *Agent) runOnce(ctx context.Context, interval time.Duration) (*boucle.Iteration, error) {
 	l, err := a.Loop()
@@ -52,7 +87,8 @@ type RunOptions struct {
 
 // Run keeps the agent in dir running until ctx ends, and then returns the
 // context's error. It opens the folder anew for each iteration, so an edit takes
-// effect at the next one, and so does the fix of a broken boucle.toml.
+// effect at the next one, and so does the fix of a broken boucle.toml. In between, it
+// listens to the agent's chat.
 //
 // Run returns early only if dir is no agent folder to begin with. Failed
 // iterations are recorded and alerted, and do not stop it. Opts may be nil.
@@ -75,17 +111,18 @@ func Run(ctx context.Context, dir string, opts *RunOptions) error {
 	var openErr error
 	for ctx.Err() == nil {
 		interval := cmp.Or(opts.Interval, a.Interval)
-		next := time.After(time.Until(a.Config.Hours.NextStart(time.Now(), interval)))
+		next := a.Config.Hours.NextStart(time.Now(), interval)
 		if openErr != nil {
 			opts.report(a, nil, openErr)
 		} else {
 			it, err := a.runOnce(ctx, interval)
 			opts.report(a, it, err)
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-next:
+		if !a.TakeQueuedRun(ctx) {
+			a.waitUntil(ctx, next)
+		}
+		if ctx.Err() != nil {
+			break
 		}
 		a, openErr = a.reopen(dir, opts.Options)
 	}

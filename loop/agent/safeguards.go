@@ -49,6 +49,7 @@ func safeguardsOf(c *config.Config) []string {
 	add("[alerts] command", len(c.Alerts.Command) > 0)
 	add("[alerts.email]", c.Alerts.Email.Host != "")
 	add("[alerts.webhook]", c.Alerts.Webhook.Credential != "")
+	add("[telegram]", c.Telegram.Credential != "")
 	add("[alerts] ping_credential", c.Alerts.PingCredential != "")
 	add("[loop] stall_after", c.Loop.StallAfter > 0)
 	add("[schedule] hours", c.Schedule.Hours != config.Hours{})
@@ -193,6 +194,8 @@ func (h safeguardWatch) earlierChannels(ctx context.Context, it *boucle.Iteratio
 	}
 	earlier.wireCredentials()
 	earlier.wireAlerts()
+	earlier.wireInbox()
+	earlier.alertInChat()
 	earlier.notSecrets = h.agent.notSecrets
 	earlier.noteSecrets(ctx, it)
 	return earlier.Alerts.Channels

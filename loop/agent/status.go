@@ -43,6 +43,10 @@ type Status struct {
 	DailyUSD float64 `json:"daily_usd,omitempty"`
 	// Unpushed counts the commits that wait, for each pusher that can tell.
 	Unpushed map[string]int `json:"unpushed"`
+	// Inbox counts the things that wait for a person: see [Agent.Waiting].
+	Inbox int `json:"inbox"`
+	// Messages counts the answers and instructions that the model has yet to deal with.
+	Messages int `json:"messages"`
 	// PromptTokens is the size of the last prompt, and MaxTokens its budget.
 	PromptTokens int `json:"prompt_tokens"`
 	MaxTokens    int `json:"max_tokens"`
@@ -97,6 +101,7 @@ func (a *Agent) Status(ctx context.Context) Status {
 	s.Health = a.health(ctx, s.Status, plan)
 	a.addSchedule(s, plan)
 	a.addFigures(ctx, s)
+	a.addInbox(ctx, s, it)
 	a.addLastPrompt(s)
 	a.addWarnings(ctx, s)
 
@@ -165,6 +170,16 @@ func (a *Agent) addFigures(ctx context.Context, s *Status) {
 			s.warnOf(err)
 			s.Unpushed[pusherName(pusher, i)] = count
 		}
+	}
+}
+
+func (a *Agent) addInbox(ctx context.Context, s *Status, it *boucle.Iteration) {
+	items, err := a.Waiting(ctx)
+	s.warnOf(err)
+	s.Inbox = len(items)
+	if a.Inbox != nil {
+		messages, _ := a.Inbox.Messages(it) // Waiting has met the same error
+		s.Messages = len(messages)
 	}
 }
 

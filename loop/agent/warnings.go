@@ -16,7 +16,7 @@ func (w *wiring) warnOfOlderFiles() {
 			w.warnf("%s has no built-in meaning here: %s", file, advice)
 		}
 	}
-	if len(w.Alerts.Channels) == 0 {
+	if len(w.Alerts.Channels) == 0 && w.Inbox.Chat == nil {
 		warn("send-email.py", "use [alerts.email] or [alerts] command")
 	}
 	if w.Linear == nil {

@@ -23,7 +23,9 @@ const stoppedAlertKey = "stopped"
 // CheckHealth returns the agent's health. It alerts a person if the agent has
 // [Health.Stopped], and again when it has recovered. The health is of use even
 // beside an error. Call it from another process than the one that runs the agent.
+// It first fetches what has been said in the agent's chat, if there is one.
 func (a *Agent) CheckHealth(ctx context.Context) (Health, error) {
+	a.exchangeWithChat(ctx)
 	status, statusErr := a.loopStatus()
 	plan := a.Plan()
 	var planErr error
@@ -40,6 +42,7 @@ func (a *Agent) CheckHealth(ctx context.Context) (Health, error) {
 // it has itself missed several turns, the machine was asleep, and the run that is
 // due gets until the next turn before anyone is alerted.
 func (a *Agent) Watchdog(ctx context.Context) (Health, error) {
+	a.exchangeWithChat(ctx)
 	status, statusErr := a.loopStatus()
 	plan := a.Plan()
 	now := time.Now()

@@ -41,8 +41,10 @@ func (w *wiring) wire() {
 	w.wireLinear()
 	w.wireLate()
 	w.wireAlerts()
-	w.Config.Hooks = w.hooksInOrder()
-	w.Config.Sources = w.sourcesInOrder()
+	w.wireInbox()
+	commits := &contextsrc.Commits{CommitEmail: w.toml.Git.CommitEmail}
+	w.Config.Hooks = w.hooksInOrder(commits)
+	w.Config.Sources = w.sourcesInOrder(commits)
 	w.warnOfOlderFiles()
 	w.warnOfMissingPaths()
 	w.warnOfModelSettings()
@@ -50,7 +52,7 @@ func (w *wiring) wire() {
 
 // hooksInOrder lists the hooks. At each stage, an error keeps the later ones
 // from being called.
-func (w *wiring) hooksInOrder() []boucle.Hook {
+func (w *wiring) hooksInOrder(commits *contextsrc.Commits) []boucle.Hook {
 	list := []boucle.Hook{
 		// The preflight fails a broken configuration, and learns the secrets
 		// before anything can log one. It runs nothing from the folder.
@@ -61,6 +63,9 @@ func (w *wiring) hooksInOrder() []boucle.Hook {
 		safeguardWatch{agent: w.Agent},
 		// Secrets are taken out of a commit before another hook sees it.
 		hooks.Secrets{Allow: w.toml.Security.AllowSecrets},
+		// A pause or a message from the chat counts before anything decides on a skip.
+		w.Inbox,
+		commits,
 		// The budget comes before the parts that may spend.
 		w.Budget,
 		// The operator's scripts may skip the call, or change the prompt.
@@ -83,7 +88,7 @@ func (w *wiring) hooksInOrder() []boucle.Hook {
 
 // sourcesInOrder lists the sources. What changes least comes first, so that a
 // provider can cache the start of the prompt.
-func (w *wiring) sourcesInOrder() []boucle.ContextSource {
+func (w *wiring) sourcesInOrder(commits *contextsrc.Commits) []boucle.ContextSource {
 	list := []boucle.ContextSource{contextsrc.Goals{}, w.StateFile}
 	if w.toml.Memory.RecallTokens > 0 {
 		list = append(list, w.screened(w.recall()))
@@ -92,7 +97,7 @@ func (w *wiring) sourcesInOrder() []boucle.ContextSource {
 	if w.Linear != nil {
 		list = append(list, w.screened(w.Linear))
 	}
-	return append(list, contextsrc.System{Memory: w.StateFile})
+	return append(list, w.screened(commits), w.Inbox, contextsrc.System{Memory: w.StateFile})
 }
 
 // screeningAllowance is the time that a source gets, beyond a script's, for its

@@ -46,6 +46,8 @@ func wording(program string) boucle.Wording {
 		setting.GitHubPermissions: "the credential's permissions",
 		setting.OAuthClientID:     "client_id",
 		setting.OAuthRedirectURL:  "redirect_url",
+		setting.TelegramChatID:    "[telegram] chat_id",
+		setting.TelegramOperators: "[telegram] operators",
 
 		setting.LinearActionsCredential: "[linear] credential",
 		setting.OAuthAuthorizationCode:  `grant = "authorization-code"`,

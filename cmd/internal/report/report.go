@@ -25,6 +25,8 @@ type Report struct {
 	// Health words the agent's health, and Healthy says whether that is good.
 	Health  string
 	Healthy bool
+	// Inbox counts the things that wait for a person.
+	Inbox int
 	// Interval is the time between scheduled runs.
 	Interval time.Duration
 	// Now is when the report is made. The page gives all times in its zone.
@@ -44,6 +46,7 @@ type page struct {
 // Write writes the page.
 func (r Report) Write(w io.Writer) error {
 	functions := template.FuncMap{
+		"commits": history.Commits,
 		"cost":    history.Cost,
 		"outcome": history.Outcome,
 		"gist":    history.Gist,

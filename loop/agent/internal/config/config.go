@@ -105,6 +105,7 @@ type Config struct {
 	Credentials map[string]Credential `toml:"credentials"`
 	Repos       []Repo                `toml:"repos"`
 	Alerts      Alerts                `toml:"alerts"`
+	Telegram    Telegram              `toml:"telegram"`
 	Linear      struct {
 		Credential string `toml:"credential"`
 		Team       string `toml:"team"`

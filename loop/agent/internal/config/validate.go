@@ -32,6 +32,7 @@ func (c *Config) validate() error {
 		v.checkRepo(repo, c.Repos[:i])
 	}
 	v.checkAlerts()
+	v.checkTelegram()
 	v.checkCredentialName("linear.credential", c.Linear.Credential)
 	v.checkCredentialName("late.credential", c.Late.Credential)
 	v.checkCredentialName("memory.embed_credential", c.Memory.EmbedCredential)
