@@ -118,7 +118,7 @@ func TestTheRootUsesNoOtherModule(t *testing.T) {
 }
 
 func TestImportingTheCoreCompilesNothingHeavy(t *testing.T) {
-	heavy := []string{"go-github", "oauth2", "modelcontextprotocol", "cobra", "toml"}
+	heavy := []string{"go-github", "oauth2", "modelcontextprotocol", "cobra", "toml", "go-telegram"}
 	forbidden := map[string][]string{
 		"loop":  heavy,
 		"broca": append([]string{"net/http"}, heavy...),

@@ -16,7 +16,7 @@ import (
 	"github.com/boucle-go/boucle/loop/agent"
 )
 
-// A Decision is a person's approval or rejection of one action, or the end of a hold.
+// A Decision is a person's approval or rejection of one action, the end of a hold, or a message.
 //
 // The person's command cannot know which worker will run the agent next. So it
 // adds the decision to the agent's schedule, which passes it to every later
@@ -27,6 +27,8 @@ type Decision struct {
 	Approve bool
 	// LiftHold is set in place of those two.
 	LiftHold bool
+	// Words are set in place of those three. They answer Question, or else are an instruction.
+	Words, Question string
 	// Made is later than that of every decision before it.
 	Made time.Time
 }
@@ -154,6 +156,10 @@ func applyDecisions(ctx context.Context, a *agent.Agent, decisions []Decision) e
 }
 
 func applyDecision(ctx context.Context, a *agent.Agent, decision Decision) error {
+	if decision.Words != "" {
+		applyWords(ctx, a, decision)
+		return nil
+	}
 	if decision.LiftHold {
 		_, err := a.LiftHold(ctx)
 		return err
@@ -185,8 +191,7 @@ func waitingActions(box *outbox.Outbox, it *boucle.Iteration) ([]outbox.Action, 
 	}
 	var waiting []outbox.Action
 	for _, action := range actions {
-		switch action.State {
-		case outbox.Waiting, outbox.Uncertain, outbox.Manual:
+		if action.State.WaitsForPerson() {
 			waiting = append(waiting, action)
 		}
 	}

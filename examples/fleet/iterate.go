@@ -100,13 +100,13 @@ func takeOver(ctx context.Context, a *agent.Agent, previous Handover, decisions 
 	return applyDecisions(ctx, a, decisions)
 }
 
-// countLost shows the budget and the alerter an iteration whose worker died
+// countLost shows the budget, the inbox and the alerter an iteration whose worker died
 // before it could. An error is only logged: an alert channel that is down, say,
 // must not keep the agent from running.
 func countLost(ctx context.Context, a *agent.Agent, rec boucle.Record) {
 	lost := a.Iteration(ctx)
 	lost.Record = rec
-	for _, hook := range []boucle.Hook{a.Budget, a.Alerts} {
+	for _, hook := range []boucle.Hook{a.Budget, a.Inbox, a.Alerts} {
 		if err := hook.Handle(ctx, boucle.StageDone, lost); err != nil {
 			lost.Logger.Warn("the lost iteration was not fully counted", "error", err)
 		}
@@ -132,15 +132,20 @@ func (h *host) runOnce(
 		// The state must be handed on even so, and the old list is better than none.
 		waiting = previous.Waiting
 	}
+	questions, err := a.Inbox.Questions(outside)
+	if err != nil {
+		questions = previous.Questions
+	}
 	state, err := outside.State.Export()
 	if err != nil {
 		return Handover{}, err
 	}
 	return Handover{
-		State:   state,
-		Last:    loggedRecord(l, it),
-		Worker:  h.name,
-		Waiting: waiting,
+		State:     state,
+		Last:      loggedRecord(l, it),
+		Worker:    h.name,
+		Waiting:   waiting,
+		Questions: questions,
 	}, nil
 }
 
@@ -156,10 +161,11 @@ func (h *host) progress(l *loop.Loop, state *boucle.State, previous Handover) (H
 		return Handover{}, false
 	}
 	return Handover{
-		State:   values,
-		Last:    *status.Running,
-		Worker:  h.name,
-		Waiting: previous.Waiting,
+		State:     values,
+		Last:      *status.Running,
+		Worker:    h.name,
+		Waiting:   previous.Waiting,
+		Questions: previous.Questions,
 	}, true
 }
 

@@ -14,16 +14,18 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/hooks/inbox"
 	"github.com/boucle-go/boucle/hooks/outbox"
 )
 
 // A row is what list says of one agent.
 type row struct {
-	Name    string          `json:"name"`
-	Paused  bool            `json:"paused"`
-	Worker  string          `json:"worker"`
-	Last    boucle.Record   `json:"last"`
-	Waiting []outbox.Action `json:"waiting"`
+	Name      string           `json:"name"`
+	Paused    bool             `json:"paused"`
+	Worker    string           `json:"worker"`
+	Last      boucle.Record    `json:"last"`
+	Waiting   []outbox.Action  `json:"waiting"`
+	Questions []inbox.Question `json:"questions,omitempty"`
 }
 
 // list is "fleet list [NAME]". It prints all that it can read before it reports
@@ -87,11 +89,12 @@ func (f fleet) describe(ctx context.Context, name string) (row, error) {
 		return row{}, err
 	}
 	return row{
-		Name:    name,
-		Paused:  description.Schedule.State.Paused,
-		Worker:  handover.Worker,
-		Last:    handover.Last,
-		Waiting: append([]outbox.Action{}, handover.Waiting...), // never null in JSON
+		Name:      name,
+		Paused:    description.Schedule.State.Paused,
+		Worker:    handover.Worker,
+		Last:      handover.Last,
+		Waiting:   append([]outbox.Action{}, handover.Waiting...), // never null in JSON
+		Questions: handover.Questions,
 	}, nil
 }
 
@@ -121,11 +124,15 @@ func printTable(rows []row, withActions bool) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NAME\tPAUSED\tLAST RUN\tOUTCOME\tWORKER\tWAITING\tDETAIL")
 	for _, r := range rows {
+		waiting := len(r.Waiting) + len(r.Questions)
 		// The first 15 characters of an iteration's id are its start time.
 		fmt.Fprintf(table, "%s\t%v\t%.15s\t%s %s\t%s\t%d\t%.120q\n",
-			r.Name, r.Paused, r.Last.ID, r.Last.Outcome, r.Last.Reason, r.Worker, len(r.Waiting), r.Last.Detail)
+			r.Name, r.Paused, r.Last.ID, r.Last.Outcome, r.Last.Reason, r.Worker, waiting, r.Last.Detail)
 		if !withActions {
 			continue
+		}
+		for _, question := range r.Questions {
+			fmt.Fprintf(table, "\nquestion %s is open: %q %q\n", question.ID, question.Text, question.Choices)
 		}
 		for _, action := range r.Waiting {
 			fmt.Fprintf(table, "\n%s %s is %s: %#q\n", action.Kind, action.ID, action.State, action.Args)

@@ -17,7 +17,9 @@ import (
 
 const usage = `Usage:
   fleet add [-every 15m] NAME GIT_URL
-  fleet list [-json] [NAME]        with a name, also its waiting actions in full
+  fleet list [-json] [NAME]        with a name, also its questions and waiting actions in full
+  fleet answer NAME QUESTION_ID TEXT
+  fleet tell NAME TEXT
   fleet approve|reject NAME ACTION_ID
   fleet pause|resume|remove NAME
   fleet lift NAME                  let an agent go on that is held for a person
@@ -50,6 +52,8 @@ var commands = map[string]command{
 	"list":    {minArgs: 0, maxArgs: 1, run: fleet.list},
 	"approve": {minArgs: 2, maxArgs: 2, run: fleet.approve},
 	"reject":  {minArgs: 2, maxArgs: 2, run: fleet.reject},
+	"answer":  {minArgs: 3, maxArgs: 3, run: fleet.answer},
+	"tell":    {minArgs: 2, maxArgs: 2, run: fleet.tell},
 	"lift":    {minArgs: 1, maxArgs: 1, run: fleet.lift},
 	"pause":   {minArgs: 1, maxArgs: 1, run: fleet.pause},
 	"resume":  {minArgs: 1, maxArgs: 1, run: fleet.resume},

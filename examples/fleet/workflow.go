@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/hooks/inbox"
 	"github.com/boucle-go/boucle/hooks/outbox"
 )
 
@@ -38,7 +39,7 @@ type Agent struct {
 // it as JSON in its history, so it holds no credential, and renaming a field
 // loses that field's value.
 type Handover struct {
-	// State has the quota waits, the day's spend, the failure count and the outbox's ledger.
+	// State has the quota waits, the day's spend, the failure count, the inbox and the outbox's ledger.
 	State map[string]json.RawMessage
 	// Last is the last iteration.
 	Last boucle.Record
@@ -48,6 +49,8 @@ type Handover struct {
 	Lost bool
 	// Waiting holds the actions that need a person.
 	Waiting []outbox.Action
+	// Questions holds the agent's open questions.
+	Questions []inbox.Question
 }
 
 // Tick is the workflow that a schedule starts. It runs one iteration. It does

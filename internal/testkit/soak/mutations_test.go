@@ -170,8 +170,8 @@ var mutations = []mutation{
 		removes: "An alert goes to every channel, and not only to the first that takes it.",
 		edits: []edit{{
 			file: "hooks/alert/alert.go",
-			old:  `delivered = true`,
-			new:  `return true, errors.Join(errs...)`,
+			old:  `delivered = max(delivered, taken)`,
+			new:  `if taken > 0 { return taken, nil }`,
 		}},
 	},
 	{
