@@ -38,6 +38,8 @@ type Iteration struct {
 	Logger *slog.Logger `json:"-"`
 	// Wording says how messages are to name settings and commands.
 	Wording Wording `json:"-"`
+	// MaxTokens is the budget of the whole prompt, or zero if that is not known.
+	MaxTokens int `json:"-"`
 	// OnStep, if not nil, is told what the iteration is doing: use [Iteration.ReportStep].
 	OnStep func(step string) `json:"-"`
 

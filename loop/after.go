@@ -109,8 +109,12 @@ func (r *run) commitTree(ctx context.Context, t *tree, plan commitPlan) (*boucle
 	if err := t.usable(); err != nil {
 		return nil, err
 	}
-	made, err := r.commit(ctx, t, status, work, plan)
+	later := r.writtenAfterDeath(t, work)
+	made, err := r.commit(ctx, t, status, without(work, later), plan)
 	if err != nil {
+		return nil, err
+	}
+	if err := r.commitLaterEdits(ctx, t, later); err != nil {
 		return nil, err
 	}
 
@@ -133,6 +137,21 @@ func (r *run) commitTree(ctx context.Context, t *tree, plan commitPlan) (*boucle
 	}
 	r.warnOfFlood(t, change.Paths)
 	return change, nil
+}
+
+// commitLaterEdits gives what was written after a run's death a commit of its own, so that
+// undoing that run does not take a person's files with it.
+func (r *run) commitLaterEdits(ctx context.Context, t *tree, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	status, err := t.repo.Status(ctx)
+	if err != nil {
+		return err
+	}
+	plan := commitPlan{subject: "Keep the edits made after an interrupted iteration", record: boucle.Record{ID: r.it.ID}}
+	_, err = r.commit(ctx, t, status, paths, plan)
+	return err
 }
 
 // findWork returns the agent's uncommitted work in t. Until it is committed, it

@@ -108,8 +108,8 @@ func (r *run) maySendAfterSkip() bool {
 }
 
 // Run starts an iteration every interval, or as soon as the last has ended if
-// that took longer. Failed iterations are logged and do not stop it. It
-// returns when ctx ends.
+// that took longer. After a stop it waits a whole interval, which leaves time for an
+// undo. Failed iterations are logged and do not stop it. It returns when ctx ends.
 func (l *Loop) Run(ctx context.Context, interval time.Duration) error {
 	if interval <= 0 {
 		return errors.New("loop: the interval must be positive")
@@ -119,6 +119,9 @@ func (l *Loop) Run(ctx context.Context, interval time.Duration) error {
 		it, err := l.RunOnce(ctx)
 		if it == nil { // an iteration logs its own error
 			l.cfg.Logger.Warn("no iteration", "error", err)
+		}
+		if it != nil && it.Reason == boucle.ReasonStopped {
+			next = time.After(time.Until(l.cfg.Hours.NextStart(time.Now(), interval)))
 		}
 		select {
 		case <-next:

@@ -36,14 +36,28 @@ func (r *run) sortChanges(t *tree, changed []string) (work, mixed []string) {
 // mayBeOthers reports whether a path that was not uncommitted before the call
 // may still be a person's.
 func (r *run) mayBeOthers(t *tree, path string) bool {
-	if checkout.IsWithinAny(path, t.before.NotAgents) {
-		return true
-	}
+	return checkout.IsWithinAny(path, t.before.NotAgents) || r.changedAfterDeath(filepath.Join(t.Dir, path))
+}
+
+// changedAfterDeath reports whether the call's run was killed, and a file has changed since.
+func (r *run) changedAfterDeath(file string) bool {
 	if r.call.lastAlive.IsZero() {
 		return false
 	}
 	death := r.call.lastAlive.Add(2 * heartbeat)
-	return checkout.ChangedAt(filepath.Join(t.Dir, path)).After(death)
+	return checkout.ChangedAt(file).After(death)
+}
+
+// writtenAfterDeath returns those of paths that exist, and have changed since the call's run was killed.
+func (r *run) writtenAfterDeath(t *tree, paths []string) []string {
+	var later []string
+	for _, path := range paths {
+		file := filepath.Join(t.Dir, path)
+		if r.changedAfterDeath(file) && checkout.Look(file).Exists() {
+			later = append(later, path)
+		}
+	}
+	return later
 }
 
 // contentsOfOthers returns the hashes of n.Others.

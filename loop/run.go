@@ -111,6 +111,7 @@ func (l *Loop) newIteration(rec boucle.Record) *boucle.Iteration {
 		State:     l.state,
 		Memory:    l.cfg.Memory,
 		Wording:   l.cfg.Wording,
+		MaxTokens: l.cfg.MaxTokens,
 	}
 	it.Logger = secret.Logger(l.cfg.Logger, it.Secrets)
 	return it

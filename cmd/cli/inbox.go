@@ -9,6 +9,7 @@ import (
 
 	"github.com/boucle-go/boucle/hooks/inbox"
 	"github.com/boucle-go/boucle/internal/humantime"
+	"github.com/boucle-go/boucle/internal/text"
 )
 
 func (v *invocation) inboxCommand() *cobra.Command {
@@ -39,7 +40,11 @@ func printItems(items []inbox.Item, isComplete bool) {
 
 // printItem sets off the text, so that a model cannot pass a line of it for a command.
 func printItem(item inbox.Item) {
+	const maxPath = 200
 	heading := string(item.Kind) + " " + item.ID
+	if item.File != "" {
+		heading += ", from " + text.Line(item.File, maxPath)
+	}
 	if !item.Since.IsZero() {
 		heading += ", since " + humantime.Relative(item.Since)
 	}

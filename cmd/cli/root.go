@@ -120,7 +120,9 @@ func (v *invocation) olderCommand(name, advice string) *cobra.Command {
 // explainFlagError helps with text that was taken for a flag, such as "- a list item".
 func explainFlagError(_ *cobra.Command, err error) error {
 	message := err.Error()
-	if strings.HasPrefix(message, "unknown shorthand") || strings.HasPrefix(message, "bad flag") {
+	flag, isUnknown := strings.CutPrefix(message, "unknown flag: ")
+	isSentence := isUnknown && strings.Contains(flag, " ")
+	if isSentence || strings.HasPrefix(message, "unknown shorthand") || strings.HasPrefix(message, "bad flag") {
 		return fmt.Errorf(`%s; put "--" before text that starts with "-"`, text.Line(message, 100))
 	}
 	return err

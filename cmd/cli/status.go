@@ -10,6 +10,7 @@ import (
 
 	"github.com/boucle-go/boucle/internal/history"
 	"github.com/boucle-go/boucle/internal/humantime"
+	"github.com/boucle-go/boucle/internal/text"
 	"github.com/boucle-go/boucle/loop/agent"
 )
 
@@ -36,8 +37,8 @@ func (v *invocation) printStatus(s agent.Status) {
 	if s.Inbox > 0 {
 		t.addField("Inbox", "%d waiting for you: see %s", s.Inbox, v.withOwnName(`"boucle inbox"`))
 	}
-	if s.Messages > 0 {
-		t.addField("Your messages", "%d waiting for the agent", s.Messages)
+	for _, message := range s.Messages {
+		t.addField("Your message", "%s waits for the agent: %s", message.ID, text.Line(message.Text, maxEchoed))
 	}
 	if last := s.Last; last != nil {
 		t.addField("Last run", "%s, %s: %s",

@@ -9,9 +9,13 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/hooks/inbox"
+	"github.com/boucle-go/boucle/internal/text"
 )
 
 const nowHelp = "start a run, or queue one behind the run in progress"
+
+// maxEchoed is how much of a person's message a command repeats, in bytes.
+const maxEchoed = 60
 
 func (v *invocation) askCommand() *cobra.Command {
 	var choices []string
@@ -25,6 +29,9 @@ func (v *invocation) askCommand() *cobra.Command {
 			words, err := v.wordsOf(args[0])
 			if err != nil {
 				return err
+			}
+			if len(args) > 1 && !strings.ContainsAny(words, " ?") {
+				return Usagef("the question is only %q, and the other words would be choices: put it in quotes", words)
 			}
 			question, err := v.agent.Ask(v.ctx, words, append(choices, args[1:]...)...)
 			if err != nil {
@@ -54,7 +61,8 @@ func (v *invocation) answerCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return v.finishMessage(message, "Answered "+message.Question+".", now)
+			stored := fmt.Sprintf("Answered %s with %q.", message.Question, text.Line(message.Text, maxEchoed))
+			return v.finishMessage(message, stored, now)
 		},
 	})
 	cmd.Flags().BoolVar(&now, "now", false, nowHelp)
@@ -62,14 +70,22 @@ func (v *invocation) answerCommand() *cobra.Command {
 }
 
 func (v *invocation) tellCommand() *cobra.Command {
-	var now bool
+	var now, withdraw bool
 	cmd := v.newCommand(command{
-		use:      "tell TEXT",
-		short:    "Give the agent a one-off instruction",
-		examples: []string{`boucle tell "Leave the parser alone this week."`, `boucle tell --now "Fix the build first."`},
-		args:     cobra.ExactArgs(1),
-		open:     v.open,
+		use:   "tell TEXT",
+		short: "Give the agent a one-off instruction",
+		examples: []string{
+			`boucle tell "Leave the parser alone this week."`,
+			`boucle tell --now "Fix the build first."`,
+			`boucle tell -- "--force is banned."`,
+			"boucle tell --withdraw m4h6t2c",
+		},
+		args: cobra.ExactArgs(1),
+		open: v.open,
 		run: func(args []string) error {
+			if withdraw {
+				return v.withdrawMessage(args[0])
+			}
 			words, err := v.wordsOf(args[0])
 			if err != nil {
 				return err
@@ -78,11 +94,21 @@ func (v *invocation) tellCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return v.finishMessage(message, "Told the agent.", now)
+			return v.finishMessage(message, "Told the agent ("+message.ID+").", now)
 		},
 	})
 	cmd.Flags().BoolVar(&now, "now", false, nowHelp)
+	cmd.Flags().BoolVar(&withdraw, "withdraw", false, "take back the waiting message whose id is given in place of TEXT")
+	cmd.MarkFlagsMutuallyExclusive("now", "withdraw")
 	return cmd
+}
+
+func (v *invocation) withdrawMessage(ref string) error {
+	message, err := v.agent.Withdraw(v.ctx, ref)
+	if err != nil {
+		return err
+	}
+	return v.say(message, "Took back %q.", text.Line(message.Text, maxEchoed))
 }
 
 // wordsOf is [invocation.textOf] for text that may not be blank.

@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -73,7 +75,8 @@ func (v *invocation) undoCommand() *cobra.Command {
 			return errors.Join(err, v.show(result, func() { printUndone(result) }))
 		},
 	})
-	cmd.Flags().StringArrayVar(&keep, "keep", nil, "a file, folder or `pattern` to leave as it is; may be repeated")
+	cmd.Flags().StringArrayVar(&keep, "keep", nil,
+		"a file, folder or `pattern` to leave as it is, from the top of its work tree; may be repeated")
 	return cmd
 }
 
@@ -83,6 +86,9 @@ func printUndone(result agent.UndoResult) {
 	t.addField("Iteration", "%s", result.Iteration)
 	for _, revert := range result.Reverts {
 		t.addField("Reverted", "%s, by commit %.7s: %s", revert.Tree, revert.Commit, strings.Join(revert.Paths, ", "))
+	}
+	for _, tree := range slices.Sorted(maps.Keys(result.Kept)) {
+		t.addField("Kept", "%s: %s", tree, strings.Join(result.Kept[tree], ", "))
 	}
 	for _, action := range result.Withdrawn {
 		t.addField("Withdrawn", "%s %s: %s", action.Kind, action.ID, text.Line(string(action.Args), maxWhat))

@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/boucle-go/boucle"
@@ -179,7 +180,7 @@ func sendTo(ctx context.Context, channel Channel, messages []Message) (int, erro
 }
 
 func bounded(m Message) Message {
-	m.Body = text.Head(m.Body, maxBodyBytes)
+	m.Body = text.Head(strings.ReplaceAll(m.Body, "\r\n", "\n"), maxBodyBytes)
 	return m
 }
 

@@ -60,6 +60,8 @@ type Update struct {
 	Text string
 	// ReplyTo is the id of the message that they replied to, or "".
 	ReplyTo string
+	// Quoted is the text of that message if the agent has posted it, and otherwise empty.
+	Quoted string
 }
 
 // A Command is something that an operator can have done by typing a slash and its name.

@@ -16,6 +16,7 @@ import (
 	"sync"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/parts"
 )
 
@@ -58,6 +59,7 @@ func (*Inbox) Name() string { return partName }
 func (b *Inbox) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {
 	if stage == boucle.StagePostContext {
 		b.offerTool(it)
+		report(it, exposeImitations(it))
 	}
 	if it.DryRun {
 		return nil
@@ -69,6 +71,7 @@ func (b *Inbox) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Itera
 	case boucle.StagePostLLM:
 		report(it, update(it.State, func(l *ledger) error {
 			l.markRead(it)
+			l.reportUnread(it)
 			return nil
 		}))
 	case boucle.StageDone:
@@ -100,6 +103,9 @@ func finish(it *boucle.Iteration) error {
 	return update(it.State, func(l *ledger) error {
 		l.markRead(it) // a hook that failed may have kept this one from the earlier stage
 		l.dropRead(rec)
+		if rec.Reason == boucle.ReasonStopped {
+			l.takeQueuedRun() // it would push the work before the person could undo that
+		}
 		// Without a model call, the folder may be on a person's branch, whose notes are no news.
 		if rec.Model != "" && l.Notes != nil {
 			l.takeNotes(it, readNotes(it))
@@ -125,5 +131,18 @@ func report(it *boucle.Iteration, err error) {
 
 // SelfCheck implements [boucle.Checker]. It passes the call on to the chat.
 func (b *Inbox) SelfCheck(ctx context.Context, scope boucle.Scope, it *boucle.Iteration) []boucle.Finding {
-	return parts.Check(ctx, b.Chat, scope, it)
+	if b.Chat == nil || scope != boucle.ScopeLogins || it.State == nil {
+		return parts.Check(ctx, b.Chat, scope, it)
+	}
+	// The check may read the chat, which a listener would take for a second program's doing.
+	area := parts.Name(b.Chat, "chat")
+	findings := []boucle.Finding{boucle.Checked(area, nil, "not checked, since the agent is listening to it")}
+	err := alone(ctx, it, layout.ChatReceiveLock, func() error {
+		findings = parts.Check(ctx, b.Chat, scope, it)
+		return nil
+	})
+	if err != nil {
+		return []boucle.Finding{boucle.Checked(area, err, "")}
+	}
+	return findings
 }

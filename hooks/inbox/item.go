@@ -18,6 +18,8 @@ type Item struct {
 	Kind Kind `json:"kind"`
 	// Text says what waits. A model may have written some of it.
 	Text string `json:"text"`
+	// File is the note that it came from, relative to the agent folder, if it did.
+	File string `json:"file,omitempty"`
 	// Choices are the answers that a question offers.
 	Choices []string `json:"choices,omitempty"`
 	// Since is when it began to wait, if that is known.
@@ -60,6 +62,7 @@ func (b *Inbox) Waiting(_ context.Context, it *boucle.Iteration) ([]Item, error)
 			ID:      question.ID,
 			Kind:    KindQuestion,
 			Text:    question.Text,
+			File:    question.File,
 			Choices: question.Choices,
 			Since:   question.Asked,
 			Settle:  []string{question.answerCommand(it.Wording)},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/boucle-go/boucle"
@@ -75,19 +76,36 @@ func (b *Inbox) TellAbout(it *boucle.Iteration, words, about string) (Message, e
 	return message, err
 }
 
-// Answer settles the open question whose id is ref, or starts or ends with it. Only a
-// person's own words should lead here.
+// Answer settles the open question whose id is ref, or starts or ends with it. The number of
+// a choice stands for that choice. Only a person's own words should lead here.
 func (b *Inbox) Answer(it *boucle.Iteration, ref, words string) (Message, error) {
 	var answer Message
 	err := update(it.State, func(l *ledger) error {
 		question, err := lookup.ByID(l.Questions, func(q Question) string { return q.ID }, ref, "open question")
 		if err != nil {
-			return fmt.Errorf("%w: see %s", err, it.Wording.Command("inbox", "inbox.Inbox.Questions"))
+			return fmt.Errorf("%w: see %s, or add to an earlier answer with %s", err,
+				it.Wording.Command("inbox", "inbox.Inbox.Questions"), it.Wording.Command("tell", "inbox.Inbox.Tell"))
 		}
 		answer, err = l.answer(it, question, words)
 		return err
 	})
 	return answer, err
+}
+
+// Withdraw takes back the waiting message whose id is ref, or starts or ends with it. An
+// iteration that is in progress may have read it already.
+func (b *Inbox) Withdraw(it *boucle.Iteration, ref string) (Message, error) {
+	var withdrawn savedMessage
+	err := update(it.State, func(l *ledger) error {
+		var err error
+		withdrawn, err = lookup.ByID(l.Messages, func(m savedMessage) string { return m.ID }, ref, "waiting message")
+		if err != nil {
+			return fmt.Errorf("%w: see %s", err, it.Wording.Command("status", "inbox.Inbox.Messages"))
+		}
+		l.Messages = slices.DeleteFunc(l.Messages, func(m savedMessage) bool { return m.ID == withdrawn.ID })
+		return nil
+	})
+	return withdrawn.Message, err
 }
 
 // Messages returns the answers and instructions that the model has yet to deal with, oldest first.
@@ -104,7 +122,7 @@ func (b *Inbox) Messages(it *boucle.Iteration) ([]Message, error) {
 }
 
 // QueueRun asks for a run as soon as the one in progress has ended, unless that one deals
-// with all the messages that wait now. Whoever runs the agent asks [Inbox.TakeQueuedRun].
+// with all the messages that wait now, or is stopped. Whoever runs the agent asks [Inbox.TakeQueuedRun].
 func (b *Inbox) QueueRun(it *boucle.Iteration) error {
 	return update(it.State, func(l *ledger) error {
 		for i := range l.Messages {
@@ -118,21 +136,25 @@ func (b *Inbox) QueueRun(it *boucle.Iteration) error {
 func (b *Inbox) TakeQueuedRun(it *boucle.Iteration) (bool, error) {
 	isQueued := false
 	err := update(it.State, func(l *ledger) error {
-		for i, message := range l.Messages {
-			isQueued = isQueued || message.WantsRun
-			l.Messages[i].WantsRun = false
-		}
+		isQueued = l.takeQueuedRun()
 		return nil
 	})
 	return isQueued && err == nil, err
 }
 
-func (l *ledger) answer(it *boucle.Iteration, question Question, words string) (Message, error) {
-	about := question.describe()
-	if question.File != "" {
-		about = "From your note " + question.File + ":\n" + about
+func (l *ledger) takeQueuedRun() bool {
+	isQueued := false
+	for i, message := range l.Messages {
+		isQueued = isQueued || message.WantsRun
+		l.Messages[i].WantsRun = false
 	}
-	answer, err := l.addMessage(it, Message{Text: tidy(words), Question: question.ID, About: about})
+	return isQueued
+}
+
+func (l *ledger) answer(it *boucle.Iteration, question Question, words string) (Message, error) {
+	// The choices have no numbers here, since an answer may be a number too.
+	about := strings.Join(append([]string{question.withSource()}, question.Choices...), "\n- ")
+	answer, err := l.addMessage(it, Message{Text: question.meaningOf(tidy(words)), Question: question.ID, About: about})
 	if err != nil {
 		return Message{}, err
 	}
@@ -149,9 +171,7 @@ func (l *ledger) addMessage(it *boucle.Iteration, message Message) (Message, err
 		return Message{}, fmt.Errorf("%d messages wait for the agent, which is the limit: let it run first",
 			maxWaitingMessages)
 	}
-	message.ID = newID("m", func(id string) bool {
-		return slices.ContainsFunc(l.Messages, func(old savedMessage) bool { return old.ID == id })
-	})
+	message.ID = newID("m", func(id string) bool { return l.indexOfMessage(id) >= 0 })
 	message.About = text.Head(message.About, maxMessageKiB<<10)
 	message.Given = time.Now().UTC()
 	l.Messages = append(l.Messages, savedMessage{Message: message})
@@ -174,34 +194,34 @@ func checkWords(it *boucle.Iteration, words string) error {
 // markRead notes which messages were in a prompt that the model has answered. The
 // iteration of a killed run has no prompt, so its marks stay as they were saved.
 func (l *ledger) markRead(it *boucle.Iteration) {
-	rec := it.Snapshot()
-	if it.Prompt == "" || rec.Model == "" || it.ModelErr != nil {
+	if !modelHasAnswered(it) {
 		return
 	}
 	for i, message := range l.Messages {
-		j := slices.IndexFunc(rec.Sizes, func(size boucle.SectionSize) bool { return size.Title == message.title() })
-		if j < 0 {
-			continue // it came after the prompt was made, or there was no room for it
-		}
-		isFirst := i == 0
-		switch {
-		case rec.Sizes[j].CutTokens == 0:
-			l.Messages[i].ReadBy = rec.ID
-		case isFirst && !fitsAlone(rec, rec.Sizes[j]):
-			// It would be cut in every prompt, and crowd out all else.
-			l.Messages[i].ReadBy = rec.ID
-			it.AddProblem(message.cutProblem(it))
+		if strings.Contains(it.Prompt, message.endMark()) {
+			l.Messages[i].ReadBy = it.ID
 		}
 	}
 }
 
-// fitsAlone reports whether a section that was cut would fit a prompt with no other in it.
-func fitsAlone(rec boucle.Record, cut boucle.SectionSize) bool {
-	room := 0
-	for _, size := range rec.Sizes {
-		room += size.Tokens
+func modelHasAnswered(it *boucle.Iteration) bool {
+	return it.Snapshot().Model != "" && it.ModelErr == nil
+}
+
+// reportUnread tells a person of each message that was gathered, and then went missing from the prompt.
+func (l *ledger) reportUnread(it *boucle.Iteration) {
+	for _, message := range l.Messages {
+		isItsSection := func(s boucle.Section) bool { return strings.Contains(s.Text, message.endMark()) }
+		if modelHasAnswered(it) && message.ReadBy != it.ID && slices.ContainsFunc(it.Sections, isItsSection) {
+			withdraw := it.Wording.Command("tell --withdraw "+message.ID, "inbox.Inbox.Withdraw")
+			it.AddProblem(message.problem("still waits, since the prompt lost it when a hook changed or " +
+				"lengthened that: fix the hook, or take the message back with " + withdraw))
+		}
 	}
-	return cut.Tokens+cut.CutTokens <= room
+}
+
+func (l *ledger) indexOfMessage(id string) int {
+	return slices.IndexFunc(l.Messages, func(m savedMessage) bool { return m.ID == id })
 }
 
 // dropRead drops the messages that an iteration has read, unless it was interrupted.

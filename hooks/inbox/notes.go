@@ -9,15 +9,21 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/notefile"
 	"github.com/boucle-go/boucle/internal/secret"
+	"github.com/boucle-go/boucle/internal/storedtime"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
 // notesDir is where a model may leave a question as a note, in the agent folder.
 const notesDir = "actions"
+
+// replaceAfter is how old an open question has to be for a change in its note to replace it.
+// A model may rewrite a note in every iteration, and each new question is an alert.
+const replaceAfter = time.Hour
 
 // readNotes returns the text of each note that is not blank, by its path.
 func readNotes(it *boucle.Iteration) map[string]string {
@@ -39,15 +45,16 @@ func (l *ledger) knowNotes(notes map[string]string) {
 	}
 }
 
-// takeNotes makes a question of each note that is new or has changed. If its question is
-// still open, that takes the new text. A note that is gone takes its question with it.
+// takeNotes makes a question of each note that is new or has changed, in place of the one
+// that it had. A note that is gone takes its question with it.
 func (l *ledger) takeNotes(it *boucle.Iteration, notes map[string]string) {
 	isGone := func(path string) bool { return path != "" && notes[path] == "" }
 	l.Questions = slices.DeleteFunc(l.Questions, func(q Question) bool { return isGone(q.File) })
 	maps.DeleteFunc(l.Notes, func(path, _ string) bool { return isGone(path) })
 
 	for _, path := range slices.Sorted(maps.Keys(notes)) {
-		if l.Notes[path] == hashOf(notes[path]) {
+		isRecent := func(q Question) bool { return q.File == path && storedtime.Age(q.Asked) < replaceAfter }
+		if l.Notes[path] == hashOf(notes[path]) || slices.ContainsFunc(l.Questions, isRecent) {
 			continue
 		}
 		if err := l.takeNote(it, path, notes[path]); err != nil {
@@ -59,17 +66,12 @@ func (l *ledger) takeNotes(it *boucle.Iteration, notes map[string]string) {
 }
 
 func (l *ledger) takeNote(it *boucle.Iteration, path, note string) error {
-	question := Question{Text: secret.Redact(note, it.Secrets()), File: path}
-	if start := text.Head(question.Text, maxQuestionSize); start != question.Text {
-		question.Text = start + "\n(The rest is in " + path + ".)"
-	}
-	if i := slices.IndexFunc(l.Questions, func(q Question) bool { return q.File == path }); i >= 0 {
-		l.Questions[i].Text = question.Text
-		return nil
-	}
+	question := Question{Text: text.Plain(secret.Redact(note, it.Secrets())), File: path}
+	question.Text = text.Head(question.Text, maxQuestionSize)
 	if slices.ContainsFunc(l.Questions, question.saysTheSame) {
-		return nil // the model has used the tool as well
+		return nil // the model has used the tool as well, or the change is past the cut
 	}
+	l.Questions = slices.DeleteFunc(l.Questions, func(q Question) bool { return q.File == path })
 	_, err := l.addQuestion(it, question)
 	return err
 }

@@ -20,6 +20,8 @@ import (
 const (
 	// remindAfter is when a question is posted again.
 	remindAfter = 24 * time.Hour
+	// longestSend is how long the outbox may take to send an action, which looks uncertain meanwhile.
+	longestSend = 5 * time.Minute
 	// maxPostsAtOnce keeps a flood of approvals within a chat's limits. The rest follow later.
 	maxPostsAtOnce = 15
 	// maxShownArgsBytes is the size of the largest action that is shown, and so can be approved.
@@ -140,7 +142,10 @@ func (b *Inbox) waitingActions(it *boucle.Iteration) ([]outbox.Action, error) {
 		return nil, nil
 	}
 	actions, err := b.Approvals.List(it)
-	return slices.DeleteFunc(actions, func(a outbox.Action) bool { return !a.State.WaitsForPerson() }), err
+	return slices.DeleteFunc(actions, func(a outbox.Action) bool {
+		mayBeOnItsWay := a.State == outbox.Uncertain && storedtime.Age(a.Attempted) < longestSend
+		return !a.State.WaitsForPerson() || mayBeOnItsWay
+	}), err
 }
 
 func subjectsOf(it *boucle.Iteration, questions []Question, actions []outbox.Action) []subject {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -33,7 +34,8 @@ type Question struct {
 
 	// ID is short, and starts with "q".
 	ID string `json:"id"`
-	// Text is the question, in the model's words.
+	// Text is the question, in the model's words. It never changes, so an answer is to
+	// the words that the person has seen.
 	Text string `json:"text"`
 	// Choices are answers that it suggests. A person may give any other.
 	Choices []string `json:"choices,omitempty"`
@@ -48,7 +50,7 @@ type Question struct {
 // Ask adds a question, and returns at once. If the same one is open, it returns that.
 // There may be 10 open questions, each of 2,000 characters and with 8 choices.
 func (b *Inbox) Ask(it *boucle.Iteration, question string, choices ...string) (Question, error) {
-	asked := Question{Text: tidy(question), Choices: tidyChoices(choices)}
+	asked := Question{Text: text.Plain(tidy(question)), Choices: tidyChoices(choices)}
 	if err := asked.check(it); err != nil {
 		return Question{}, err
 	}
@@ -141,11 +143,28 @@ func (q Question) saysTheSame(other Question) bool {
 // describe returns the question with its choices, which are numbered so that a person
 // may answer with a number.
 func (q Question) describe() string {
-	lines := []string{q.Text}
+	lines := []string{q.withSource()}
 	for i, choice := range q.Choices {
 		lines = append(lines, fmt.Sprintf("%d. %s", i+1, choice))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// withSource returns the text, and names the note that it came from.
+func (q Question) withSource() string {
+	if q.File == "" {
+		return q.Text
+	}
+	return q.Text + "\n(From " + q.File + ".)"
+}
+
+// meaningOf returns the choice that an answer gives the number of, unless the answer is a choice itself.
+func (q Question) meaningOf(answer string) string {
+	number, err := strconv.Atoi(answer)
+	if err != nil || number < 1 || number > len(q.Choices) || slices.Contains(q.Choices, answer) {
+		return answer
+	}
+	return q.Choices[number-1]
 }
 
 func (q Question) answerCommand(wording boucle.Wording) string {

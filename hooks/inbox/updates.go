@@ -12,6 +12,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/hooks/outbox"
 	"github.com/boucle-go/boucle/internal/panics"
+	"github.com/boucle-go/boucle/internal/secret"
 )
 
 // maxHandled is how many updates' ids are kept, to know one that comes again.
@@ -20,6 +21,9 @@ const maxHandled = 200
 // commandForm finds the name and the arguments in a text such as "/pause 2h". A path
 // such as "/etc/hosts" is no command.
 var commandForm = regexp.MustCompile(`(?s)^/(\w+)(?:\s+(.*))?$`)
+
+// buttonCommand finds the command of a button, with its token.
+var buttonCommand = regexp.MustCompile(`/(` + approveCommand + `|` + rejectCommand + `|` + chooseCommand + `)_\w+`)
 
 // errNoLongerWaits is the reply to a button whose subject has been settled, or has changed.
 var errNoLongerWaits = errors.New("that no longer waits, or has changed since it was shown")
@@ -185,7 +189,9 @@ func (b *Inbox) takeWords(it *boucle.Iteration, l *ledger, u Update) (string, er
 		return "", fmt.Errorf("there is no command /%s.\n\n%s", name, b.help())
 	}
 
-	if _, err := l.addMessage(it, Message{Text: u.Text}); err != nil {
+	// A model that knew a button's command could put it under other words.
+	about := buttonCommand.ReplaceAllString(secret.Redact(tidy(u.Quoted), it.Secrets()), "/$1")
+	if _, err := l.addMessage(it, Message{Text: u.Text, About: about}); err != nil {
 		return "", err
 	}
 	if slices.ContainsFunc(l.Posts, func(p posted) bool { return p.Version != "" && isRepliedTo(p) }) {

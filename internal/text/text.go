@@ -43,14 +43,17 @@ func Line(s string, n int) string {
 	return Head(line, n)
 }
 
-// Plain replaces the characters with which s could command a terminal or
-// reorder what it shows. Tabs and line feeds stay.
+// invisiblePlane is Unicode's plane of tags and selectors, in which a text can hide another.
+const invisiblePlane = 14
+
+// Plain replaces the characters with which s could command a terminal, reorder
+// what it shows, or hide words from a person. Tabs and line feeds stay.
 func Plain(s string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '\n' || r == '\t' {
 			return r
 		}
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r>>16 == invisiblePlane {
 			return unicode.ReplacementChar
 		}
 		return r

@@ -117,6 +117,9 @@ func Run(ctx context.Context, dir string, opts *RunOptions) error {
 		} else {
 			it, err := a.runOnce(ctx, interval)
 			opts.report(a, it, err)
+			if it != nil && it.Reason == boucle.ReasonStopped { // the person needs time for an undo
+				next = a.Config.Hours.NextStart(time.Now(), interval)
+			}
 		}
 		if !a.TakeQueuedRun(ctx) {
 			a.waitUntil(ctx, next)

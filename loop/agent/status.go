@@ -10,6 +10,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/hooks"
 	"github.com/boucle-go/boucle/hooks/alert"
+	"github.com/boucle-go/boucle/hooks/inbox"
 	"github.com/boucle-go/boucle/internal/parts"
 	"github.com/boucle-go/boucle/internal/secret"
 	"github.com/boucle-go/boucle/loop"
@@ -45,8 +46,8 @@ type Status struct {
 	Unpushed map[string]int `json:"unpushed"`
 	// Inbox counts the things that wait for a person: see [Agent.Waiting].
 	Inbox int `json:"inbox"`
-	// Messages counts the answers and instructions that the model has yet to deal with.
-	Messages int `json:"messages"`
+	// Messages are the answers and instructions that the model has yet to deal with.
+	Messages []inbox.Message `json:"messages,omitempty"`
 	// PromptTokens is the size of the last prompt, and MaxTokens its budget.
 	PromptTokens int `json:"prompt_tokens"`
 	MaxTokens    int `json:"max_tokens"`
@@ -178,8 +179,7 @@ func (a *Agent) addInbox(ctx context.Context, s *Status, it *boucle.Iteration) {
 	s.warnOf(err)
 	s.Inbox = len(items)
 	if a.Inbox != nil {
-		messages, _ := a.Inbox.Messages(it) // Waiting has met the same error
-		s.Messages = len(messages)
+		s.Messages, _ = a.Inbox.Messages(it) // Waiting has met the same error
 	}
 }
 

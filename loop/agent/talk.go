@@ -44,3 +44,14 @@ func (a *Agent) Tell(ctx context.Context, words string) (inbox.Message, error) {
 	_, it := a.standIn(ctx)
 	return a.Inbox.Tell(it, words)
 }
+
+// Withdraw takes back an answer or an instruction that still waits for the model, as
+// [inbox.Inbox.Withdraw] does. It is a person's decision.
+func (a *Agent) Withdraw(ctx context.Context, ref string) (inbox.Message, error) {
+	if err := a.RequirePerson(ctx); err != nil {
+		return inbox.Message{}, err
+	}
+	a.claimState()
+	_, it := a.standIn(ctx)
+	return a.Inbox.Withdraw(it, ref)
+}

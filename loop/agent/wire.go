@@ -87,9 +87,10 @@ func (w *wiring) hooksInOrder(commits *contextsrc.Commits) []boucle.Hook {
 }
 
 // sourcesInOrder lists the sources. What changes least comes first, so that a
-// provider can cache the start of the prompt.
+// provider can cache the start of the prompt. The inbox is usually empty, and comes
+// early since a prompt that a hook has made too long loses its end.
 func (w *wiring) sourcesInOrder(commits *contextsrc.Commits) []boucle.ContextSource {
-	list := []boucle.ContextSource{contextsrc.Goals{}, w.StateFile}
+	list := []boucle.ContextSource{contextsrc.Goals{}, w.Inbox, w.StateFile}
 	if w.toml.Memory.RecallTokens > 0 {
 		list = append(list, w.screened(w.recall()))
 	}
@@ -97,7 +98,7 @@ func (w *wiring) sourcesInOrder(commits *contextsrc.Commits) []boucle.ContextSou
 	if w.Linear != nil {
 		list = append(list, w.screened(w.Linear))
 	}
-	return append(list, w.screened(commits), w.Inbox, contextsrc.System{Memory: w.StateFile})
+	return append(list, w.screened(commits), contextsrc.System{Memory: w.StateFile})
 }
 
 // screeningAllowance is the time that a source gets, beyond a script's, for its

@@ -42,7 +42,7 @@ func (s *session) verify(ctx context.Context, commit string) error {
 			return &boucle.Failure{
 				Reason: boucle.ReasonVerify,
 				Err: fmt.Errorf("the check %q failed (%w). The work stays committed here until it passes. "+
-					"The end of its output:\n%s", line, err, output),
+					"The end of its output:\n%s", line, err, cmp.Or(output.String(), "(it printed nothing)")),
 			}
 		}
 	}

@@ -54,6 +54,7 @@ type press struct {
 type user struct {
 	ID        int64  `json:"id"`
 	FirstName string `json:"first_name"`
+	Username  string `json:"username"`
 }
 
 type chat struct {
@@ -156,7 +157,12 @@ func (b Bot) passMessage(ctx context.Context, u update, handle func(inbox.Update
 	}
 	passed := inbox.Update{ID: fmt.Sprintf("%d/%d", u.ID, m.ID)}
 	if m.ReplyTo != nil {
+		quoted, err := b.ownText(ctx, m.ReplyTo)
+		if err != nil {
+			return err
+		}
 		passed.ReplyTo = b.messageID(m.ReplyTo.ID)
+		passed.Quoted = quoted
 	}
 	if m.ForwardOrigin != nil || m.ForwardDate != 0 || m.ViaBot != nil {
 		return handle(passed)
@@ -167,6 +173,15 @@ func (b Bot) passMessage(ctx context.Context, u update, handle func(inbox.Update
 	}
 	passed.Text = words
 	return handle(passed)
+}
+
+// ownText returns the text of a message if this bot has sent it, and otherwise "".
+func (b Bot) ownText(ctx context.Context, m *message) (string, error) {
+	name, err := b.username(ctx)
+	if err != nil || m.From.Username != name {
+		return "", err
+	}
+	return m.Text, nil
 }
 
 func (m *message) hasAttachment() bool {

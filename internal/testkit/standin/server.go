@@ -39,6 +39,8 @@ type Server struct {
 	clock       *Clock // nil in real time
 	handle      handler
 	rateLimited handler
+	// linger, if set, may keep a request waiting before it is handled. It runs without the lock.
+	linger func(r *http.Request, body []byte)
 
 	mu          sync.Mutex
 	chooseFault func(*http.Request, []byte) Fault
@@ -93,6 +95,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	r.ContentLength = int64(len(body))
 	r.TransferEncoding = nil
 
+	if s.linger != nil {
+		s.linger(r, body)
+	}
 	reply := httptest.NewRecorder()
 	fault := s.dispatch(reply, r, body)
 	if fault == Lost {
