@@ -346,3 +346,26 @@ func TestATickThatIsCancelledBeforeAnyWorkerHasIt(t *testing.T) {
 	testenv.Contains(t, testenv.Read(t, c.dir, "alerts"), "failing (interrupted)", "canceled", "recovered")
 	testenv.Lacks(t, strings.ToLower(testenv.Read(t, c.dir, "a.log")), "panic")
 }
+
+func TestQuestionsAndMessagesFollowTheAgent(t *testing.T) {
+	c := newCluster(t)
+	const askOnce = "[ -e actions ] || { mkdir actions; echo 'Which lamp?' > actions/lamp.md; }\n"
+	c.add("scout", askOnce+"cat >> $SHARED/prompts; date +%N > work; echo done", "")
+
+	a := c.worker("a", 1)
+	asked := c.await("scout", "its question", func(r row) bool { return len(r.Questions) == 1 }).Questions[0]
+	c.drain(a)
+	testenv.Contains(t, c.fleet("list", "scout"), asked.ID, "Which lamp?")
+	c.fleet("answer", "scout", asked.ID, "The brass one.")
+	c.fleet("tell", "scout", "Mind the stairs.")
+
+	c.worker("b", 1)
+	testenv.Eventually(t, "an iteration after the one that was told", func() bool {
+		_, after, found := strings.Cut(testenv.Read(t, c.dir, "prompts"), "Mind the stairs.")
+		return found && strings.Count(after, "Which lamp?") >= 3 // the note is once in each prompt
+	})
+	prompts := testenv.Read(t, c.dir, "prompts")
+	testenv.Equal(t, "times answered", strings.Count(prompts, "The brass one."), 1)
+	testenv.Equal(t, "times told", strings.Count(prompts, "Mind the stairs."), 1)
+	testenv.Equal(t, "open questions", len(c.describe("scout").Questions), 0)
+}

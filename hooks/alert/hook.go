@@ -84,7 +84,9 @@ func (a Alerter) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 		reportErr = writeFailuresFile(it.Dir, current.Failures)
 	}
 
-	pingErr := a.ping(ctx, end.alarming)
+	// A streak that cannot be saved never grows, so it must not pass for a short one.
+	isFailing := end.alarming || saveErr != nil
+	pingErr := a.ping(ctx, isFailing)
 	return errors.Join(loadErr, alertErr, saveErr, reportErr, pingErr)
 }
 

@@ -1,13 +1,16 @@
 package alert_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"testing"
 	"time"
 
+	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/testkit/agenttest"
+	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
@@ -39,6 +42,18 @@ func TestStateThatCannotBeSavedAlertsOnce(t *testing.T) {
 	r.Alerted("recovered")
 	testenv.Absent(t, r.Dir, layout.StateAlertFile)
 	testenv.Lacks(t, r.Git("log", "--name-only"), layout.StateAlertFile)
+}
+
+func TestThePingFailsWhileFailuresCannotBeCounted(t *testing.T) {
+	t.Parallel()
+	checks := standin.NewInbox(t)
+	r := agenttest.New(t, "[alerts]\nping_credential = 'ping'"+agenttest.Secret(t, "ping", checks.URL+"/uuid"))
+	step := failingStep
+	step.Do = func(context.Context, boucle.Request) error {
+		return os.MkdirAll(filepath.Join(r.Open().Config.StateDir, layout.FailuresKey+".json", "in the way"), 0o700)
+	}
+	r.Run("failed model", step)
+	testenv.Equal(t, "the ping", checks.Take()[0].Path, "/uuid/fail")
 }
 
 func TestTheFirstReleasesFlagCountsOnce(t *testing.T) {

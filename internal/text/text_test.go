@@ -97,7 +97,7 @@ func TestLineIsOneShortPlainLine(t *testing.T) {
 }
 
 func TestPlain(t *testing.T) {
-	for _, control := range []string{"\x00", "\r", "\x1b", "\x7f", "\u009b", "\u202e", "\u2066"} {
+	for _, control := range []string{"\x00", "\r", "\x1b", "\x7f", "\u009b", "\u202e", "\u2066", "\U000e0041"} {
 		testenv.Equal(t, "Plain", text.Plain("a"+control+"b"), "a\ufffdb")
 	}
 	const harmless = "a\tb\né 漢 👩\u200d👧"

@@ -164,7 +164,7 @@ func (a *Agent) pushItems(ctx context.Context) ([]inbox.Item, error) {
 			Kind:   inbox.KindPush,
 			Text:   text.Head(result.Error, maxItemBytes),
 			Show:   a.commandLine("log " + record.ID),
-			Settle: []string{a.commandLine(remedyFor(result.Error) + " " + text.ShellWord(name))},
+			Settle: []string{a.remedyFor(name, result.Error)},
 		})
 	}
 	return items, nil
@@ -208,12 +208,13 @@ func hasNothingToPush(ctx context.Context, pusher boucle.Pusher) bool {
 	return err == nil && count == 0
 }
 
-// remedyFor returns the command that a push's error advises, or else the one that tries again.
-func remedyFor(pushErr string) string {
-	for _, command := range []string{"repo rejoin", "repo scrub"} {
-		if strings.Contains(pushErr, command) {
-			return command
+// remedyFor returns the command that pushes again, after any repair that the push's error advises.
+func (a *Agent) remedyFor(name, pushErr string) string {
+	push := a.commandLine("push " + text.ShellWord(name))
+	for _, repair := range []string{"repo rejoin", "repo scrub"} {
+		if strings.Contains(pushErr, repair) {
+			return a.commandLine(repair+" "+text.ShellWord(name)) + " && " + push
 		}
 	}
-	return "push"
+	return push
 }

@@ -13,6 +13,7 @@ func (w *world) audit() {
 	w.auditNotes()
 	w.auditPosts()
 	w.auditReplies()
+	w.auditMessages()
 	w.auditTips()
 	w.auditSecrets()
 	w.auditLanding()
@@ -61,6 +62,9 @@ func (w *world) auditNotes() {
 			if !strings.Contains(posts, name) {
 				w.violate(noActionLost, "the post %s", name)
 			}
+		case NoteAsked:
+			w.auditQuestion(name)
+		case NoteHeard: // auditMessages needs them all at once
 		default:
 			w.t.Errorf("nothing checks the note %q", line)
 		}
@@ -135,6 +139,7 @@ func (w *world) auditSecrets() {
 		"lin_oauth_", // and each of Linear's
 		standin.LateKey,
 		standin.LinearClientSecret,
+		standin.TelegramToken,
 		testenv.MailPassword,
 	}
 	history := w.remoteGit(mindRepo, "log", "--all", "-p")

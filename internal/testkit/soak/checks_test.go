@@ -52,6 +52,7 @@ func (w *world) checkRunWithoutRecord(run *run) {
 // checkRecord counts an iteration, and checks that it failed only for a reason.
 func (w *world) checkRecord(rec boucle.Record, mayFail bool) {
 	w.last = rec
+	w.printed = append(w.printed, rec)
 	w.counts[string(rec.Outcome)]++
 	if rec.Answer != "" {
 		w.counts["answered by "+rec.Model]++

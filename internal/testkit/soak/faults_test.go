@@ -71,6 +71,7 @@ var faults = []fault{
 			w.failSomeRequests(&w.github.Server, 30)
 			w.failSomeRequests(&w.linear.Server, 6)
 			w.failSomeRequests(&w.late.Server, 4)
+			w.failSomeRequests(&w.telegram.Server, 6)
 		},
 	},
 	{
@@ -85,6 +86,16 @@ var faults = []fault{
 		name:    "moved remote",
 		percent: 10,
 		during:  func(w *world, _ *run) { w.pushAsPerson() },
+	},
+	{
+		name:    "instruction during a run",
+		percent: 8,
+		during:  func(w *world, _ *run) { w.tell(false) },
+	},
+	{
+		name:    "stop",
+		percent: 4,
+		during:  func(w *world, _ *run) { _ = w.personCommand("stop").Run() }, // a full disk may refuse it
 	},
 	{
 		name:           "full disk",
@@ -217,6 +228,7 @@ func (w *world) endFaults() {
 	w.github.Fail(standin.None)
 	w.linear.Fail(standin.None)
 	w.late.Fail(standin.None)
+	w.telegram.Fail(standin.None)
 	testenv.Must(w.t, os.RemoveAll(w.fillerFile()))
 }
 

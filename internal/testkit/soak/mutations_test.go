@@ -121,6 +121,33 @@ var mutations = []mutation{
 		},
 	},
 	{
+		breaks:  noQuestionLost,
+		removes: "A question that the model asks is added to those that are open.",
+		edits: []edit{{
+			file: "hooks/inbox/question.go",
+			old:  `append(l.Questions, question)`,
+			new:  `[]Question{question}`,
+		}},
+	},
+	{
+		breaks:  noMessageLost,
+		removes: "A message counts as read only once the model has answered a prompt with it.",
+		edits: []edit{{
+			file: "hooks/inbox/message.go",
+			old:  `if !modelHasAnswered(it) {`,
+			new:  `if false {`,
+		}},
+	},
+	{
+		breaks:  nothingToldTwice,
+		removes: "An update from the chat that has taken effect is passed over when it comes again.",
+		edits: []edit{{
+			file: "hooks/inbox/updates.go",
+			old:  `if slices.Contains(l.Handled, u.ID) {`,
+			new:  `if false {`,
+		}},
+	},
+	{
 		breaks:  noSecretPushed,
 		removes: "The scanner reports each secret that has not been allowed.",
 		edits: []edit{{
@@ -179,8 +206,8 @@ var mutations = []mutation{
 		removes: "The ping goes to /fail while the agent is failing.",
 		edits: []edit{{
 			file: "hooks/alert/hook.go",
-			old:  `a.ping(ctx, end.alarming)`,
-			new:  `a.ping(ctx, false)`,
+			old:  `end.alarming || saveErr != nil`,
+			new:  `false`,
 		}},
 	},
 	{

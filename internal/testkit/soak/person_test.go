@@ -27,6 +27,12 @@ func (w *world) actAsPerson(d dice) {
 	if d.oneIn(3) {
 		w.ask()
 	}
+	if d.oneIn(4) {
+		w.tell(d.oneIn(2))
+	}
+	if d.oneIn(4) {
+		w.answerQuestions(d.oneIn(2))
+	}
 	// One time in five there is a review, which ends in any of these ways.
 	ways := []string{"merge", "squash", "squash and delete"}
 	throw := d.IntN(5 * len(ways))

@@ -15,13 +15,15 @@ const (
 	NotesFile = "notes"
 )
 
-// The kinds of note. All but NoteOverlap say that the model was told that
+// The kinds of note. All but the last two say that the model was told that
 // something had succeeded, so it must never be lost.
 const (
 	NoteFile    = "file"    // it wrote work/NAME in the agent folder
 	NoteSite    = "site"    // it wrote NAME in the second repository
 	NoteMemory  = "memory"  // it stored a memory that holds NAME
 	NotePost    = "post"    // it queued a post that holds NAME
+	NoteAsked   = "asked"   // it asked the person a question that holds NAME
+	NoteHeard   = "heard"   // NAME is "WORDS@ID": iteration ID had the person's WORDS in its prompt
 	NoteOverlap = "overlap" // in iteration NAME, it found another model at work
 )
 
@@ -48,6 +50,7 @@ type Plan struct {
 	// Ordinary work.
 	Remember bool // store two memories under one title
 	Post     bool // queue a post
+	Ask      bool // ask the person a question
 	Commit   bool // commit its own work
 	Consult  bool // ask the advisers, and call a plugin
 	EditSite bool // write a file in the second repository

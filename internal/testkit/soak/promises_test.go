@@ -14,6 +14,9 @@ const (
 	noCommitLost     promise = "commit lost"    // so does each file, the model's or the person's
 	noActionLost     promise = "action lost"    // each post and each reply goes out
 	nothingSentTwice promise = "sent twice"     // none of them goes out twice
+	noQuestionLost   promise = "question lost"  // each question reaches the person
+	noMessageLost    promise = "message lost"   // each answer and instruction reaches a finished iteration
+	nothingToldTwice promise = "told twice"     // none of them reaches two
 	noSecretPushed   promise = "secret"         // no secret or other unfit file is in the remote's history
 	noDraftPushed    promise = "draft"          // nor is the person's unfinished work
 	staysRemoved     promise = "removed"        // nor is what the person took out of it

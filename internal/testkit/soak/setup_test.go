@@ -50,6 +50,7 @@ secret = {type = "env", name = "LINEAR_SECRET"}
 late = {type = "env", name = "LATE_API_KEY"}
 inbox = {type = "env", name = "INBOX"}
 ping = {type = "env", name = "PING"}
+telegram = {type = "env", name = "TELEGRAM_TOKEN"}
 mail = {type = "env", name = "MAIL_PASSWORD"}
 
 [credentials.linear]
@@ -183,6 +184,7 @@ func (w *world) makeAgent() {
 		"<late>", w.late.URL,
 		"<broken file>", BrokenFile,
 	).Replace(config)
+	settings += w.telegram.Config()
 	settings += w.startMail()
 
 	testenv.Write(w.t, w.disk,
@@ -241,6 +243,7 @@ func (w *world) schedule(bin string) {
 		DirVar + "=" + w.outside,
 		"LINEAR_SECRET=" + standin.LinearClientSecret,
 		"LATE_API_KEY=" + standin.LateKey,
+		"TELEGRAM_TOKEN=" + standin.TelegramToken,
 		"INBOX=" + w.webhook.URL + "/alerts",
 		"PING=" + w.pings.URL + "/ping",
 		"MAIL_PASSWORD=" + testenv.MailPassword,

@@ -94,6 +94,7 @@ func randomWork(iteration int, d dice) Plan {
 		Iteration: iteration,
 		Remember:  d.oneIn(4),
 		Post:      d.oneIn(5),
+		Ask:       d.oneIn(4),
 		Commit:    d.oneIn(5),
 		Consult:   d.oneIn(10),
 		EditSite:  d.oneIn(5),
@@ -115,6 +116,7 @@ func (w *world) catchUp() {
 		okBefore := w.counts["ok"]
 		w.followAlerts()
 		w.review("squash")
+		w.answerQuestions(true)
 		w.play(quietRound(w.iterations + 1))
 		if w.counts["ok"] > okBefore && sent() == sentBefore {
 			idle++
@@ -166,6 +168,10 @@ func (w *world) play(r round) time.Duration {
 
 	w.endFaults()
 	w.checkRound(runs, r.mayFail())
-	w.unsettled = w.unsettled || slices.ContainsFunc(r.faults, fillsDisk)
+	if slices.ContainsFunc(r.faults, fillsDisk) {
+		w.unsettled = true
+		w.alarms.failuresInARow = 0 // the agent may have had no room to count this one
+		w.talk.metFullDisk[w.last.ID] = true
+	}
 	return took
 }

@@ -44,18 +44,22 @@ type world struct {
 	job       string   // the shell command that runs an iteration
 	watchdog  string   // the shell command that checks on it
 
-	github  *standin.GitHub
-	linear  *standin.Linear
-	late    *standin.Late
-	webhook *standin.Inbox
-	pings   *standin.Inbox
-	mail    *testenv.Mailpit // nil without mailpit
+	github   *standin.GitHub
+	telegram *standin.Telegram
+	linear   *standin.Linear
+	late     *standin.Late
+	webhook  *standin.Inbox
+	pings    *standin.Inbox
+	mail     *testenv.Mailpit // nil without mailpit
 
 	person person
+	talk   talk
 	alarms alarms
 
 	// last is the record of the latest iteration that ended.
 	last boucle.Record
+	// printed has the record of each run that ended. The log lacks those that met a full disk.
+	printed []boucle.Record
 	// unsettled says that a run was killed or met a full disk, and none has recovered since.
 	unsettled bool
 	// waitsForPerson says that a fault may have left something that only the person can fix.
@@ -84,10 +88,12 @@ func newWorld(t *testing.T, binary string, iterations int) *world {
 		outside:    testenv.Dir(t, NotesFile, "", alertsFile, "", crontabFile, ""),
 		github:     standin.NewGitHub(t),
 		linear:     standin.NewLinear(t),
+		telegram:   standin.NewTelegram(t),
 		late:       standin.NewLate(t),
 		webhook:    standin.NewInbox(t),
 		pings:      standin.NewInbox(t),
 		person:     person{clone: testenv.Dir(t)},
+		talk:       talk{answered: map[string]bool{}, metFullDisk: map[string]bool{}},
 		alarms:     alarms{behindWebhook: map[string]int{}},
 		roundsLeft: map[string]int{},
 		counts:     map[string]int{},

@@ -20,6 +20,7 @@ import (
 // fail. The model then notes nothing for it, and goes on.
 func work(plan soak.Plan, prompt string) {
 	name := newName(plan)
+	hear(prompt)
 	writeNoted(soak.NoteFile, "work", name)
 	if plan.EditSite {
 		editSite(name)
@@ -35,6 +36,9 @@ func work(plan soak.Plan, prompt string) {
 	answerComments(prompt, name, plan.Iteration%2 == 0)
 	if plan.Post {
 		post(name)
+	}
+	if plan.Ask {
+		ask(name)
 	}
 	if plan.Consult {
 		_ = callTool("consult", `{"question":"Well?"}`)
@@ -80,6 +84,22 @@ func post(text string) {
 		return
 	}
 	note(soak.NotePost, text)
+}
+
+func ask(question string) {
+	if err := callTool("ask", fmt.Sprintf(`{"question":%q}`, question)); err != nil {
+		return
+	}
+	note(soak.NoteAsked, question)
+}
+
+var personsWords = regexp.MustCompile(`said-\d+-end`)
+
+// hear notes each of the person's answers and instructions that is in the prompt.
+func hear(prompt string) {
+	for _, words := range personsWords.FindAllString(prompt, -1) {
+		note(soak.NoteHeard, words+"@"+os.Getenv("BOUCLE_ITERATION"))
+	}
 }
 
 var commentHeading = regexp.MustCompile(`# Linear comment (\S+) on (\S+), to answer`)

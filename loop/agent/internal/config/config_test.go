@@ -91,6 +91,10 @@ func TestErrorsNameTheKey(t *testing.T) {
 		"[security]\nprotected = ['../x']":                  "relative",
 		"[linear]\ncredential = '" + password + "'":         "never the secret itself",
 		"[[repos]]\nurl = 'https://u:" + password + "@h/r'": "holds a password",
+		"[telegram]\nchat_id = '7:" + password + "'":        "auth status",
+		"[telegram]\noperators = ['@ada']":                  "telegram.operators",
+		"[telegram]\noperators = [-100]":                    "a group's id belongs in telegram.chat_id",
+		"[telegram]\nchat_id = 42":                          "needs credential",
 		"# ghp_" + password:                                 "a GitHub token",
 	} {
 		_, _, err := config.Parse(source)
@@ -138,6 +142,20 @@ func TestNoKeyIsSuggestedThatIsNotNear(t *testing.T) {
 		testenv.Must(t, err)
 		testenv.Contains(t, fmt.Sprint(warnings), "unknown key")
 		testenv.Lacks(t, fmt.Sprint(warnings), "nearest")
+	}
+}
+
+func TestTelegramIDsAsPeopleTypeThem(t *testing.T) {
+	const start = "[credentials.bot]\ntype = 'env'\nname = 'BOT'\n[telegram]\ncredential = 'bot'\n"
+	for spelling, want := range map[string]string{
+		"chat_id = -100\noperators = [42, 7]":       "-100 [42 7]",
+		"chat_id = '-100'\noperators = ['42', '7']": "-100 [42 7]",
+		"chat_id = ' 42'\noperators = '42, 7'":      "42 [42 7]",
+		"chat_id = 42\noperators = 42":              "42 [42]",
+	} {
+		c, _, err := config.Parse(start + spelling)
+		testenv.Must(t, err)
+		testenv.Equal(t, spelling, fmt.Sprint(c.Telegram.ChatID, c.Telegram.Operators), want)
 	}
 }
 
