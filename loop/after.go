@@ -149,7 +149,10 @@ func (r *run) commitLaterEdits(ctx context.Context, t *tree, paths []string) err
 	if err != nil {
 		return err
 	}
-	plan := commitPlan{subject: "Keep the edits made after an interrupted iteration", record: boucle.Record{ID: r.it.ID}}
+	plan := commitPlan{
+		subject: "Keep the edits made after an interrupted iteration",
+		record:  boucle.Record{ID: r.it.ID},
+	}
 	_, err = r.commit(ctx, t, status, paths, plan)
 	return err
 }

@@ -152,7 +152,8 @@ func (u *undo) agentsCommits(ctx context.Context, t *tree, change boucle.Change)
 		return nil, err
 	}
 	if !has {
-		return nil, fmt.Errorf("the commit %.12s is gone, as after a new clone: revert the work with git", change.Commit)
+		return nil, fmt.Errorf("the commit %.12s is gone, as after a new clone: revert the work with git",
+			change.Commit)
 	}
 	out, err := t.repo.Feed(ctx, git.Range(change.Commit, []string{change.Base}),
 		"log", "--stdin", "--topo-order", "--no-merges", "--no-show-signature", "--format=%H %P %ce")
@@ -294,7 +295,8 @@ func (u *undo) apply(ctx context.Context) ([]Revert, error) {
 		repo := u.treeNamed(revert.Tree).repo
 		_, err := repo.Run(ctx, "merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", revert.Commit)
 		if err != nil {
-			return u.reverts[:i], fmt.Errorf("the work in %s was not reverted (%w): fix that, and undo the iteration again",
+			return u.reverts[:i], fmt.Errorf("the work in %s was not reverted (%w): "+
+				"fix that, and undo the iteration again",
 				revert.Tree, err)
 		}
 	}

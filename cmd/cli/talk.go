@@ -98,7 +98,7 @@ func (v *invocation) tellCommand() *cobra.Command {
 		},
 	})
 	cmd.Flags().BoolVar(&now, "now", false, nowHelp)
-	cmd.Flags().BoolVar(&withdraw, "withdraw", false, "take back the waiting message whose id is given in place of TEXT")
+	cmd.Flags().BoolVar(&withdraw, "withdraw", false, "take back a waiting message, whose id stands in place of TEXT")
 	cmd.MarkFlagsMutuallyExclusive("now", "withdraw")
 	return cmd
 }

@@ -230,7 +230,8 @@ func TestCommands(t *testing.T) {
 	p.Say("/pause soon")
 	p.Say("/undo")
 	p.Run("skipped paused")
-	status := p.got("paused until resumed", "Told", "No iteration was running", "Nothing was done", "no command /undo")[0]
+	replies := p.got("paused until resumed", "Told", "No iteration was running", "Nothing was done", "no command /undo")
+	status := replies[0]
 	testenv.Contains(t, status.Text, "Waiting for you: 1", "question: Which region?")
 
 	p.Say("/resume")

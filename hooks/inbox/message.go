@@ -183,10 +183,12 @@ func checkWords(it *boucle.Iteration, words string) error {
 		return errors.New("the text is empty")
 	}
 	if len(words) > maxMessageKiB<<10 {
-		return fmt.Errorf("the text is over the limit of %d KiB: put it in a file, and tell the agent which", maxMessageKiB)
+		return fmt.Errorf("the text is over the limit of %d KiB: put it in a file, and tell the agent which",
+			maxMessageKiB)
 	}
 	if found := secret.Find(words, it.Secrets()); found != "" {
-		return fmt.Errorf("the text holds %s, and no secret may reach a prompt: give it to the agent as a credential", found)
+		return fmt.Errorf("the text holds %s, and no secret may reach a prompt: give it to the agent as a credential",
+			found)
 	}
 	return nil
 }

@@ -245,7 +245,9 @@ const (
 
 // playRun calls the inbox as the loop would, and returns the record that the next run finds,
 // and the prompt if the model has answered it and the run is on record as finished.
-func playRun(t *rapid.T, base *boucle.Iteration, id string, previous *boucle.Record, how string) (boucle.Record, string) {
+func playRun(
+	t *rapid.T, base *boucle.Iteration, id string, previous *boucle.Record, how string,
+) (boucle.Record, string) {
 	box := &inbox.Inbox{} // a new process
 	it := &boucle.Iteration{Record: boucle.Record{ID: id}, Dir: base.Dir, State: base.State, Previous: previous}
 	handle := func(stage boucle.Stage) {

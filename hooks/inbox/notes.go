@@ -58,7 +58,8 @@ func (l *ledger) takeNotes(it *boucle.Iteration, notes map[string]string) {
 			continue
 		}
 		if err := l.takeNote(it, path, notes[path]); err != nil {
-			it.AddProblem(boucle.Problem{Source: partName, Text: "new notes in " + notesDir + "/ have to wait: " + err.Error()})
+			trouble := fmt.Sprintf("new notes in %s/ have to wait: %v", notesDir, err)
+			it.AddProblem(boucle.Problem{Source: partName, Text: trouble})
 			continue
 		}
 		l.Notes[path] = hashOf(notes[path])

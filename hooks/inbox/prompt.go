@@ -36,9 +36,10 @@ func messageSections(it *boucle.Iteration, messages []savedMessage) []boucle.Sec
 		message.About = shorten(message.About, share/4)
 		excess := message.tokens() - room
 		if excess > 0 && i > 0 {
+			later := len(messages) - i
 			return append(sections, boucle.Section{
 				Title:    "More messages",
-				Text:     fmt.Sprintf("%d later messages from your operator will be in the next prompt.", len(messages)-i),
+				Text:     fmt.Sprintf("%d later messages from your operator will be in the next prompt.", later),
 				Trusted:  true,
 				Priority: boucle.PriorityHigh,
 			})
@@ -132,12 +133,18 @@ func questionSection(questions []Question) boucle.Section {
 	const maxEach = 400
 	var lines []string
 	for _, q := range questions {
-		lines = append(lines, fmt.Sprintf("- %s, asked %s: %s", q.ID, humantime.Stamp(q.Asked), text.Line(q.Text, maxEach)))
+		line := fmt.Sprintf("- %s, asked %s: %s", q.ID, humantime.Stamp(q.Asked), text.Line(q.Text, maxEach))
+		lines = append(lines, line)
 	}
-	section := boucle.Section{Title: "Your open questions", Trusted: true, Priority: boucle.PriorityHigh, Volatile: true}
+	section := boucle.Section{
+		Title:    "Your open questions",
+		Trusted:  true,
+		Priority: boucle.PriorityHigh,
+		Volatile: true,
+	}
 	if len(lines) > 0 {
-		section.Text = "Your operator has these, and has not answered yet. Do not ask again: go on with what you can.\n" +
-			text.Fence(strings.Join(lines, "\n"))
+		section.Text = "Your operator has these, and has not answered yet. " +
+			"Do not ask again: go on with what you can.\n" + text.Fence(strings.Join(lines, "\n"))
 	}
 	return section
 }

@@ -164,7 +164,8 @@ func TestNotesPastTheLimitWaitTheirTurn(t *testing.T) {
 	r := agenttest.New(t, "")
 	var files []string
 	for n := range 11 {
-		files = append(files, fmt.Sprintf("actions/%02d.md", n), fmt.Sprint("Question ", n, strings.Repeat(" why", 999)))
+		note := fmt.Sprint("Question ", n, strings.Repeat(" why", 999))
+		files = append(files, fmt.Sprintf("actions/%02d.md", n), note)
 	}
 	it := r.Run("ok", agenttest.Writes(files...))
 	testenv.Contains(t, fmt.Sprint(it.Problems), "have to wait")

@@ -95,7 +95,7 @@ var rules = map[string]rule{
 	layout.AlertsKey:         {effect: "An alert may be repeated, and one that was waiting to be sent is lost"},
 	layout.FailuresKey:       {effect: "The count of failures goes on from " + layout.FailuresFile},
 	layout.LossKey:           {effect: "A loss of memory or goals in an interrupted run may go unreported"},
-	layout.CommitsSeenKey:    {effect: "The model is not told of the commits that others have made since its last iteration"},
+	layout.CommitsSeenKey:    {effect: "The model is not told of others' commits since its last iteration"},
 	layout.InboxKey: {
 		alerts: true,
 		effect: "The agent's open questions are gone, and so are the answers and instructions that it had not read. " +

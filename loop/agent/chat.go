@@ -110,5 +110,6 @@ func (a *Agent) stopFromChat(context.Context, string) (string, error) {
 	if id == "" {
 		return nothingToStop, nil
 	}
-	return "Stopping iteration " + id + ". Its work is kept, and the next run pushes it. To prevent that, send /pause.", nil
+	return "Stopping iteration " + id + ". Its work is kept, and the next run pushes it. " +
+		"To prevent that, send /pause.", nil
 }

@@ -44,7 +44,8 @@ func (a *Agent) Stop(ctx context.Context) (*boucle.Record, error) {
 		select {
 		case <-time.After(stopPause):
 		case <-ctx.Done():
-			return nil, fmt.Errorf("iteration %s was asked to stop, and is still %s (%w): to end it at once, run: kill -9 %d",
+			return nil, fmt.Errorf("iteration %s was asked to stop, and is still %s (%w): "+
+				"to end it at once, run: kill -9 %d",
 				id, status.Step, context.Cause(ctx), status.PID)
 		}
 	}

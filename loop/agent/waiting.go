@@ -76,13 +76,17 @@ func (a *Agent) approvalItems(ctx context.Context) ([]inbox.Item, error) {
 		if !action.State.WaitsForPerson() {
 			continue
 		}
+		args := text.Line(string(action.Args), maxItemBytes)
 		item := inbox.Item{
-			ID:     action.ID,
-			Kind:   inbox.KindApproval,
-			Text:   strings.TrimSpace(action.Kind + " " + text.Line(string(action.Args), maxItemBytes) + "\n" + action.Detail),
-			Since:  action.Created,
-			Show:   a.commandLine("actions show " + action.ID),
-			Settle: []string{a.commandLine("actions approve " + action.ID), a.commandLine("actions reject " + action.ID)},
+			ID:    action.ID,
+			Kind:  inbox.KindApproval,
+			Text:  strings.TrimSpace(action.Kind + " " + args + "\n" + action.Detail),
+			Since: action.Created,
+			Show:  a.commandLine("actions show " + action.ID),
+			Settle: []string{
+				a.commandLine("actions approve " + action.ID),
+				a.commandLine("actions reject " + action.ID),
+			},
 		}
 		if action.State == outbox.Manual {
 			item.Settle = item.Settle[1:] // an approval would have nothing to send
@@ -124,11 +128,14 @@ func (a *Agent) withheldItems(context.Context) ([]inbox.Item, error) {
 	var items []inbox.Item
 	for _, withheld := range texts {
 		items = append(items, inbox.Item{
-			ID:     withheld.ID,
-			Kind:   inbox.KindWithheld,
-			Text:   "A text from outside was withheld from the model, since it may be prompt injection.",
-			Show:   a.commandLine("screen show " + withheld.ID),
-			Settle: []string{a.commandLine("screen allow " + withheld.ID), a.commandLine("screen dismiss " + withheld.ID)},
+			ID:   withheld.ID,
+			Kind: inbox.KindWithheld,
+			Text: "A text from outside was withheld from the model, since it may be prompt injection.",
+			Show: a.commandLine("screen show " + withheld.ID),
+			Settle: []string{
+				a.commandLine("screen allow " + withheld.ID),
+				a.commandLine("screen dismiss " + withheld.ID),
+			},
 		})
 	}
 	return items, err
@@ -190,7 +197,8 @@ func (a *Agent) lastRecordWithPushes() boucle.Record {
 
 // resultOf finds a pusher's result by its name or else, since it may have given another, by its place.
 func resultOf(record boucle.Record, name string, index int) (boucle.PushResult, bool) {
-	if i := slices.IndexFunc(record.Pushes, func(result boucle.PushResult) bool { return result.Name == name }); i >= 0 {
+	hasName := func(result boucle.PushResult) bool { return result.Name == name }
+	if i := slices.IndexFunc(record.Pushes, hasName); i >= 0 {
 		return record.Pushes[i], true
 	}
 	if index < len(record.Pushes) {

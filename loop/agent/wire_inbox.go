@@ -13,7 +13,7 @@ func (w *wiring) wireInbox() {
 		Approvals: allOutboxes{agent: w.Agent},
 		Commands: []inbox.Command{
 			{Name: "status", Help: "says how the agent is, and what waits for you", Run: w.statusForChat},
-			{Name: "pause", Help: "stops it from running, until /resume or for a time such as 2h", Run: w.pauseFromChat},
+			{Name: "pause", Help: "pauses it until /resume, or for a time such as 2h", Run: w.pauseFromChat},
 			{Name: "resume", Help: "ends a pause or a stall", Run: w.resumeFromChat},
 			{Name: "stop", Help: "ends the iteration in progress", Run: w.stopFromChat},
 		},

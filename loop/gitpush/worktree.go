@@ -192,7 +192,8 @@ func (s *session) keepEdits(ctx context.Context, edits snapshot, touched []strin
 		if err != nil {
 			return "", err
 		}
-		atRisk = atRisk || slices.ContainsFunc(touched, func(file string) bool { return edited[file] != merge.Change{} })
+		isEdited := func(file string) bool { return edited[file] != merge.Change{} }
+		atRisk = atRisk || slices.ContainsFunc(touched, isEdited)
 		commit, err = s.repo.Line(ctx, "commit-tree", "-p", commit, "-m", state.message, state.tree)
 		if err != nil {
 			return "", err

@@ -66,7 +66,8 @@ func (b Bot) call(ctx context.Context, f func(client) error) error {
 
 func (b Bot) newClient(token string) (client, error) {
 	if !tokenForm.MatchString(token) {
-		return client{}, fmt.Errorf("%w: the credential has to hold the token alone, as @BotFather gives it", boucle.ErrAuth)
+		return client{}, fmt.Errorf("%w: the credential has to hold the token alone, as @BotFather gives it",
+			boucle.ErrAuth)
 	}
 	server := strings.TrimRight(cmp.Or(b.APIURL, DefaultAPIURL), "/")
 	library, err := bot.New(token,
@@ -177,7 +178,8 @@ func explain(ctx context.Context, err error) error {
 	case r.Parameters.NewChatID != 0:
 		return askPerson(r, fmt.Sprintf("the group has a new id: set %s to %d", chatSetting, r.Parameters.NewChatID))
 	case r.Code == http.StatusForbidden, strings.Contains(r.Description, "chat not found"):
-		return askPerson(r, "the bot may not write in that chat: send it /start there, or unblock it, and check "+chatSetting)
+		return askPerson(r, "the bot may not write in that chat: "+
+			"send it /start there, or unblock it, and check "+chatSetting)
 	}
 	return r
 }

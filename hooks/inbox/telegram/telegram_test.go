@@ -88,7 +88,8 @@ func TestAnyTextArrivesWholeAndAsText(t *testing.T) {
 		for _, m := range messages {
 			arrived.WriteString(m.Text)
 		}
-		if len(ids) != len(messages) || withoutSpace(arrived.String()) != withoutSpace(strings.ToValidUTF8(text, "\uFFFD")) {
+		want := withoutSpace(strings.ToValidUTF8(text, "\uFFFD"))
+		if len(ids) != len(messages) || withoutSpace(arrived.String()) != want {
 			rt.Fatalf("%d ids for %d messages, with %q", len(ids), len(messages), arrived.String())
 		}
 	})
@@ -97,7 +98,8 @@ func TestAnyTextArrivesWholeAndAsText(t *testing.T) {
 func TestALongPostHasItsButtonsLastAndTakesRepliesToAnyPart(t *testing.T) {
 	t.Parallel()
 	bot, tg := newBot(t)
-	post := inbox.Post{Text: strings.Repeat("A whole line.\n", 400), Buttons: []inbox.Button{{Label: "Go", Command: "/go_1"}}}
+	buttons := []inbox.Button{{Label: "Go", Command: "/go_1"}}
+	post := inbox.Post{Text: strings.Repeat("A whole line.\n", 400), Buttons: buttons}
 	ids, err := bot.Post(t.Context(), post)
 	testenv.Must(t, err)
 	messages := tg.Take()
@@ -136,7 +138,8 @@ func TestOnlyAnOperatorsOwnWordsInTheChatArePassedOn(t *testing.T) {
 	tg.Write(operator, group, fields{"text": "Forwarded.", "forward_origin": fields{"type": "of a later release"}})
 	tg.Write(operator, group, fields{"text": "Through a bot.", "via_bot": fields{"id": 1}})
 	tg.Write(operator, group, fields{"photo": []fields{{}}, "caption": "A picture."})
-	tg.Write(operator, group, fields{"text": "Mine.", "reply_to_message": fields{"text": "A stranger's.", "from": fields{"id": 1}}})
+	strangers := fields{"text": "A stranger's.", "from": fields{"id": 1}}
+	tg.Write(operator, group, fields{"text": "Mine.", "reply_to_message": strangers})
 	tg.Write(operator, group, fields{"text": "/pause@KEEPER_bot 2h"})
 	updates := receive(t, bot)
 	testenv.Equal(t, "from the operator", texts(updates), `["" "" "" "Mine." "/pause 2h"]`)
@@ -230,7 +233,7 @@ func TestErrorsSayWhatToDoAndHoldNoToken(t *testing.T) {
 		"no server":    {at("http://" + testenv.FreePort(t)), "refused", false},
 		"bad address":  {at("http://127.0.0.1:port"), "telegram", false},
 		"a gateway":    {at(quoting("<html>%s</html>")), "not the Bot API's", false},
-		"a proxy":      {at(quoting(`{"ok":false,"error_code":502,"description":"No route to %s"}`)), "No route", false},
+		"a proxy":      {at(quoting(`{"ok":false,"error_code":502,"description":"No way to %s"}`)), "No way", false},
 		"webhook":      {func(_ *telegram.Bot, tg *standin.Telegram) { tg.Webhook = true }, "deleteWebhook", true},
 		"blocked":      {func(_ *telegram.Bot, tg *standin.Telegram) { tg.Blocked = true }, "unblock", true},
 		"wrong chat":   {func(b *telegram.Bot, _ *standin.Telegram) { b.ChatID = 1 }, "send it /start", true},

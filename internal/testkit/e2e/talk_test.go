@@ -77,7 +77,8 @@ func TestAMessageOutlastsAKillAndReachesOneFinishedIteration(t *testing.T) {
 			testenv.Contains(t, testenv.Read(t, a.home, "prompt"), "Polish the lens.")
 
 			a.run("ok")
-			testenv.Equal(t, "told again", strings.Contains(testenv.Read(t, a.home, "prompt"), "Polish the lens."), wantAgain)
+			prompt := testenv.Read(t, a.home, "prompt")
+			testenv.Equal(t, "told again", strings.Contains(prompt, "Polish the lens."), wantAgain)
 			a.run("ok")
 			testenv.Lacks(t, testenv.Read(t, a.home, "prompt"), "Polish the lens.")
 		})

@@ -133,7 +133,13 @@ func (tg *Telegram) Press(from int64, m TelegramMessage, label string) {
 	tg.Do(func() {
 		id := fmt.Sprint("press", tg.lastUpdateID)
 		tg.pressed[id] = tg.time()
-		press := object{"id": id, "from": telegramUser(from), "message": m.asObject(), "chat_instance": "1", "data": data}
+		press := object{
+			"id":            id,
+			"from":          telegramUser(from),
+			"message":       m.asObject(),
+			"chat_instance": "1",
+			"data":          data,
+		}
 		tg.addUpdate("callback_query", press, pressLife)
 	})
 }
