@@ -15,8 +15,7 @@ import (
 	"github.com/boucle-go/boucle/internal/layout"
 )
 
-// heartbeat is how often a run shows that it is alive, while the model may be
-// working in a folder that people share.
+// heartbeat is how often a run shows that it is alive, while the model may be working.
 const heartbeat = 100 * time.Millisecond
 
 // A callNote says how the work trees stood before a model call, so that the
@@ -229,9 +228,6 @@ func (r *run) pruneCopies() error {
 // showLife keeps the time of the alive file current, until stop is called. If the
 // run is killed, that time tells the model's files from a person's later ones.
 func (r *run) showLife() (stop func()) {
-	if !slices.ContainsFunc(r.offered, (*tree).isShared) {
-		return func() {}
-	}
 	touch := func() {
 		now := time.Now()
 		_ = os.Chtimes(r.aliveFile(), now, now) // an older time only leaves more files to a person

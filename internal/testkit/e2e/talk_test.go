@@ -89,6 +89,10 @@ func TestUndoOfAKilledRunLeavesWhatAPersonWroteSince(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "perl")
 	a := hangingAt(t, "model", newRemote(t))
+	a.boucle("pause")
+	a.run("skipped paused")
+	a.boucle("resume")
+	time.Sleep(500 * time.Millisecond) // so that this earlier run's signs of life cannot pass for the next one's
 	kill(t, a.start("stopped"))
 	time.Sleep(500 * time.Millisecond) // a run's last sign of life is a moment before its death
 	testenv.Write(t, a.dir, "goals/later.md", "A person's.")
