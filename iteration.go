@@ -54,6 +54,9 @@ type Iteration struct {
 	Tools []Tool `json:"-"`
 	// ModelErr is the runner's error, from [StagePostLLM] on.
 	ModelErr error `json:"-"`
+	// CommitMessage may be set by a hook at [StagePostLLM]. It takes the place of the model's
+	// closing words, of which the first line is the subject of the work's commits, and the rest their body.
+	CommitMessage string `json:"-"`
 	// Pending is the commit about to be made, during [StagePreCommit].
 	Pending *PendingCommit `json:"-"`
 	// Unlanded says, during [StageAct], what of the agent's work is not committed
@@ -63,6 +66,8 @@ type Iteration struct {
 	// removed, relative to Dir. The loop commits and pushes them, and does not
 	// count them among the iteration's Changes.
 	Receipts []string `json:"-"`
+	// ReceiptSubject may be set beside Receipts, to be the subject of their commit.
+	ReceiptSubject string `json:"-"`
 	// Reminders is where hooks at [StageDone] list what still waits for a person.
 	Reminders []Reminder `json:"-"`
 

@@ -25,6 +25,8 @@ type Record struct {
 	Problems []Problem `json:"problems,omitempty"`
 	// Announcements are what a person is to be told once, without having to act.
 	Announcements []Announcement `json:"announcements,omitempty"`
+	// Task is the id of the task that the iteration worked on, if it did.
+	Task string `json:"task,omitempty"`
 	// Model names who answered. It is empty if no model was called.
 	Model string `json:"model,omitempty"`
 	// Answer is the model's closing words.

@@ -95,8 +95,8 @@ func (u Usage) Plus(v Usage) Usage {
 }
 
 // A WorkTree is a folder, usually in a git repository, that the model may
-// edit. The loop guards each of them as it does the agent folder, and commits
-// there only what changed during the iteration.
+// edit. The loop guards each of them as it does the agent folder. Unless it is Own, the
+// loop commits there only what changed during the iteration.
 type WorkTree struct {
 	_ [0]func() // room to grow: no == and no unkeyed literals
 
@@ -107,6 +107,10 @@ type WorkTree struct {
 	// Closed is set by the loop if the model is not to edit it in this iteration,
 	// as when a person's branch is checked out there.
 	Closed bool
+	// Own marks a checkout that no person works in, such as a task's. All that is uncommitted
+	// there is the agent's work, and the subjects of its commits get no prefix. The model starts
+	// in the first such work tree, and has the agent folder among [Request.WorkTrees].
+	Own bool
 }
 
 // AgentTree is the [WorkTree] name of the agent folder.

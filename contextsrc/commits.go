@@ -26,6 +26,10 @@ const (
 	maxMessageBytes = 600
 )
 
+// maxTreesKept is the number of work trees past which those that are not in use are
+// forgotten. Each task has one of its own.
+const maxTreesKept = 200
+
 // Commits tells the model of the commits that others have made in each work tree since it
 // last answered a prompt, with their messages. So it learns why a person has reverted its
 // work. It shows 20 for a work tree, reverts before any others, and counts the rest.
@@ -93,7 +97,8 @@ func (c *Commits) Handle(_ context.Context, stage boucle.Stage, it *boucle.Itera
 		// A work tree that is new is read from here on, whatever became of the call.
 		updated := maps.Clone(c.heads)
 		for name, commit := range seen {
-			if !modelWasTold || updated[name] == "" {
+			isCurrent := updated[name] != ""
+			if isCurrent && !modelWasTold || !isCurrent && len(seen) <= maxTreesKept {
 				updated[name] = commit
 			}
 		}

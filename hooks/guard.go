@@ -41,7 +41,8 @@ type Guard struct {
 	// each iteration gets a problem, or only a logged warning if Protected is
 	// an empty list and not nil.
 	Protected []string
-	// ProtectedByTree replaces Protected for the work trees that it names.
+	// ProtectedByTree replaces Protected for the work trees that it names. A name such as
+	// "app" also stands for each checkout of that repository, such as "app/fix-login".
 	ProtectedByTree map[string][]string
 	// Allow, if set, reports whether an edit may stand although it was made during a
 	// run. The model may be its author, so allow only what makes a rule stricter.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"path"
 	"slices"
 
 	"github.com/boucle-go/boucle"
@@ -108,6 +109,9 @@ func (g Guard) addTrees(ctx context.Context, it *boucle.Iteration, base baseline
 
 func (g Guard) patternsFor(treeName string) []string {
 	if own, ok := g.ProtectedByTree[treeName]; ok {
+		return own
+	}
+	if own, ok := g.ProtectedByTree[path.Dir(treeName)]; ok {
 		return own
 	}
 	return g.Protected

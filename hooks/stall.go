@@ -30,6 +30,8 @@ const (
 // person. It then skips the model until its wait is over or a section of the prompt
 // changes, and it announces the next progress. A call that was interrupted does not
 // count. Nor does one that failed and used nothing, since trying again is free.
+// An iteration that works on a task is neither counted nor skipped: the task has limits of
+// its own, and a wait would hold up all the others.
 type Stall struct {
 	// After is how many such iterations start the wait. The default is 5.
 	After int
@@ -95,7 +97,7 @@ func (h Stall) after() int { return cmp.Or(h.After, defaultStallAfter) }
 
 // Handle implements [boucle.Hook].
 func (h Stall) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iteration) error {
-	if it.DryRun {
+	if it.DryRun || it.Task != "" {
 		return nil
 	}
 	switch stage {

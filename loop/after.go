@@ -24,8 +24,7 @@ type treeResult struct {
 
 // commitWork deals with the work of this run's model call, and records the result.
 func (r *run) commitWork(ctx context.Context) {
-	rec := r.it.Snapshot()
-	for _, result := range r.settleCall(ctx, commitPlan{subject: workSubject(rec), record: rec}) {
+	for _, result := range r.settleCall(ctx, r.planForWork()) {
 		if result.err != nil {
 			r.failOnce(ctx, boucle.ReasonCommit, result.err)
 		}

@@ -29,6 +29,8 @@ type callNote struct {
 	Iteration string `json:"iteration"`
 	// Started is when that run began.
 	Started time.Time `json:"started"`
+	// Task is its [boucle.Record.Task].
+	Task string `json:"task,omitempty"`
 	// Trees has a note for each work tree that the model was given, by its name.
 	Trees map[string]*treeNote `json:"trees"`
 	// Watched has a note for each place that it was not given, but can reach, by its folder.
@@ -52,6 +54,8 @@ type treeNote struct {
 	// Dir is the tree's folder, by which the recovery finds one that a hook had added.
 	Dir  string        `json:"dir,omitempty"`
 	Refs checkout.Refs `json:"refs"`
+	// Own is the tree's [boucle.WorkTree.Own].
+	Own bool `json:"own,omitempty"`
 	// Others holds the uncommitted files that are not the agent's work.
 	Others map[string]checkout.File `json:"others,omitempty"`
 	// Staged holds the index's entries for those of Others that have changed since
@@ -82,8 +86,8 @@ func (r *run) surveyTrees(ctx context.Context) error {
 }
 
 // prepareTrees gets the work trees ready for the model, and saves how they stand.
-// Trouble in the agent folder prevents the model call. Trouble elsewhere fails the
-// iteration too, but it goes on without that tree.
+// Trouble in a shared tree fails the iteration, but it goes on without that tree.
+// Trouble in any other prevents the model call.
 func (r *run) prepareTrees(ctx context.Context) error {
 	// A hook may have added a work tree, and a person may have changed branch.
 	if err := r.claimCheckouts(ctx); err != nil {
@@ -92,10 +96,10 @@ func (r *run) prepareTrees(ctx context.Context) error {
 	if err := r.checkBranches(ctx); err != nil {
 		return err
 	}
-	r.call = &callNote{Iteration: r.it.ID, Started: r.it.Started, Trees: map[string]*treeNote{}}
+	r.call = &callNote{Iteration: r.it.ID, Started: r.it.Started, Task: r.it.Task, Trees: map[string]*treeNote{}}
 	for _, t := range r.trees {
 		stillListed := slices.ContainsFunc(r.it.WorkTrees, func(w boucle.WorkTree) bool { return w.Name == t.Name })
-		if t.isShared() && !stillListed {
+		if !t.isAgentFolder() && !stillListed {
 			continue
 		}
 		err := r.prepareTree(ctx, t)
@@ -124,28 +128,36 @@ func (r *run) prepareTree(ctx context.Context, t *tree) error {
 			"%s is not in a git repository, so nothing there is committed: run git init in it", t.Dir))
 		return nil
 	}
-	if err := checkout.CheckNotIgnored(ctx, t.repo, !t.isShared()); err != nil {
+	if err := checkout.CheckNotIgnored(ctx, t.repo, t.isAgentFolder()); err != nil {
 		r.it.AddProblem(boucle.Problem{Source: "git", Key: t.Name + " ignored", NeedsPerson: true, Text: err.Error()})
 		r.it.Unlanded = append(r.it.Unlanded, t.Dir+" is ignored by git")
 	}
 
 	readRefs := checkout.ReadRefsAhead(ctx, t.repo)
-	if !t.isShared() {
-		if err := r.commitEdits(ctx, t); err != nil {
-			return err
-		}
-	} else if t.before == nil {
-		if err := r.noteSharedFiles(ctx, t); err != nil {
-			return err
-		}
+	if err := r.noteFiles(ctx, t); err != nil {
+		return err
 	}
 	refs, err := readRefs()
 	if err != nil {
 		return err
 	}
 	t.before.Dir = t.Dir
+	t.before.Own = t.Own
 	t.before.Refs = refs
 	r.call.Trees[t.Name] = t.before
+	return nil
+}
+
+// noteFiles sets t.before, after it has dealt with what is uncommitted in t.
+func (r *run) noteFiles(ctx context.Context, t *tree) error {
+	switch {
+	case t.isAgentFolder():
+		return r.commitEdits(ctx, t)
+	case t.Own:
+		t.before = &treeNote{}
+	case t.before == nil:
+		return r.noteSharedFiles(ctx, t)
+	}
 	return nil
 }
 

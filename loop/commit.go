@@ -7,28 +7,12 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/checkout"
-	"github.com/boucle-go/boucle/internal/commitmsg"
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/text"
 )
-
-// The bounds on the parts of a commit message, in bytes.
-const (
-	maxSummary = 60
-	maxReason  = 40
-)
-
-// A commitPlan says what a commit's message is to say.
-type commitPlan struct {
-	subject string
-	// record is the iteration that the trailers describe. One without an outcome
-	// gives only its id.
-	record boucle.Record
-}
 
 // A newCommit is what [run.commit] made. The zero value is no commit.
 type newCommit struct {
@@ -63,7 +47,7 @@ func (r *run) commit(
 	}
 	paths = without(paths, slices.Collect(maps.Keys(refused)))
 
-	id, err := t.repo.Commit(ctx, status, paths, plan.message())
+	id, err := t.repo.Commit(ctx, status, paths, plan.messageIn(t))
 	if err != nil {
 		return newCommit{}, err
 	}
@@ -87,44 +71,4 @@ func (r *run) askHooks(ctx context.Context, t *tree, paths []string) ([]string, 
 		return nil, err
 	}
 	return cmp.Or(r.it.Pending, pending).Paths, nil
-}
-
-// workSubject makes a subject of the first line of the model's answer, or else
-// of the iteration's id.
-func workSubject(rec boucle.Record) string {
-	firstLine, _, _ := strings.Cut(strings.TrimSpace(rec.Answer), "\n")
-	summary := text.Line(strings.TrimLeft(firstLine, "# "), maxSummary)
-	return commitmsg.WorkSubject(cmp.Or(summary, rec.ID))
-}
-
-func (p commitPlan) message() string {
-	iteration := commitmsg.Trailer{Key: commitmsg.IterationKey, Value: p.record.ID}
-	if p.record.Outcome == "" {
-		return commitmsg.Message(p.subject, iteration)
-	}
-	return commitmsg.Message(p.subject,
-		iteration,
-		commitmsg.Trailer{Key: commitmsg.OutcomeKey, Value: outcomeTrailer(p.record)},
-		commitmsg.Trailer{Key: commitmsg.CostKey, Value: costTrailer(p.record.Usage)},
-	)
-}
-
-func outcomeTrailer(rec boucle.Record) string {
-	if rec.Reason == "" {
-		return string(rec.Outcome)
-	}
-	return fmt.Sprintf("%s (%s)", rec.Outcome, text.Line(string(rec.Reason), maxReason))
-}
-
-func costTrailer(usage boucle.Usage) string {
-	switch {
-	case !usage.Unpriced:
-		return fmt.Sprintf("%.4f", usage.CostUSD)
-	case usage.EstimatedUSD > 0:
-		return fmt.Sprintf("%.4f estimated", usage.CostUSD+usage.EstimatedUSD)
-	case usage.CostUSD == 0:
-		return "unknown"
-	default:
-		return fmt.Sprintf("%.4f or more", usage.CostUSD)
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/commitmsg"
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/layout"
 )
@@ -51,7 +52,8 @@ type Config struct {
 	// Pushers are called after the commit, and also when the model is skipped.
 	Pushers []boucle.Pusher
 	// WorkTrees are further folders that the model may edit. What people have left
-	// uncommitted there is never committed.
+	// uncommitted there is never committed. A hook may add others to an iteration, up to
+	// [boucle.StagePostContext].
 	WorkTrees []boucle.WorkTree
 
 	// MaxTokens is the prompt's budget, counting four ASCII characters or one
@@ -74,6 +76,9 @@ type Config struct {
 	// CommitName and CommitEmail are the loop's identity in git. The default
 	// is Boucle <boucle@agent>.
 	CommitName, CommitEmail string
+	// SubjectPrefix starts the subject of each commit of the model's work. If it is
+	// nil, that is "Loop iteration: ". For none, use new("").
+	SubjectPrefix *string
 	// MaxFileBytes is the size of the largest file that the loop commits, unless
 	// Git LFS takes it. The default is 100 MiB, which is GitHub's limit.
 	MaxFileBytes int64
@@ -174,6 +179,7 @@ func (cfg *Config) setDefaults() {
 	cfg.CheckoutWait = cmp.Or(cfg.CheckoutWait, DefaultCheckoutWait)
 	cfg.CommitName = cmp.Or(cfg.CommitName, git.DefaultName)
 	cfg.CommitEmail = cmp.Or(cfg.CommitEmail, git.DefaultEmail)
+	cfg.SubjectPrefix = cmp.Or(cfg.SubjectPrefix, new(commitmsg.DefaultPrefix))
 	cfg.MaxFileBytes = cmp.Or(cfg.MaxFileBytes, git.DefaultMaxFileBytes)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
 }

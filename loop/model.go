@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle"
@@ -36,11 +37,12 @@ func (r *run) callModel(ctx context.Context) {
 	r.it.Update(func(rec *boucle.Record) { rec.Model = name })
 
 	events := r.watchEvents(transcript, stopCall)
+	start, further := r.treesForModel()
 	req := boucle.Request{
 		Prompt:     r.it.Prompt,
 		System:     r.cfg.System,
-		Dir:        r.it.Dir,
-		WorkTrees:  r.furtherWorkTrees(),
+		Dir:        start,
+		WorkTrees:  further,
 		Tools:      r.toolsForModel(),
 		MaxCostUSD: r.cfg.MaxCostUSD,
 		Env:        []string{"GIT_COMMITTER_NAME=" + r.cfg.CommitName, "GIT_COMMITTER_EMAIL=" + r.cfg.CommitEmail},
@@ -121,16 +123,19 @@ func (r *run) describeOverCap(usage boucle.Usage) string {
 		usage.CostUSD, r.cfg.MaxCostUSD, r.cfg.Wording.Setting(setting.MaxCostUSD))
 }
 
-// furtherWorkTrees returns the work trees that could be opened, apart from the
-// agent folder.
-func (r *run) furtherWorkTrees() []boucle.WorkTree {
-	var further []boucle.WorkTree
+// treesForModel returns the folder in which the model starts, and the other work
+// trees that it is given.
+func (r *run) treesForModel() (start string, further []boucle.WorkTree) {
+	start = r.it.Dir
+	if i := slices.IndexFunc(r.offered, func(t *tree) bool { return t.Own }); i >= 0 {
+		start = r.offered[i].Dir
+	}
 	for _, t := range r.offered {
-		if t.isShared() {
+		if t.Dir != start {
 			further = append(further, t.WorkTree)
 		}
 	}
-	return further
+	return start, further
 }
 
 // askRunner returns the response beside any error, since a call that failed may

@@ -50,6 +50,9 @@ func (r *run) changedAfterDeath(file string) bool {
 
 // writtenAfterDeath returns those of paths that exist, and have changed since the call's run was killed.
 func (r *run) writtenAfterDeath(t *tree, paths []string) []string {
+	if t.Own {
+		return nil // only a model that outlived the run can have written there
+	}
 	var later []string
 	for _, path := range paths {
 		file := filepath.Join(t.Dir, path)

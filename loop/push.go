@@ -1,11 +1,13 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/parts"
+	"github.com/boucle-go/boucle/internal/text"
 )
 
 // push calls every pusher, whatever happens to the others, until ctx ends.
@@ -74,7 +76,7 @@ func (r *run) commitReceipts(ctx context.Context) (newCommit, error) {
 	})
 	rec := r.it.Snapshot()
 	return r.commit(ctx, t, status, receipts, commitPlan{
-		subject: "Record outward actions",
+		subject: text.Line(r.redact(cmp.Or(r.it.ReceiptSubject, "Record outward actions")), maxTitle),
 		record:  boucle.Record{ID: rec.ID, Outcome: rec.Outcome, Reason: rec.Reason},
 	})
 }

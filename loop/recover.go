@@ -117,6 +117,7 @@ func (r *run) commitKilledWork(ctx context.Context) error {
 		record:  boucle.Record{ID: r.call.Iteration, Outcome: boucle.OutcomeFailed, Reason: boucle.ReasonInterrupted},
 	}
 	if r.killed != nil {
+		r.killed.record.Task = cmp.Or(r.killed.record.Task, r.call.Task)
 		plan.record = r.killed.record
 	}
 	wasInCall := !r.call.Started.IsZero()
@@ -126,7 +127,7 @@ func (r *run) commitKilledWork(ctx context.Context) error {
 		if result.change != nil {
 			changes = append(changes, *result.change)
 		}
-		if result.err != nil && !result.tree.isShared() && !r.held {
+		if result.err != nil && result.tree.isAgentFolder() && !r.held {
 			agentTreeErr = result.err
 		}
 	}
@@ -156,7 +157,9 @@ func (r *run) openTreesOfCall(ctx context.Context) error {
 	for _, name := range slices.Sorted(maps.Keys(r.call.Trees)) {
 		t := r.treeNamed(name)
 		if t == nil {
-			t = r.openTree(ctx, boucle.WorkTree{Name: name, Dir: r.call.Trees[name].Dir})
+			note := r.call.Trees[name]
+			_ = r.repairCheckout(ctx, note.Dir) // the tree gets the error
+			t = r.openTree(ctx, boucle.WorkTree{Name: name, Dir: note.Dir, Own: note.Own})
 			r.trees = append(r.trees, t)
 		}
 		if t.openErr != nil {

@@ -38,7 +38,7 @@ func (l *Loop) CheckLanding(ctx context.Context) []boucle.Finding {
 	}
 	for _, t := range r.trees {
 		if t.repo != nil {
-			note("git", checkout.CheckNotIgnored(ctx, t.repo, !t.isShared()))
+			note("git", checkout.CheckNotIgnored(ctx, t.repo, t.isAgentFolder()))
 		}
 	}
 	for _, a := range r.leftovers.Aside {

@@ -31,9 +31,11 @@ type tree struct {
 	before *treeNote
 }
 
+func (t *tree) isAgentFolder() bool { return t.Name == boucle.AgentTree }
+
 // isShared reports whether people keep unfinished work of their own in t. What
 // they leave in the agent folder is meant for the agent.
-func (t *tree) isShared() bool { return t.Name != boucle.AgentTree }
+func (t *tree) isShared() bool { return !t.isAgentFolder() && !t.Own }
 
 // usable returns what keeps a commit from being made in t.
 func (t *tree) usable() error {

@@ -31,6 +31,8 @@ type UndoOptions struct {
 	// Keep, if set, reports whether a file is to stay as it is. It is given the name of
 	// the work tree, and the path in that.
 	Keep func(tree, path string) bool
+	// WorkTrees are those that a hook had added to the iteration, such as a task's checkout.
+	WorkTrees []boucle.WorkTree
 	// Ready, if set, is called once it is known what will be reverted, and before
 	// any branch moves. Its error prevents the undo.
 	Ready func([]Revert) error
@@ -91,6 +93,10 @@ func (u *undo) tempDir() string { return filepath.Join(u.local.Dir(), layout.Und
 
 // prepare makes the commits. It looks at every work tree, so that its error names all conflicts.
 func (u *undo) prepare(ctx context.Context) error {
+	u.it.WorkTrees = append(u.it.WorkTrees, u.opts.WorkTrees...)
+	if err := u.claimCheckouts(ctx); err != nil {
+		return err
+	}
 	if err := u.checkBranches(ctx); err != nil {
 		return err
 	}
@@ -109,7 +115,7 @@ func (u *undo) prepare(ctx context.Context) error {
 func (u *undo) prepareTree(ctx context.Context, change boucle.Change) error {
 	t := u.treeNamed(change.Tree)
 	if t == nil {
-		return errors.New("the agent no longer works: revert its commits there with git")
+		return errors.New("where the agent no longer works, you have to revert its commits with git")
 	}
 	if err := t.usable(); err != nil {
 		return err

@@ -139,7 +139,7 @@ func (r *run) reportUnfit(t *tree, paths []string, reason unfitness) {
 	r.it.AddProblem(boucle.Problem{
 		Source:      "left out",
 		Key:         t.Name + " " + listPaths(paths),
-		NeedsPerson: true,
+		NeedsPerson: !t.Own, // there, the model is the one to fix it
 		Text:        fmt.Sprintf(subject, listPaths(paths), t.Name, reason.cause, reason.advice),
 	})
 }

@@ -45,6 +45,9 @@ func printItem(item inbox.Item) {
 	if item.File != "" {
 		heading += ", from " + text.Line(item.File, maxPath)
 	}
+	if item.Task != "" {
+		heading += ", for the task " + text.Line(item.Task, maxPath)
+	}
 	if !item.Since.IsZero() {
 		heading += ", since " + humantime.Relative(item.Since)
 	}

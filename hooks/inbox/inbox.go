@@ -91,7 +91,7 @@ func start(it *boucle.Iteration) error {
 		if l.Notes == nil {
 			l.knowNotes(readNotes(it))
 		}
-		it.Woken = it.Woken || len(l.Messages) > 0
+		it.Woken = it.Woken || len(l.messagesFor(it)) > 0
 		return nil
 	})
 }

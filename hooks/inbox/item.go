@@ -20,6 +20,8 @@ type Item struct {
 	Text string `json:"text"`
 	// File is the note that it came from, relative to the agent folder, if it did.
 	File string `json:"file,omitempty"`
+	// Task is the id of the task that a question holds up, if there is one.
+	Task string `json:"task,omitempty"`
 	// Choices are the answers that a question offers.
 	Choices []string `json:"choices,omitempty"`
 	// Since is when it began to wait, if that is known.
@@ -40,6 +42,7 @@ const (
 	KindUndone   Kind = "undone"   // a change to a protected file
 	KindWithheld Kind = "withheld" // a text that looks like prompt injection
 	KindHold     Kind = "hold"
+	KindTask     Kind = "task" // a task that is in review, or cannot go on
 	KindPush     Kind = "push" // commits that could not be pushed
 )
 
@@ -63,6 +66,7 @@ func (b *Inbox) Waiting(_ context.Context, it *boucle.Iteration) ([]Item, error)
 			Kind:    KindQuestion,
 			Text:    question.Text,
 			File:    question.File,
+			Task:    question.Task,
 			Choices: question.Choices,
 			Since:   question.Asked,
 			Settle:  []string{question.answerCommand(it.Wording)},

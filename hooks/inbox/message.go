@@ -29,6 +29,9 @@ type Message struct {
 	Text string `json:"text"`
 	// Question is the id of the question that it answers, if it does.
 	Question string `json:"question,omitempty"`
+	// Task is the id of the task that it is for, if there is one. It then waits for an
+	// iteration that works on that task.
+	Task string `json:"task,omitempty"`
 	// About is what the words refer to, such as that question. The prompt has it as
 	// untrusted, since a model may have written it.
 	About string `json:"about,omitempty"`
@@ -60,7 +63,12 @@ func (b *Inbox) Tell(it *boucle.Iteration, words string) (Message, error) {
 // TellAbout is [Inbox.Tell] with a [Message.About]. If the same words about the same
 // thing wait already, it returns that message.
 func (b *Inbox) TellAbout(it *boucle.Iteration, words, about string) (Message, error) {
-	message := Message{Text: tidy(words), About: secret.Redact(tidy(about), it.Secrets())}
+	return b.TellForTask(it, "", words, about)
+}
+
+// TellForTask is [Inbox.TellAbout] for the task with the given id.
+func (b *Inbox) TellForTask(it *boucle.Iteration, task, words, about string) (Message, error) {
+	message := Message{Text: tidy(words), Task: task, About: secret.Redact(tidy(about), it.Secrets())}
 	isRepeat := func(old savedMessage) bool {
 		return old.About != "" && old.About == message.About && old.Text == message.Text
 	}
@@ -154,7 +162,12 @@ func (l *ledger) takeQueuedRun() bool {
 func (l *ledger) answer(it *boucle.Iteration, question Question, words string) (Message, error) {
 	// The choices have no numbers here, since an answer may be a number too.
 	about := strings.Join(append([]string{question.withSource()}, question.Choices...), "\n- ")
-	answer, err := l.addMessage(it, Message{Text: question.meaningOf(tidy(words)), Question: question.ID, About: about})
+	answer, err := l.addMessage(it, Message{
+		Text:     question.meaningOf(tidy(words)),
+		Question: question.ID,
+		Task:     question.Task,
+		About:    about,
+	})
 	if err != nil {
 		return Message{}, err
 	}

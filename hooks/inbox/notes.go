@@ -67,7 +67,7 @@ func (l *ledger) takeNotes(it *boucle.Iteration, notes map[string]string) {
 }
 
 func (l *ledger) takeNote(it *boucle.Iteration, path, note string) error {
-	question := Question{Text: text.Plain(secret.Redact(note, it.Secrets())), File: path}
+	question := Question{Text: text.Plain(secret.Redact(note, it.Secrets())), File: path, Task: it.Snapshot().Task}
 	question.Text = text.Head(question.Text, maxQuestionSize)
 	if slices.ContainsFunc(l.Questions, question.saysTheSame) {
 		return nil // the model has used the tool as well, or the change is past the cut

@@ -20,7 +20,7 @@ func (b *Inbox) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Sectio
 	if err != nil {
 		return nil, err
 	}
-	return append(messageSections(it, l.Messages), questionSection(l.openQuestions(it))), nil
+	return append(messageSections(it, l.messagesFor(it)), questionSection(l.openQuestions(it))), nil
 }
 
 // messageSections shows each message whole or not at all, since the model would act on the

@@ -43,14 +43,22 @@ type Question struct {
 	Asked time.Time `json:"asked"`
 	// Iteration is the id of the iteration that asked.
 	Iteration string `json:"iteration,omitempty"`
+	// Task is the id of the task that it holds up, if there is one.
+	Task string `json:"task,omitempty"`
 	// File is the note that holds it, relative to the agent folder, if it came from one.
 	File string `json:"file,omitempty"`
 }
 
 // Ask adds a question, and returns at once. If the same one is open, it returns that.
-// There may be 10 open questions, each of 2,000 characters and with 8 choices.
+// There may be 10 open questions, each of 2,000 characters and with 8 choices. The question
+// is about the iteration's task, if that has one.
 func (b *Inbox) Ask(it *boucle.Iteration, question string, choices ...string) (Question, error) {
-	asked := Question{Text: text.Plain(tidy(question)), Choices: tidyChoices(choices)}
+	return b.AskForTask(it, it.Snapshot().Task, question, choices...)
+}
+
+// AskForTask is [Inbox.Ask] for the task with the given id.
+func (b *Inbox) AskForTask(it *boucle.Iteration, task, question string, choices ...string) (Question, error) {
+	asked := Question{Text: text.Plain(tidy(question)), Choices: tidyChoices(choices), Task: task}
 	if err := asked.check(it); err != nil {
 		return Question{}, err
 	}
@@ -137,7 +145,7 @@ func (q Question) check(it *boucle.Iteration) error {
 }
 
 func (q Question) saysTheSame(other Question) bool {
-	return strings.EqualFold(oneLine(q.Text), oneLine(other.Text))
+	return q.Task == other.Task && strings.EqualFold(oneLine(q.Text), oneLine(other.Text))
 }
 
 // describe returns the question with its choices, which are numbered so that a person
@@ -150,12 +158,16 @@ func (q Question) describe() string {
 	return strings.Join(lines, "\n")
 }
 
-// withSource returns the text, and names the note that it came from.
+// withSource returns the text, and names the note that it came from and its task.
 func (q Question) withSource() string {
-	if q.File == "" {
-		return q.Text
+	words := q.Text
+	if q.File != "" {
+		words += "\n(From " + q.File + ".)"
 	}
-	return q.Text + "\n(From " + q.File + ".)"
+	if q.Task != "" {
+		words += "\n(The task " + q.Task + " waits for this.)"
+	}
+	return words
 }
 
 // meaningOf returns the choice that an answer gives the number of, unless the answer is a choice itself.

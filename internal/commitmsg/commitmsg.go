@@ -1,24 +1,30 @@
 // Package commitmsg writes the messages of Boucle's commits, and reads them back.
 package commitmsg
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
-// workPrefix starts the subject of the commit that holds an iteration's work.
-const workPrefix = "Loop iteration: "
+// DefaultPrefix starts the subject of the commit that holds an iteration's work.
+const DefaultPrefix = "Loop iteration: "
 
 // The keys of the trailers that end a message.
 const (
 	IterationKey = "Boucle-Iteration"
 	OutcomeKey   = "Boucle-Outcome"
 	CostKey      = "Boucle-Cost-USD"
+	TaskKey      = "Boucle-Task"
 	UndoKey      = "Boucle-Undoes"
 )
 
-// WorkSubject returns the subject of a commit of an iteration's work.
-func WorkSubject(summary string) string { return workPrefix + summary }
+// Summary returns a subject without [DefaultPrefix].
+func Summary(subject string) string { return strings.TrimPrefix(subject, DefaultPrefix) }
 
-// Summary undoes [WorkSubject]. It returns any other subject as it is.
-func Summary(subject string) string { return strings.TrimPrefix(subject, workPrefix) }
+var trailerLine = regexp.MustCompile(`(?im)^Boucle-[\w-]+:.*\n?`)
+
+// WithoutTrailers returns a model's words without the lines that could pass for Boucle's trailers.
+func WithoutTrailers(words string) string { return trailerLine.ReplaceAllString(words, "") }
 
 // A Trailer is a "Key: value" line at the end of a message.
 type Trailer struct{ Key, Value string }

@@ -28,6 +28,8 @@ const (
 	LinearMarkKey     = "linear.mark"     // how far Linear's comments have been read
 	InboxKey          = "inbox"           // open questions, a person's messages, and what a chat was sent and has said
 	CommitsSeenKey    = "commits.seen"    // up to which commit the model has been told of each work tree
+	TasksKey          = "tasks"           // the state, spend and branch of each task that has not ended
+	EndedTasksKey     = "tasks.ended"     // the same for the latest that have
 )
 
 // AliveFile is locked for as long as a run is in progress.
@@ -39,6 +41,7 @@ const (
 	RunningKey   = "running"   // the run that is in progress, or was killed
 	CallKey      = "call"      // how the work trees stood before a model call whose work is not yet committed
 	LeftoversKey = "leftovers" // the agent's work that is uncommitted, or was set aside
+	TasksDirKey  = "tasks-dir" // the folder of the agent's own clones, so that it follows an agent that is moved
 	CopiesDir    = "copies"    // a person's uncommitted files as they were before the model call, by hash
 	GroupsDir    = "groups"    // the process groups of the programs that a run has going
 	RescuedDir   = "rescued"   // those that the model overwrote, and that may not go into git
@@ -128,6 +131,14 @@ const (
 	BranchFile  = "boucle-branch"  // the branch that agents work on
 	HolderFile  = "boucle-holder"  // the iteration that is working there, or was killed
 	WaitingFile = "boucle-waiting" // the agent that last had to give up its turn
+)
+
+// The files that Boucle keeps in the .git folder of a task's checkout.
+const (
+	ReadyFile  = "boucle-ready"  // the checkout is complete, and its setup has run
+	BusyFile   = "boucle-busy"   // the commit to go back to, while the loop itself changes files there
+	SyncedFile = "boucle-synced" // the last tip of the remote's branch that the checkout has taken in
+	KeptFile   = "boucle-kept"   // its task has ended, and a person has been told of its unpushed work
 )
 
 // AgentFolderFiles returns the files that Boucle keeps in the agent folder.

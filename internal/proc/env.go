@@ -38,12 +38,3 @@ func MatchesAny(patterns []string, name string) bool {
 		return matches
 	})
 }
-
-// Wrap returns args behind wrapper, in which "{dir}" stands for dir.
-func Wrap(wrapper []string, dir string, args ...string) []string {
-	var wrapped []string
-	for _, word := range wrapper {
-		wrapped = append(wrapped, strings.ReplaceAll(word, "{dir}", dir))
-	}
-	return append(wrapped, args...)
-}

@@ -101,6 +101,17 @@ var rules = map[string]rule{
 		effect: "The agent's open questions are gone, and so are the answers and instructions that it had not read. " +
 			"A person has to give those again",
 	},
+	layout.TasksKey: {
+		alerts: true,
+		effect: "Each task is open again, with nothing spent, and goes on from its branch",
+	},
+	layout.EndedTasksKey: {
+		isList: true,
+		effect: "The spend and the branches of the tasks that have ended are forgotten, and those that were dropped count as done",
+	},
+	inLocal + layout.TasksDirKey: {
+		effect: "If the agent has been moved, its tasks get new checkouts, without their unpushed work",
+	},
 	layout.PullsKey: {
 		isList: true,
 		effect: "If a killed run had pulled a change to a protected file, the guard undoes it and keeps it for review",

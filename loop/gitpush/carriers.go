@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/boucle-go/boucle/internal/gitremote"
 	"github.com/boucle-go/boucle/internal/merge"
 )
 
@@ -192,7 +193,7 @@ func (s *session) lines(ctx context.Context, v merge.Version) (set, error) {
 		lines[strings.TrimSpace(line)] = true
 	}
 	delete(lines, "")
-	delete(lines, lfsPointerHeader)
+	delete(lines, gitremote.LFSPointerHeader)
 	s.linesByVersion[v] = lines
 	return lines, nil
 }

@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/gitremote"
 	"github.com/boucle-go/boucle/internal/setting"
 )
 
@@ -117,7 +118,7 @@ func (p Pusher) Push(ctx context.Context, it *boucle.Iteration) (boucle.PushResu
 	err := p.inSession(ctx, it, func(s *session) error {
 		for tries := 1; ; tries++ {
 			err := s.push(ctx, &result)
-			if !errors.Is(err, errMoved) || p.RefuseMoved || tries == maxPushTries {
+			if !errors.Is(err, gitremote.ErrMoved) || p.RefuseMoved || tries == maxPushTries {
 				return err
 			}
 		}
@@ -133,7 +134,7 @@ func (p Pusher) Push(ctx context.Context, it *boucle.Iteration) (boucle.PushResu
 func (p Pusher) Check(ctx context.Context) error {
 	standIn := &boucle.Iteration{Wording: setting.Wording(ctx)}
 	return p.withLock(ctx, standIn, func(s *session) error {
-		_, err := s.runRemote(ctx, "ls-remote", "--", s.URL, "HEAD")
+		_, err := s.remote().Run(ctx, "ls-remote", "--", s.URL, "HEAD")
 		return err
 	})
 }

@@ -2,7 +2,6 @@ package gitpush
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -11,13 +10,12 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/commitmsg"
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/gitremote"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
 // maxConflictList bounds the list of conflicting files in a message.
 const maxConflictList = 500
-
-var errMoved = errors.New("the remote has moved")
 
 // A plan is how the local work and the remote come together. Making one changes
 // neither the remote nor the work tree.
@@ -106,7 +104,7 @@ func (s *session) merge(ctx context.Context, ours, theirs, branch string) (strin
 		return ours, err
 	}
 	if s.RefuseMoved {
-		return "", fmt.Errorf("%w, and merging is switched off: run git pull in %s", errMoved, s.repo.Top)
+		return "", fmt.Errorf("%w, and merging is switched off: run git pull in %s", gitremote.ErrMoved, s.repo.Top)
 	}
 	return s.commitMerge(ctx, ours, theirs, branch)
 }
@@ -121,7 +119,7 @@ func (s *session) commitMerge(ctx context.Context, ours, theirs, branch string) 
 	if err != nil {
 		return "", err
 	}
-	checkout.Env = append(checkout.Env, noLFSFilter...)
+	checkout.Env = append(checkout.Env, gitremote.NoLFSFilter...)
 	if _, err := checkout.Run(ctx, "checkout", "-q", "--detach", ours); err != nil {
 		return "", err
 	}

@@ -8,32 +8,23 @@ import (
 	gh "github.com/google/go-github/v60/github"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/auth"
 	"github.com/boucle-go/boucle/internal/commitmsg"
 	"github.com/boucle-go/boucle/internal/git"
-	"github.com/boucle-go/boucle/internal/github"
+	"github.com/boucle-go/boucle/internal/gitremote"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
 const (
-	// recentPullRequests is how many of the work branch's pull requests are looked at.
-	recentPullRequests = 5
 	// maxTitle bounds a pull request's title.
 	maxTitle = 200
-
-	// workBranchFolder starts the name of every agent's work branch.
-	workBranchFolder = "boucle/"
 
 	pullRequestBody = "Opened by a Boucle agent. Its later work is added here until this is merged or closed."
 )
 
 // workBranch is the remote branch that the pull requests come from.
 func (s *session) workBranch() string {
-	return workBranchFolder + refName(cmp.Or(s.it.Agent, s.name()))
+	return gitremote.WorkBranchFolder + refName(cmp.Or(s.it.Agent, s.name()))
 }
-
-func isOpen(pr *gh.PullRequest) bool   { return pr.GetState() == "open" }
-func isMerged(pr *gh.PullRequest) bool { return pr.MergedAt != nil }
 
 // planPullRequest completes a plan whose target is the work branch.
 func (s *session) planPullRequest(ctx context.Context, v survey, p *plan) error {
@@ -60,7 +51,7 @@ func (s *session) planPullRequest(ctx context.Context, v survey, p *plan) error 
 		return err
 	}
 	p.hasWork = differs || p.openPR != nil
-	lastWasRejected := p.openPR == nil && len(v.pulls) > 0 && !isMerged(v.pulls[0])
+	lastWasRejected := p.openPR == nil && len(v.pulls) > 0 && !gitremote.IsMerged(v.pulls[0])
 	if p.hasWork && lastWasRejected {
 		return s.planAfterRejection(ctx, p, v.pulls[0])
 	}
@@ -76,14 +67,14 @@ func (s *session) confirmPullRequest(ctx context.Context, p plan) error {
 		return err
 	}
 	if v.openPull().GetNumber() != p.openPR.GetNumber() {
-		return fmt.Errorf("%w: a pull request was opened or closed during the checks", errMoved)
+		return fmt.Errorf("%w: a pull request was opened or closed during the checks", gitremote.ErrMoved)
 	}
 	intact, err := s.repo.Contains(ctx, v.base, p.baseTip)
 	if err != nil {
 		return err
 	}
 	if !intact {
-		return fmt.Errorf("%w: %s lost commits during the checks", errMoved, s.Branch)
+		return fmt.Errorf("%w: %s lost commits during the checks", gitremote.ErrMoved, s.Branch)
 	}
 	return nil
 }
@@ -121,62 +112,7 @@ func (s *session) openPullRequest(ctx context.Context, tip string) (string, erro
 		return "", err
 	}
 	title := text.Line(cmp.Or(commitmsg.Summary(subject), s.workBranch()), maxTitle)
-	created, createErr := s.createPullRequest(ctx, title)
-	if createErr == nil {
-		return created.GetHTMLURL(), nil
-	}
-	// The pull request may exist already, or the reply may have been lost.
-	recent, err := s.listPullRequests(ctx)
-	if err != nil || len(recent) == 0 || !isOpen(recent[0]) {
-		return "", createErr
-	}
-	return recent[0].GetHTMLURL(), nil
-}
-
-func (s *session) createPullRequest(ctx context.Context, title string) (*gh.PullRequest, error) {
-	var created *gh.PullRequest
-	err := s.callAPI(ctx, func(client *gh.Client, repo github.Repo) error {
-		var err error
-		created, _, err = client.PullRequests.Create(ctx, repo.Owner, repo.Name, &gh.NewPullRequest{
-			Title: new(title),
-			Head:  new(s.workBranch()),
-			Base:  new(s.Branch),
-			Body:  new(pullRequestBody),
-		})
-		return err
-	})
-	return created, err
-}
-
-// listPullRequests returns the latest from the work branch, newest first.
-func (s *session) listPullRequests(ctx context.Context) ([]*gh.PullRequest, error) {
-	var recent []*gh.PullRequest
-	err := s.callAPI(ctx, func(client *gh.Client, repo github.Repo) error {
-		var err error
-		recent, _, err = client.PullRequests.List(ctx, repo.Owner, repo.Name, &gh.PullRequestListOptions{
-			State:       "all",
-			Head:        repo.Owner + ":" + s.workBranch(),
-			Base:        s.Branch,
-			ListOptions: gh.ListOptions{PerPage: recentPullRequests},
-		})
-		return err
-	})
-	return recent, err
-}
-
-// callAPI gives call a client that has the token, and again if GitHub refuses
-// a token that can be renewed.
-func (s *session) callAPI(ctx context.Context, call func(*gh.Client, github.Repo) error) error {
-	repo, err := github.Parse(s.URL, s.APIURL)
-	if err != nil {
-		return err
-	}
-	return auth.Use(ctx, s.Credential, func(token boucle.Credential) error {
-		client, err := repo.Client(nil)
-		if err != nil {
-			return err
-		}
-		err = call(client.WithAuthToken(token.Secret()), repo)
-		return github.Explain(err)
-	})
+	offer := gitremote.Offer{Head: s.workBranch(), Base: s.Branch, Title: title, Body: pullRequestBody}
+	created, err := s.remote().OpenPullRequest(ctx, offer)
+	return created.GetHTMLURL(), err
 }

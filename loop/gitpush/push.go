@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/gitremote"
 )
 
 // push makes one attempt to send the work, and fills in result as far as it gets.
@@ -47,7 +48,15 @@ func (s *session) push(ctx context.Context, result *boucle.PushResult) error {
 }
 
 func (s *session) checkAndSend(ctx context.Context, p plan) error {
-	if err := s.checkForSecrets(ctx, p.tip, p.baseTip, p.targetTip); err != nil {
+	push := gitremote.Push{
+		Commit:  p.tip,
+		Branch:  p.targetBranch,
+		OldTip:  p.targetTip,
+		BaseTip: p.baseTip,
+		// Where a repository that was not surveyed stands is not known.
+		WithoutLease: s.endpoint.pushesElsewhere || s.endpoint.hasMirrors,
+	}
+	if err := s.remote().Scan(ctx, push, s.scanOptions()); err != nil {
 		return err
 	}
 	if err := s.verify(ctx, p.tip); err != nil {
@@ -56,7 +65,7 @@ func (s *session) checkAndSend(ctx context.Context, p plan) error {
 	if len(s.Verify) > 0 {
 		s.it.ReportStep("sending " + s.name())
 	}
-	if err := s.uploadLFS(ctx, p); err != nil {
+	if err := s.remote().UploadLFS(ctx, push); err != nil {
 		return err
 	}
 	if p.targetBranch != s.Branch {
@@ -64,7 +73,7 @@ func (s *session) checkAndSend(ctx context.Context, p plan) error {
 			return err
 		}
 	}
-	return s.send(ctx, p.tip, p.targetBranch, p.targetTip)
+	return s.remote().Send(ctx, push)
 }
 
 // catchUp brings the repository up to what was sent. The push has succeeded, so

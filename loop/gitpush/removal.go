@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/boucle-go/boucle/internal/gitremote"
 )
 
 // A removal is a change of a remote branch that took commits out of its history:
@@ -138,7 +140,7 @@ func (s *session) noteInheritedRemovals(ctx context.Context, v survey) error {
 	maps.Copy(earlierTips, s.notesUnder(s.trackingRefs()))
 	for branch, earlier := range earlierTips {
 		tip := cmp.Or(v.tipOf(branch), v.base)
-		if tip == "" || strings.HasPrefix(branch, refName(workBranchFolder)) {
+		if tip == "" || strings.HasPrefix(branch, refName(gitremote.WorkBranchFolder)) {
 			continue
 		}
 		for name := range v.heads {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/commitscan"
 )
 
 // Scrub rebuilds the commits that the remote lacks, without the secrets, large
@@ -19,11 +18,8 @@ import (
 func (p Pusher) Scrub(ctx context.Context, it *boucle.Iteration) (boucle.ScrubResult, error) {
 	var result boucle.ScrubResult
 	err := p.inSession(ctx, it, func(s *session) error {
-		published, err := s.allRemoteTips(ctx)
-		if err != nil {
-			return err
-		}
-		result, err = commitscan.Scrub(ctx, s.repo, s.scanOptions(s.repo.Head, published))
+		var err error
+		result, err = s.remote().Scrub(ctx, s.scanOptions())
 		return err
 	})
 	result.Name = p.name()

@@ -152,7 +152,7 @@ func (s *session) checkout(ctx context.Context, commit string) (*git.Repo, error
 	if err != nil {
 		return nil, err
 	}
-	if err := s.enableLFS(ctx, scratch, commit); err != nil {
+	if err := s.remote().EnableLFS(ctx, scratch, commit); err != nil {
 		return nil, err
 	}
 	if _, err := scratch.Run(ctx, "checkout", "-q", "--detach", commit); err != nil {

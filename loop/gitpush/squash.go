@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/boucle-go/boucle/internal/gitremote"
 	"github.com/boucle-go/boucle/internal/merge"
 	gh "github.com/google/go-github/v60/github"
 )
@@ -17,7 +18,7 @@ func (s *session) shedMerged(ctx context.Context, v survey, tip string) (string,
 	if err != nil || !holdsAny {
 		return tip, err
 	}
-	if !isMerged(v.pulls[0]) {
+	if !gitremote.IsMerged(v.pulls[0]) {
 		// A later pull request that has those commits too is in a person's hands, and is not rebuilt.
 		underReview, err := s.shares(ctx, v.lastWork(), v.mergedHeads(), []string{v.base})
 		if err != nil || underReview {
@@ -31,7 +32,7 @@ func (s *session) shedMerged(ctx context.Context, v survey, tip string) (string,
 // those of a newer one, if the work tree could not be moved in between.
 func (s *session) shedNewest(ctx context.Context, v survey, tip string, pulls []*gh.PullRequest) (string, error) {
 	for i, pr := range pulls {
-		if !isMerged(pr) {
+		if !gitremote.IsMerged(pr) {
 			continue
 		}
 		holds, err := s.shares(ctx, tip, []string{pr.GetHead().GetSHA()}, []string{v.base})
@@ -143,7 +144,7 @@ func (s *session) noteUndoneMerges(ctx context.Context, v survey) error {
 	}
 	for _, pr := range v.pulls {
 		original := pr.GetHead().GetSHA()
-		if !isMerged(pr) || !outgoing[original] {
+		if !gitremote.IsMerged(pr) || !outgoing[original] {
 			continue
 		}
 		undone, err := s.mergeWasUndone(ctx, v, pr)

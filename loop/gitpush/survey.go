@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	gh "github.com/google/go-github/v60/github"
+
+	"github.com/boucle-go/boucle/internal/gitremote"
 )
 
 // A survey is what the remote has at one moment. The repository has the commits
@@ -44,7 +46,7 @@ func (v survey) lastWork() string {
 }
 
 func (v survey) openPull() *gh.PullRequest {
-	if i := slices.IndexFunc(v.pulls, isOpen); i >= 0 {
+	if i := slices.IndexFunc(v.pulls, gitremote.IsOpen); i >= 0 {
 		return v.pulls[i]
 	}
 	return nil
@@ -54,7 +56,7 @@ func (v survey) openPull() *gh.PullRequest {
 func (v survey) mergedHeads() []string {
 	var heads []string
 	for _, pr := range v.pulls {
-		if isMerged(pr) {
+		if gitremote.IsMerged(pr) {
 			heads = append(heads, pr.GetHead().GetSHA())
 		}
 	}
@@ -74,9 +76,9 @@ func (s *session) survey(ctx context.Context) (survey, error) {
 	var pulls []*gh.PullRequest
 	var listErr error
 	if s.PullRequest {
-		pulls, listErr = s.listPullRequests(ctx)
+		pulls, listErr = s.remote().PullRequests(ctx, s.workBranch(), s.Branch)
 	}
-	heads, err := s.listBranches(ctx)
+	heads, err := s.remote().Branches(ctx)
 	if err != nil {
 		return survey{}, err
 	}
@@ -103,7 +105,7 @@ func (s *session) surveyWork(ctx context.Context, v *survey) error {
 		return err
 	}
 	if v.openPull() != nil && v.work == "" {
-		return fmt.Errorf("%w: the branch of %s has just been deleted", errMoved, v.openPull().GetHTMLURL())
+		return fmt.Errorf("%w: the branch of %s has just been deleted", gitremote.ErrMoved, v.openPull().GetHTMLURL())
 	}
 	if v.openPull() != nil || len(v.pulls) == 0 {
 		return nil

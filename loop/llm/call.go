@@ -12,6 +12,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/panics"
+	"github.com/boucle-go/boucle/internal/sandbox"
 	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/text"
 )
@@ -147,6 +148,21 @@ func (c *call) close() {
 	for _, cleanup := range slices.Backward(c.cleanups) {
 		cleanup()
 	}
+}
+
+// agentDir returns the agent folder if the model may edit it and starts elsewhere, or else "".
+func (c *call) agentDir() string {
+	for _, tree := range c.req.WorkTrees {
+		if tree.Name == boucle.AgentTree {
+			return tree.Dir
+		}
+	}
+	return ""
+}
+
+// wrap returns args behind the wrapper, if there is one.
+func (c *call) wrap(args ...string) []string {
+	return sandbox.Place{Dir: c.req.Dir, AgentDir: c.agentDir()}.Wrap(c.opts.Wrapper, args...)
 }
 
 func (c *call) addArgs(args ...string) { c.args = append(c.args, args...) }

@@ -103,7 +103,7 @@ func (c *CLI) checkLogin(ctx context.Context, call *call) (string, error) {
 // ask runs the program with args, in the folder, the environment and the sandbox of call.
 func (c *CLI) ask(ctx context.Context, call *call, args ...string) (string, error) {
 	cmd := proc.Cmd{
-		Args:    c.commandLine(call.req.Dir, args),
+		Args:    c.commandLine(call, args),
 		Dir:     call.req.Dir,
 		Env:     call.env,
 		Timeout: checkTimeout,

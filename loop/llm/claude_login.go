@@ -112,7 +112,7 @@ func (l claudeLogin) checkHelper(ctx context.Context, c *call) error {
 		return nil
 	}
 	key, err := proc.Output(ctx, proc.Cmd{
-		Args:    proc.Wrap(c.opts.Wrapper, c.req.Dir, "/bin/sh", "-c", `eval "$BOUCLE_CLAUDE_HELPER"`),
+		Args:    c.wrap("/bin/sh", "-c", `eval "$BOUCLE_CLAUDE_HELPER"`),
 		Dir:     c.req.Dir,
 		Env:     append(slices.Clone(c.env), "BOUCLE_CLAUDE_HELPER="+helper),
 		Timeout: checkTimeout,

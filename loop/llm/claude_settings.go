@@ -34,7 +34,7 @@ type claudeSettings struct {
 	modelOverrides json.RawMessage
 }
 
-// claudeSettingsPaths returns the user's settings file, and those of the folder
+// claudeSettingsPaths returns the user's settings file, and those of the agent folder and the folder
 // to work in. Each overrides the ones before it. A call that has no folder, such as
 // a consultation, is about the agent's work all the same.
 func claudeSettingsPaths(c *call) (user string, project []string) {
@@ -44,10 +44,11 @@ func claudeSettingsPaths(c *call) (user string, project []string) {
 		dir = c.it.Dir
 	}
 	userDir := cmp.Or(c.getenv("CLAUDE_CONFIG_DIR"), filepath.Join(c.getenv("HOME"), folder))
-	return filepath.Join(userDir, "settings.json"), []string{
-		filepath.Join(dir, folder, "settings.json"),
-		filepath.Join(dir, folder, "settings.local.json"),
+	for _, dir := range slices.Compact([]string{cmp.Or(c.agentDir(), dir), dir}) {
+		settings := filepath.Join(dir, folder, "settings")
+		project = append(project, settings+".json", settings+".local.json")
 	}
+	return filepath.Join(userDir, "settings.json"), project
 }
 
 // readClaudeSettings takes a missing file for an empty one. So it does one that is

@@ -67,8 +67,8 @@ func (c *CLI) String() string { return cmp.Or(c.opts.Model, c.Program()) }
 func (c *CLI) Program() string { return cmp.Or(c.opts.Program, c.dialect.program) }
 
 // commandLine returns the program and args, behind the wrapper if there is one.
-func (c *CLI) commandLine(dir string, args []string) []string {
-	return proc.Wrap(c.opts.Wrapper, dir, append([]string{c.Program()}, args...)...)
+func (c *CLI) commandLine(call *call, args []string) []string {
+	return call.wrap(append([]string{c.Program()}, args...)...)
 }
 
 // Run implements [boucle.LLMRunner]. A panic in req.OnEvent stops the program,
@@ -100,7 +100,7 @@ func (c *CLI) run(ctx context.Context, call *call) (boucle.Response, error) {
 	if err != nil {
 		return call.resp, err
 	}
-	argv := c.commandLine(call.req.Dir, call.args)
+	argv := c.commandLine(call, call.args)
 	exit, err := c.execute(ctx, call, argv, output)
 	if err != nil {
 		call.resp.Usage = boucle.Usage{}

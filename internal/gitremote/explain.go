@@ -1,6 +1,7 @@
-package gitpush
+package gitremote
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,23 @@ import (
 
 // maxQuoted is how much of git's own words is quoted in an error.
 const maxQuoted = 1200
+
+// WorkBranchFolder starts the name of every branch that an agent makes for review.
+const WorkBranchFolder = "boucle/"
+
+// ErrMoved is wrapped by the error of a push that someone else's has overtaken.
+var ErrMoved = errors.New("the remote has moved")
+
+// Advice is what the errors of a [Remote] tell a person to do.
+type Advice struct {
+	Wording boucle.Wording
+	// Scrub and Rejoin are those commands. Rejoin is empty if there is none.
+	Scrub, Rejoin string
+	// Branch is the remote's main branch.
+	Branch string
+	// WorkBranch is the one that the work goes to for review, or "" if it goes to Branch.
+	WorkBranch string
+}
 
 // What git or GitHub says in each kind of failure, in lower case.
 var (
@@ -42,11 +60,11 @@ var (
 	}
 )
 
-// explainRemote says what it means that git failed to reach or change the remote,
+// explain says what it means that git failed to reach or change the remote,
 // and what to do, and quotes git. Out is git's standard output. The known secrets
 // are masked.
-func (s *session) explainRemote(gitErr error, out string, known []string) error {
-	wording := s.it.Wording
+func (r Remote) explain(gitErr error, out string, known []string) error {
+	wording := r.Advice.Wording
 	said := gitErr.Error() + " " + out
 	quoted := text.Line(secret.Redact(said, known), maxQuoted)
 	// A server wraps its sentences, and git marks each of the lines.
@@ -66,13 +84,13 @@ func (s *session) explainRemote(gitErr error, out string, known []string) error 
 			"revoke it, and take it out of the history with git rebase -i")
 	case says(largeFilePhrases):
 		return askPerson("the remote refuses a file of that size: set " + wording.Setting(setting.PushMaxFileBytes) +
-			" to no more than its limit, and run " + s.scrubCommand() + " to take the file out of the unpushed commits")
+			" to no more than its limit, and run " + r.Advice.Scrub + " to take the file out of the unpushed commits")
 	case says(mergeQueuePhrases):
 		return fmt.Errorf("the pull request is in a merge queue, where its branch cannot change: "+
 			"the commits are kept, and go out once it has left the queue (%s)", quoted)
-	case says(noForcePhrases) && s.PullRequest:
+	case says(noForcePhrases) && r.Advice.WorkBranch != "":
 		return askPerson(fmt.Sprintf("the branch %s has to start afresh, and the remote does not let it be replaced: "+
-			"delete it there, or allow force pushes to it", s.workBranch()))
+			"delete it there, or allow force pushes to it", r.Advice.WorkBranch))
 	case says(rulesetPhrases):
 		return askPerson("a ruleset refuses this push: meet its rules, let the agent bypass it, or set " +
 			wording.Setting(setting.PushPullRequest))
@@ -83,7 +101,7 @@ func (s *session) explainRemote(gitErr error, out string, known []string) error 
 		return askPerson(`the commits change a workflow: revert that, or grant "workflows" and add it to ` +
 			wording.Setting(setting.GitHubPermissions))
 	case says(nameClashPhrases):
-		return askPerson(s.nameClashAdvice())
+		return askPerson(r.nameClashAdvice())
 	case says(lfsMissingPhrases):
 		return askPerson("a commit points to an LFS object that neither this repository nor the remote has: " +
 			"put the file's content back and git add it, or take the pointer out of the unpushed commits")
@@ -93,7 +111,7 @@ func (s *session) explainRemote(gitErr error, out string, known []string) error 
 	case says(declinedPhrases):
 		return askPerson("the remote declined these commits: do what it says, or change its rule")
 	case says(movedPhrases):
-		return fmt.Errorf("%w (%s)", errMoved, quoted)
+		return fmt.Errorf("%w (%s)", ErrMoved, quoted)
 	case says(readOnlyPhrases):
 		return fmt.Errorf("%w: the remote knows the key or token, and does not let it write: "+
 			"give its account or deploy key write access to the repository (%s)", boucle.ErrAuth, quoted)
@@ -101,18 +119,26 @@ func (s *session) explainRemote(gitErr error, out string, known []string) error 
 		return fmt.Errorf("%w: the remote refused the credential: check it with %s, and that it may write there (%s)",
 			boucle.ErrAuth, wording.Command("auth status", "gitpush.Pusher.Check"), quoted)
 	case says(notFoundPhrases):
-		return askPerson("the remote was not found: check its " + wording.Setting(setting.PushURL) +
-			", and that the credential may see it. If it was deleted, create it again and run " + s.rejoinCommand())
+		return askPerson(r.notFoundAdvice())
 	}
 	return fmt.Errorf("%s; the commits are kept, and the next run tries again", quoted)
 }
 
+func (r Remote) notFoundAdvice() string {
+	advice := "the remote was not found: check its " + r.Advice.Wording.Setting(setting.PushURL) +
+		", and that the credential may see it"
+	if r.Advice.Rejoin == "" {
+		return advice
+	}
+	return advice + ". If it was deleted, create it again and run " + r.Advice.Rejoin
+}
+
 // nameClashAdvice is for a branch whose name is a folder in another's, or the reverse.
-func (s *session) nameClashAdvice() string {
-	if s.PullRequest {
+func (r Remote) nameClashAdvice() string {
+	if r.Advice.WorkBranch != "" {
 		return fmt.Sprintf("git cannot have the branch %s beside one named %s, or one below it: "+
-			"rename or delete that branch on the remote", s.workBranch(), strings.TrimSuffix(workBranchFolder, "/"))
+			"rename or delete that branch on the remote", r.Advice.WorkBranch, strings.TrimSuffix(WorkBranchFolder, "/"))
 	}
 	return fmt.Sprintf("git cannot have the branch %s beside one whose name has the same start up to a slash: "+
-		"rename or delete that branch on the remote, or change %s", s.Branch, s.it.Wording.Setting(setting.PushBranch))
+		"rename or delete that branch on the remote, or change %s", r.Advice.Branch, r.Advice.Wording.Setting(setting.PushBranch))
 }
