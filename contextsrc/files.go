@@ -15,18 +15,21 @@ const priorityAboveNormal = boucle.PriorityNormal + 5
 // Goals reads GOALS.md, then the Markdown and text files in goals/ by name.
 type Goals struct {
 	_ [0]func() // room to grow: no == and no unkeyed literals
+
+	// Optional keeps the prompt and the checks from remarking that there are none, for an agent that has tasks.
+	Optional bool
 }
 
 // Name returns "goals".
 func (Goals) Name() string { return "goals" }
 
 // Gather returns a trusted section for each file.
-func (Goals) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Section, error) {
+func (g Goals) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Section, error) {
 	sections, err := readGoals(it.Dir)
 	if err != nil {
 		return sections, err // the goals that could be read still count
 	}
-	if len(sections) > 0 {
+	if len(sections) > 0 || g.Optional {
 		return sections, nil
 	}
 	return []boucle.Section{{

@@ -12,7 +12,7 @@ import (
 )
 
 // SelfCheck implements [boucle.Checker]. It warns if there is no goal.
-func (Goals) SelfCheck(_ context.Context, scope boucle.Scope, it *boucle.Iteration) []boucle.Finding {
+func (g Goals) SelfCheck(_ context.Context, scope boucle.Scope, it *boucle.Iteration) []boucle.Finding {
 	if scope != boucle.ScopeFiles {
 		return nil
 	}
@@ -20,7 +20,7 @@ func (Goals) SelfCheck(_ context.Context, scope boucle.Scope, it *boucle.Iterati
 	if err != nil {
 		return []boucle.Finding{boucle.Checked("goals", err, "")}
 	}
-	if len(goals) == 0 {
+	if len(goals) == 0 && !g.Optional {
 		return []boucle.Finding{boucle.Warning("goals", "there are none: write one in goals/NAME.md")}
 	}
 	return nil

@@ -97,6 +97,9 @@ func printRecord(record boucle.Record) {
 	t.addField("Iteration", "%s", record.ID)
 	t.addField("Started", "%s, took %s", humantime.Relative(record.Started), humantime.Duration(history.Took(record)))
 	t.addField("Outcome", "%s", history.Outcome(record))
+	if record.Task != "" {
+		t.addField("Task", "%s", record.Task)
+	}
 	if record.Model != "" {
 		t.addField("Model", "%s, %d tokens in, %d out, cost %s",
 			record.Model, record.InputTokens, record.OutputTokens, history.Cost(record.Usage))

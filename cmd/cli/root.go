@@ -18,6 +18,7 @@ const (
 	groupWatch    = "watch"
 	groupReview   = "review"
 	groupTalk     = "talk"
+	groupTasks    = "tasks"
 	groupFix      = "fix"
 	groupServices = "services"
 	groupCustom   = "custom"
@@ -93,6 +94,7 @@ func (v *invocation) rootCommand() *cobra.Command {
 		v.actionsCommand(), v.guardCommand(), v.screenCommand())
 	addGroup(root, groupTalk, "Talk (a plugin of the same name wins):",
 		v.inboxCommand(), v.answerCommand(), v.tellCommand(), v.stopCommand(), v.undoCommand(), v.askCommand())
+	addGroup(root, groupTasks, "Tasks (a plugin of the same name wins):", v.tasksCommand())
 	addGroup(root, groupFix, "Fix (a plugin of the same name wins):",
 		v.holdCommand(), v.repoCommand())
 	addGroup(root, groupServices, "Services (a plugin of the same name wins):",

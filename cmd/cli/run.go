@@ -133,6 +133,9 @@ func printOutcome(record boucle.Record) {
 
 func describeOutcome(record boucle.Record) string {
 	line := history.Outcome(record) + ": iteration " + record.ID
+	if record.Task != "" {
+		line += ", task " + record.Task
+	}
 	if commits := history.Commits(record); commits != "" {
 		line += ", commit " + commits
 	}

@@ -34,6 +34,9 @@ func (v *invocation) printStatus(s agent.Status) {
 	if s.Running != nil {
 		t.addField("Step", "%s, since %s", s.Step, humantime.Relative(s.StepSince))
 	}
+	if len(s.Tasks) > 0 {
+		t.addField("Tasks", "%s: see %s", describeCounts(s.Tasks), v.withOwnName(`"boucle tasks list"`))
+	}
 	if s.Inbox > 0 {
 		t.addField("Inbox", "%d waiting for you: see %s", s.Inbox, v.withOwnName(`"boucle inbox"`))
 	}

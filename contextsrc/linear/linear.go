@@ -38,6 +38,8 @@ type Source struct {
 	// RepliedFile lists the answered comments, and is relative to the agent
 	// folder. The default is memory/replied-comments.json.
 	RepliedFile string
+	// OmitIssues leaves the issues out of the prompt, for an agent that has them as [Tasks].
+	OmitIssues bool
 }
 
 // An Issue is one that is open, and assigned or delegated to the agent.
@@ -93,6 +95,9 @@ func issuesOldestFirst(found []linearapi.Issue) []Issue {
 func (s Source) Gather(ctx context.Context, it *boucle.Iteration) (sections []boucle.Section, err error) {
 	// What could be read is shown even if the rest could not.
 	issues, comments, err := s.read(ctx, it)
+	if s.OmitIssues {
+		issues = nil
+	}
 	for _, issue := range issuesOldestFirst(issues) {
 		sections = append(sections, issueSection(issue))
 	}

@@ -1,8 +1,10 @@
 package linearapi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -70,4 +72,29 @@ func (c Client) StateID(ctx context.Context, issue, name string) (string, error)
 		names = append(names, state.Name)
 	}
 	return "", fmt.Errorf("%w: there is no state %q: use one of %s", ErrRefused, name, strings.Join(names, ", "))
+}
+
+// CompletedStateID finds the first of the states of an issue's team that count as completed.
+func (c Client) CompletedStateID(ctx context.Context, issue string) (string, error) {
+	const query = `query CompletedStates($id: String!) {
+		issue(id: $id) { team { states(first: 250) { nodes { id type position } } } }
+	}`
+	type state struct {
+		ID, Type string
+		Position float64
+	}
+	type teamStates struct {
+		Issue struct {
+			Team struct{ States page[state] }
+		}
+	}
+	data, err := call[teamStates](ctx, c, query, variables{"id": issue})
+	if err != nil {
+		return "", err
+	}
+	completed := slices.DeleteFunc(data.Issue.Team.States.Nodes, func(s state) bool { return s.Type != "completed" })
+	if len(completed) == 0 {
+		return "", fmt.Errorf("%w: the team of %s has no completed state", ErrRefused, issue)
+	}
+	return slices.MinFunc(completed, func(a, b state) int { return cmp.Compare(a.Position, b.Position) }).ID, nil
 }

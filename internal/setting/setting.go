@@ -43,10 +43,13 @@ const (
 // The settings of pushing.
 const (
 	PushURL          = "gitpush.Pusher.URL"
+	PushVerify       = "gitpush.Pusher.Verify"
 	PushBranch       = "gitpush.Pusher.Branch"
 	PushMaxFileBytes = "gitpush.Pusher.MaxFileBytes"
 	PushPullRequest  = "gitpush.Pusher.PullRequest"
 	PushAllowSecrets = "gitpush.Pusher.AllowSecrets"
+	TasksBranch      = "tasks.Repo.Branch"
+	TasksVerify      = "tasks.Repo.Verify"
 )
 
 // The settings of the services and their credentials.

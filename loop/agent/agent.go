@@ -14,6 +14,7 @@ import (
 	"github.com/boucle-go/boucle/loop"
 	"github.com/boucle-go/boucle/loop/gitpush"
 	"github.com/boucle-go/boucle/loop/llm"
+	"github.com/boucle-go/boucle/loop/tasks"
 )
 
 // An Agent is a [loop.Config] and the parts that it was made of, as the folder
@@ -50,6 +51,7 @@ type Agent struct {
 	Inbox          *inbox.Inbox        // questions, messages and [telegram]; a Chat from Customize gets alerts too
 	Alerts         *alert.Alerter      // [alerts]
 	Pushers        []*gitpush.Pusher   // [[repos]]
+	Tasks          *tasks.Queue        // [tasks], or nil; a Repo that you add needs its pusher in Config too
 	Linear         *linear.Source      // [linear], or nil
 	Panel          *llm.Panel          // [consult]; its Chair follows Config.Runner only through Customize
 

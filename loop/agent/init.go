@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,13 +18,18 @@ import (
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
 )
 
-//go:embed template
-var template embed.FS
+// templates has the files of a new agent in template/, and in repotemplate/ those that take their
+// place for an agent that works in a repository.
+//
+//go:embed template repotemplate
+var templates embed.FS
+
+const firstGoal = "goals/01-first.md"
 
 // olderNames maps a file of the template to the files of an older folder that it would displace.
 var olderNames = map[string][]string{
-	"memory/HOT.md":     {"memory/STATE.md", "memory/state.md", "STATE.md", "HOT.md"},
-	"goals/01-first.md": {"GOALS.md", "goals"},
+	"memory/HOT.md": {"memory/STATE.md", "memory/state.md", "STATE.md", "HOT.md"},
+	firstGoal:       {"GOALS.md", "goals"},
 }
 
 // Init makes dir an agent folder, and a git repository unless it is in one. It
@@ -34,19 +40,25 @@ func Init(ctx context.Context, dir, name string) (created []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := missingFiles(dir, cmp.Or(name, filepath.Base(dir)))
+	files, err := readTemplate("template", dir, name, nil)
 	if err != nil {
 		return nil, err
 	}
-	for _, file := range files {
-		path := filepath.Join(dir, file.name)
+	return writeMissing(ctx, dir, files)
+}
+
+// writeMissing gives dir those of files that it lacks, and a repository.
+func writeMissing(ctx context.Context, dir string, files map[string]string) (created []string, err error) {
+	maps.DeleteFunc(files, func(name, _ string) bool { return !needsFile(dir, name) })
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return nil, err
 		}
-		if err := os.WriteFile(path, []byte(file.content), 0o666); err != nil {
+		if err := os.WriteFile(path, []byte(files[name]), 0o666); err != nil {
 			return nil, err
 		}
-		created = append(created, file.name)
+		created = append(created, name)
 	}
 	if err := ensureRepository(ctx, dir); err != nil {
 		return created, err
@@ -65,36 +77,32 @@ func startAnew(dir string) {
 	}
 }
 
-type newFile struct{ name, content string }
+// readTemplate returns the files of a template by their names, filled in for the agent in dir. More
+// holds further placeholders, each followed by what it stands for.
+func readTemplate(template, dir, agentName string, more []string) (map[string]string, error) {
+	agentName = cmp.Or(agentName, filepath.Base(dir))
+	fillIn := strings.NewReplacer(append([]string{"{{quoted name}}", quote(agentName), "{{name}}", agentName}, more...)...)
 
-// missingFiles returns the files of the template that dir should get.
-func missingFiles(dir, agentName string) ([]newFile, error) {
-	quotedName, err := json.Marshal(agentName) // a JSON string is a TOML string too
-	if err != nil {
-		return nil, err
-	}
-	fillIn := strings.NewReplacer("{{quoted name}}", string(quotedName), "{{name}}", agentName)
-
-	var files []newFile
-	err = fs.WalkDir(template, "template", func(path string, entry fs.DirEntry, err error) error {
+	files := map[string]string{}
+	err := fs.WalkDir(templates, template, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		name := strings.TrimPrefix(path, "template/")
+		name := strings.TrimPrefix(path, template+"/")
 		if name == "gitignore" { // under its real name, it would apply to this repository
 			name = ".gitignore"
 		}
-		if !needsFile(dir, name) {
-			return nil
-		}
-		content, err := template.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		files = append(files, newFile{name: name, content: fillIn.Replace(string(content))})
-		return nil
+		content, err := templates.ReadFile(path)
+		files[name] = fillIn.Replace(string(content))
+		return err
 	})
 	return files, err
+}
+
+// quote makes a TOML string, which a JSON string is too.
+func quote(s string) string {
+	quoted, _ := json.Marshal(s) // every string can be marshalled
+	return string(quoted)
 }
 
 // needsFile reports whether the template's file of that name can be added to

@@ -56,13 +56,20 @@ func safeguardsOf(c *config.Config) []string {
 	add("[schedule] days", len(c.Schedule.Days) > 0)
 	add("[llm] wrapper", len(c.LLM.Wrapper) > 0)
 	add("[security] screen_model", c.Security.ScreenModel != "")
+	add("[tasks]", c.Tasks != nil)
+	add("[tasks] review_model", c.Tasks != nil && c.Tasks.ReviewModel != "")
 	for _, kind := range c.Outbox.NeedsApproval {
 		add("[outbox] needs_approval for "+kind, true)
 	}
 	for _, repo := range c.Repos {
 		// A repository goes by its path, since its name may follow from an address that has changed.
 		of := fmt.Sprintf(" for the repository at %q", path.Clean(repo.Path))
-		add("[[repos]] pushing"+of, true)
+		if repo.IsPerTask() {
+			of = fmt.Sprintf(" for the repository %q", repo.Name)
+			add("[[repos]] a branch for each task"+of, true)
+		} else {
+			add("[[repos]] pushing"+of, true)
+		}
 		add("[[repos]] verify"+of, len(repo.Verify) > 0)
 		add("[[repos]] pull requests"+of, repo.Strategy == config.StrategyPullRequest)
 		add("[[repos]] refuse_moved"+of, repo.RefuseMoved)

@@ -14,6 +14,7 @@ import (
 	"github.com/boucle-go/boucle/internal/parts"
 	"github.com/boucle-go/boucle/internal/secret"
 	"github.com/boucle-go/boucle/loop"
+	"github.com/boucle-go/boucle/loop/tasks"
 )
 
 // Status is all that can be said of an agent at a glance. Its JSON form is what
@@ -48,6 +49,8 @@ type Status struct {
 	Inbox int `json:"inbox"`
 	// Messages are the answers and instructions that the model has yet to deal with.
 	Messages []inbox.Message `json:"messages,omitempty"`
+	// Tasks counts the tasks that have not ended, by their state.
+	Tasks map[tasks.State]int `json:"tasks,omitempty"`
 	// PromptTokens is the size of the last prompt, and MaxTokens its budget.
 	PromptTokens int `json:"prompt_tokens"`
 	MaxTokens    int `json:"max_tokens"`
@@ -103,6 +106,9 @@ func (a *Agent) Status(ctx context.Context) Status {
 	a.addSchedule(s, plan)
 	a.addFigures(ctx, s)
 	a.addInbox(ctx, s, it)
+	if a.Tasks != nil {
+		s.Tasks, _ = a.Tasks.Count(ctx, it) // the inbox has met the same error
+	}
 	a.addLastPrompt(s)
 	a.addWarnings(ctx, s)
 

@@ -73,10 +73,15 @@ func (a *Agent) Undo(ctx context.Context, ref string, opts UndoOptions) (UndoRes
 	}
 	a.claimState()
 	_, it := a.standIn(ctx)
+	trees, err := a.treesOfTask(ctx, l, record)
+	if err != nil {
+		return UndoResult{}, err
+	}
 
 	result := UndoResult{Iteration: record.ID, Kept: map[string][]string{}, Progress: record.Progress}
 	reverts, err := l.Undo(ctx, record, loop.UndoOptions{
-		Why: secret.Redact(opts.Why, it.Secrets()),
+		Why:       secret.Redact(opts.Why, it.Secrets()),
+		WorkTrees: trees,
 		Keep: func(tree, path string) bool {
 			isKept := paths.Match(opts.Keep, path)
 			if isKept && !slices.Contains(result.Kept[tree], path) {
@@ -169,8 +174,13 @@ func (a *Agent) announceUndo(
 	if why = strings.TrimSpace(why); why != "" {
 		words = "I have undone iteration " + record.ID + ", for this reason:\n\n" + why
 	}
-	if _, err := a.Inbox.TellAbout(it, words, describeUndo(record, reverts, result.Kept)); err != nil {
+	if _, err := a.Inbox.TellForTask(it, record.Task, words, describeUndo(record, reverts, result.Kept)); err != nil {
 		return err
+	}
+	if a.Tasks != nil && record.Task != "" {
+		if err := a.Tasks.NoteUndo(it, record.Task); err != nil {
+			return err
+		}
 	}
 	for i, action := range result.Withdrawn {
 		const reason = "its iteration was undone"

@@ -12,6 +12,7 @@ import (
 	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/loop"
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
+	"github.com/boucle-go/boucle/loop/tasks"
 )
 
 // A wiring makes an Agent's parts from its configuration. Each service is wired
@@ -25,6 +26,8 @@ type wiring struct {
 	partErr error
 	// consultOffered says that the panel's tool has been added, so that a user may take it out again.
 	consultOffered bool
+	// taskRepos are the repositories with a branch for each task.
+	taskRepos []tasks.Repo
 }
 
 // wire fills in the Agent. A step may use the parts of the steps before it.
@@ -42,6 +45,7 @@ func (w *wiring) wire() {
 	w.wireLate()
 	w.wireAlerts()
 	w.wireInbox()
+	w.wireTasks()
 	commits := &contextsrc.Commits{CommitEmail: w.toml.Git.CommitEmail}
 	w.Config.Hooks = w.hooksInOrder(commits)
 	w.Config.Sources = w.sourcesInOrder(commits)
@@ -70,6 +74,8 @@ func (w *wiring) hooksInOrder(commits *contextsrc.Commits) []boucle.Hook {
 		w.Budget,
 		// The operator's scripts may skip the call, or change the prompt.
 		w.HookScripts,
+		// A script may have added a task by the time that the queue chooses one.
+		w.tasksHook(),
 		// These two add their tools, and the outbox sends after the push.
 		w.Plugins,
 		w.Outbox,
@@ -90,7 +96,11 @@ func (w *wiring) hooksInOrder(commits *contextsrc.Commits) []boucle.Hook {
 // provider can cache the start of the prompt. The inbox is usually empty, and comes
 // early since a prompt that a hook has made too long loses its end.
 func (w *wiring) sourcesInOrder(commits *contextsrc.Commits) []boucle.ContextSource {
-	list := []boucle.ContextSource{contextsrc.Goals{}, w.Inbox, w.StateFile}
+	list := []boucle.ContextSource{w.goals(), w.Inbox}
+	if w.Tasks != nil {
+		list = append(list, w.screened(w.Tasks))
+	}
+	list = append(list, w.StateFile)
 	if w.toml.Memory.RecallTokens > 0 {
 		list = append(list, w.screened(w.recall()))
 	}
@@ -100,6 +110,8 @@ func (w *wiring) sourcesInOrder(commits *contextsrc.Commits) []boucle.ContextSou
 	}
 	return append(list, w.screened(commits), contextsrc.System{Memory: w.StateFile})
 }
+
+func (w *wiring) goals() contextsrc.Goals { return contextsrc.Goals{Optional: w.Tasks != nil} }
 
 // screeningAllowance is the time that a source gets, beyond a script's, for its
 // text to be screened.
@@ -120,6 +132,7 @@ func (w *wiring) wireLoop() {
 	w.Config.ModelTimeout = w.toml.Loop.LLMTimeout.Duration()
 	w.Config.SourceTimeout = max(loop.DefaultSourceTimeout, w.toml.Loop.ScriptTimeout.Duration()+screeningAllowance)
 	w.Config.MaxFileBytes = int64(w.toml.Git.MaxFileMB * mebibyte)
+	w.Config.SubjectPrefix = w.toml.Git.SubjectPrefix
 	w.Config.CommitName = w.toml.Git.CommitName
 	w.Config.CommitEmail = w.toml.Git.CommitEmail
 }

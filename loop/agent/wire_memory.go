@@ -66,14 +66,18 @@ func (w *wiring) lossCheck() *hooks.Loss {
 		MemoryDir:    w.toml.Memory.Dir,
 		StateFile:    w.toml.Memory.StateFile,
 		Files:        []string{w.toml.Agent.SystemPrompt},
-		HasOtherWork: w.Linear != nil,
+		HasOtherWork: w.Linear != nil || w.Tasks != nil,
 	}
 }
 
-// recall returns the source that brings up memories for the goals and the state file.
+// recall returns the source that brings up memories for the task, the goals and the state file.
 func (w *wiring) recall() contextsrc.Recall {
+	var queries []boucle.ContextSource
+	if w.Tasks != nil {
+		queries = append(queries, w.Tasks.Subject())
+	}
 	return contextsrc.Recall{
-		For:       []boucle.ContextSource{contextsrc.Goals{}, w.StateFile},
+		For:       append(queries, w.goals(), w.StateFile),
 		MaxTokens: w.toml.Memory.RecallTokens,
 	}
 }

@@ -64,7 +64,7 @@ func (w *wiring) seatSwappedRunner() {
 
 func (w *wiring) mainModel(allowedTools []string) *llm.CLI {
 	if len(w.toml.LLM.Command) > 0 {
-		return llm.Command(w.toml.LLM.Command, w.modelOptions("", allowedTools))
+		return llm.Command(w.fromAnyFolder(w.toml.LLM.Command), w.modelOptions("", allowedTools))
 	}
 	return llm.New(w.modelOptions(w.toml.Agent.Model, allowedTools))
 }
@@ -86,7 +86,7 @@ func (w *wiring) modelOptions(model string, allowedTools []string) llm.Options {
 		Model:             model,
 		AllowedTools:      allowedTools,
 		PassEnv:           w.toml.LLM.PassEnv,
-		Wrapper:           w.toml.LLM.Wrapper,
+		Wrapper:           w.fromAnyFolder(w.toml.LLM.Wrapper),
 		Ambient:           w.toml.LLM.Ambient,
 		IdleTimeout:       w.toml.Loop.IdleTimeout.Duration(),
 		SubscriptionShare: w.toml.Budget.SubscriptionShare,

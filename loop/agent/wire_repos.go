@@ -10,15 +10,12 @@ import (
 )
 
 // wireRepos makes a pusher of each [[repos]] table, and a work tree of each
-// that the model may edit.
+// that the model may edit. It leaves those with a branch for each task to wireTasks.
 func (w *wiring) wireRepos() {
 	w.Guard.ProtectedByTree = map[string][]string{}
 	appsInUse := map[string]bool{}
 	for _, repo := range w.toml.Repos {
 		pusher := w.pusher(repo)
-		w.Pushers = append(w.Pushers, pusher)
-		w.Config.Pushers = append(w.Config.Pushers, pusher)
-
 		// A GitHub App's name stands for its token for the first repository that uses it.
 		isApp := w.toml.Credentials[repo.Credential].Type == config.TypeGitHubApp
 		if isApp && !appsInUse[repo.Credential] {
@@ -26,6 +23,12 @@ func (w *wiring) wireRepos() {
 			w.Credentials[repo.Credential] = pusher.Credential
 		}
 
+		if repo.IsPerTask() {
+			w.taskRepos = append(w.taskRepos, w.taskRepo(repo, pusher))
+			continue
+		}
+		w.Pushers = append(w.Pushers, pusher)
+		w.Config.Pushers = append(w.Config.Pushers, pusher)
 		if !repo.Edit || pusher.Dir == w.Config.Dir {
 			continue
 		}
@@ -56,16 +59,18 @@ func (w *wiring) pusher(repo config.Repo) *gitpush.Pusher {
 		CommitEmail:   w.toml.Git.CommitEmail,
 	}
 	if credential.Type == config.TypeGitHubApp {
-		pusher.Credential = w.gitHubAppToken(credential, pusher)
+		pusher.Credential = w.gitHubAppToken(credential, pusher, pusher.PullRequest || repo.IsPerTask())
 	}
 	return pusher
 }
 
 // gitHubAppToken returns a provider of tokens for the pusher's repository
 // alone, with no more permissions than it needs.
-func (w *wiring) gitHubAppToken(app config.Credential, pusher *gitpush.Pusher) boucle.CredentialProvider {
+func (w *wiring) gitHubAppToken(
+	app config.Credential, pusher *gitpush.Pusher, opensPulls bool,
+) boucle.CredentialProvider {
 	permissions := []string{"contents"}
-	if pusher.PullRequest {
+	if opensPulls {
 		permissions = append(permissions, "pull_requests")
 	}
 	return githubapp.New(githubapp.Config{

@@ -33,10 +33,13 @@ func wording(program string) boucle.Wording {
 		setting.AlertCommand:     "[alerts] command",
 
 		setting.PushURL:          "url",
+		setting.PushVerify:       "verify",
 		setting.PushBranch:       "branch",
 		setting.PushMaxFileBytes: "[git] max_file_mb",
 		setting.PushPullRequest:  `strategy = "pull-request"`,
 		setting.PushAllowSecrets: "[security] allow_secrets",
+		setting.TasksBranch:      "branch",
+		setting.TasksVerify:      "verify",
 
 		setting.LinearCredential:  "[linear] credential",
 		setting.LinearTeam:        "[linear] team",

@@ -1,14 +1,18 @@
 package gitpush
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/auth"
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/internal/setting"
 )
 
@@ -20,7 +24,7 @@ func (p Pusher) String() string { return p.name() }
 func (p Pusher) SelfCheck(ctx context.Context, scope boucle.Scope, it *boucle.Iteration) []boucle.Finding {
 	switch {
 	case scope == boucle.ScopeFiles:
-		return p.checkFolder(ctx, it)
+		return append(p.checkFolder(ctx, it), p.warnOfHooks(ctx, it)...)
 	case scope == boucle.ScopeLogins && p.Credential != nil:
 		return []boucle.Finding{auth.Check(ctx, "repository "+p.name(), p.Credential)}
 	case scope == boucle.ScopeServices:
@@ -44,6 +48,31 @@ func (p Pusher) checkFolder(ctx context.Context, it *boucle.Iteration) []boucle.
 		findings = append(findings, boucle.Warning(area, message))
 	}
 	return findings
+}
+
+// warnOfHooks says so if the repository has git hooks that a person may rely on, and nothing in their place.
+func (p Pusher) warnOfHooks(ctx context.Context, it *boucle.Iteration) []boucle.Finding {
+	repo := &git.Repo{Dir: p.Dir}
+	// Every git command of Boucle's has a setting that hides the hooks, so this asks the repository's own file.
+	custom, _ := repo.Line(ctx, "config", "--local", "--get", "core.hooksPath") // git fails if it is not set
+	opened, err := git.Open(ctx, p.Dir)
+	if err != nil {
+		return nil
+	}
+	dir := paths.In(opened.Top, cmp.Or(custom, filepath.Join(opened.CommonDir, "hooks")))
+	for _, name := range []string{"pre-commit", "commit-msg", "pre-push"} {
+		hook, _ := os.ReadFile(filepath.Join(dir, name)) // most repositories have none
+		if len(hook) == 0 || name == "pre-push" && bytes.Contains(hook, []byte("git lfs pre-push")) {
+			continue
+		}
+		message := fmt.Sprintf("the git hooks of %s, such as %s, do not run for the agent: put what they check in %s",
+			opened.Top, name, it.Wording.Setting(setting.PushVerify))
+		if len(p.Verify) > 0 {
+			return []boucle.Finding{boucle.Checked("git", nil, message)}
+		}
+		return []boucle.Finding{boucle.Warning("git", message)}
+	}
+	return nil
 }
 
 // TimeLimit implements [boucle.TimeLimiter]. The checks may run twice in an

@@ -80,6 +80,7 @@ var faults = []fault{
 		before: func(w *world, _ *round, _ dice) {
 			w.late.Fail(standin.Lost)
 			w.linear.FailOnce("mutation", standin.Lost)
+			w.telegram.FailOnce("offset", standin.Down) // so an update that has taken effect comes again
 		},
 	},
 	{

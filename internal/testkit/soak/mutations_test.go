@@ -84,9 +84,9 @@ var mutations = []mutation{
 		removes: "A push is never forced, and takes in what others have pushed first.",
 		edits: []edit{
 			{
-				file: "loop/gitpush/remote.go",
-				old:  `commit+":refs/heads/"`,
-				new:  `"+"+commit+":refs/heads/"`,
+				file: "internal/gitremote/push.go",
+				old:  `p.Commit+":refs/heads/"`,
+				new:  `"+"+p.Commit+":refs/heads/"`,
 			},
 			{
 				file: "loop/gitpush/plan.go",

@@ -30,6 +30,8 @@ type GitHub struct {
 	Tokens []*Token
 	// Pulls holds the pull requests of all repositories, oldest first.
 	Pulls []*Pull
+	// HasNoPulls makes it another host, which has no such API.
+	HasNoPulls bool
 
 	root string
 	key  *rsa.PrivateKey
@@ -46,6 +48,7 @@ func NewGitHub(t testing.TB) *GitHub {
 	mux.HandleFunc("GET /api/v3/repos/acme/{repo}/installation", g.requireApp(g.serveInstallation))
 	mux.HandleFunc("POST /api/v3/app/installations/1/access_tokens", g.requireApp(g.mintToken))
 	mux.HandleFunc("/api/v3/repos/acme/{repo}/pulls", g.servePulls)
+	mux.HandleFunc("PATCH /api/v3/repos/acme/{repo}/pulls/{number}", g.editPull)
 	mux.HandleFunc("/acme/{repo}/", g.serveGit)
 	route := func(w http.ResponseWriter, r *http.Request, _ []byte) {
 		mux.ServeHTTP(w, r)

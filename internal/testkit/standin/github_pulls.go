@@ -20,6 +20,7 @@ type Pull struct {
 	Number int
 	Repo   string
 	Title  string
+	Body   string
 	// Head is the branch to merge, and Base the branch to merge it into.
 	Head   string
 	Base   string
@@ -32,6 +33,10 @@ type Pull struct {
 }
 
 func (g *GitHub) servePulls(w http.ResponseWriter, r *http.Request) {
+	if g.HasNoPulls {
+		http.NotFound(w, r)
+		return
+	}
 	repo := r.PathValue("repo")
 	if !g.authorize(w, bearerToken(r), repo, "pull_requests") {
 		return
@@ -92,6 +97,24 @@ func (g *GitHub) createPull(w http.ResponseWriter, r *http.Request, repo string)
 	}
 	g.Pulls = append(g.Pulls, pull)
 	answer(w, http.StatusCreated, g.describePull(pull))
+}
+
+func (g *GitHub) editPull(w http.ResponseWriter, r *http.Request) {
+	if !g.authorize(w, bearerToken(r), r.PathValue("repo"), "pull_requests") {
+		return
+	}
+	number, err := strconv.Atoi(r.PathValue("number"))
+	if err != nil || number < 1 || number > len(g.Pulls) {
+		refuse(w, http.StatusNotFound, "Not Found")
+		return
+	}
+	pull := g.Pulls[number-1]
+	edit := struct{ Title, Body *string }{Title: &pull.Title, Body: &pull.Body}
+	if err := json.NewDecoder(r.Body).Decode(&edit); err != nil {
+		refuse(w, http.StatusBadRequest, "Problems parsing JSON")
+		return
+	}
+	answer(w, http.StatusOK, g.describePull(pull))
 }
 
 // describePull returns a pull request as the API shows it.

@@ -49,9 +49,9 @@ func NewLinear(t testing.TB) *Linear {
 			"eve":   newUser("eve", "Eve Example"),
 		},
 		states: []object{
-			{"id": uuid.NewString(), "name": "Todo", "type": "unstarted"},
-			{"id": uuid.NewString(), "name": "In Review", "type": "started"},
-			{"id": uuid.NewString(), "name": "Done", "type": "completed"},
+			{"id": uuid.NewString(), "name": "Todo", "type": "unstarted", "position": 0},
+			{"id": uuid.NewString(), "name": "In Review", "type": "started", "position": 1},
+			{"id": uuid.NewString(), "name": "Done", "type": "completed", "position": 2},
 		},
 	}
 	l.team = object{

@@ -30,6 +30,7 @@ const (
 const (
 	StrategyDirect      = "direct"
 	StrategyPullRequest = "pull-request"
+	StrategyPerTask     = "per-task"
 )
 
 // Config is a boucle.toml, with older spellings folded in and defaults set.
@@ -93,7 +94,11 @@ type Config struct {
 		CommitName  string  `toml:"commit_name"`
 		CommitEmail string  `toml:"commit_email"`
 		MaxFileMB   float64 `toml:"max_file_mb"`
+		// SubjectPrefix is nil unless it is set, since it may be set to nothing.
+		SubjectPrefix *string `toml:"subject_prefix"`
 	} `toml:"git"`
+	// Tasks is nil unless the queue is on.
+	Tasks    *Tasks `toml:"tasks"`
 	Budget   Budget `toml:"budget"`
 	Security struct {
 		Protected      List   `toml:"protected"`
@@ -111,6 +116,7 @@ type Config struct {
 		Team       string `toml:"team"`
 		APIURL     string `toml:"api_url"`
 		Operators  List   `toml:"operators"`
+		Tasks      bool   `toml:"tasks"`
 	} `toml:"linear"`
 	Late struct {
 		Credential string            `toml:"credential"`
@@ -159,6 +165,7 @@ type Repo struct {
 	Branch        string  `toml:"branch"`
 	Strategy      string  `toml:"strategy"`
 	Credential    string  `toml:"credential"`
+	Setup         Lines   `toml:"setup"`
 	Verify        Lines   `toml:"verify"`
 	VerifyTimeout Seconds `toml:"verify_timeout_seconds"`
 	Protected     List    `toml:"protected"`

@@ -20,6 +20,8 @@ func Keys() []string { return keysOf(nil, reflect.TypeFor[Config]()) }
 // keysOf lists the keys under path, whose value has the type t.
 func keysOf(path []string, t reflect.Type) []string {
 	switch {
+	case t.Kind() == reflect.Pointer:
+		return keysOf(path, t.Elem())
 	case t.Kind() == reflect.Struct:
 		var keys []string
 		for field := range t.Fields() {

@@ -60,6 +60,7 @@ func blank() *Config {
 	c := &Config{}
 	c.Loop.StallAfter = 5
 	c.Memory.RecallTokens = 1000
+	c.Linear.Tasks = true
 	return c
 }
 
@@ -144,6 +145,9 @@ func (c *Config) normalize() {
 		repo.Strategy = keyword(repo.Strategy)
 		nameInURL := strings.TrimSuffix(filepath.Base(cmp.Or(repo.URL, "origin")), ".git")
 		repo.Name = cmp.Or(repo.Name, nameInURL)
+		if repo.IsPerTask() {
+			c.Tasks = cmp.Or(c.Tasks, &Tasks{})
+		}
 	}
 }
 

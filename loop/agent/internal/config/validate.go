@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -85,6 +86,14 @@ func (v *validator) checkNumbers() {
 	inRange("loop.stall_after", float64(v.Loop.StallAfter), maxNumber)
 	inRange("memory.recall_tokens", float64(v.Memory.RecallTokens), maxNumber)
 	inRange("outbox.max_per_iteration", float64(v.Outbox.MaxPerIteration), maxNumber)
+	if v.Tasks != nil {
+		inRange("tasks.max_in_review", float64(v.Tasks.MaxInReview), maxNumber)
+		inRange("tasks.max_iterations", float64(v.Tasks.MaxIterations), maxNumber)
+		inRange("tasks.max_usd", v.Tasks.MaxUSD, maxNumber)
+	}
+	if prefix := v.Git.SubjectPrefix; prefix != nil && strings.ContainsFunc(*prefix, unicode.IsControl) {
+		v.failf("git.subject_prefix has to be plain text on one line")
+	}
 	if share := v.Budget.SubscriptionShare; !(share >= 0 && share <= 1) {
 		v.failf("budget.subscription_share is out of range: use a number from 0 to 1, such as 0.8 for 80%%")
 	}
@@ -146,7 +155,8 @@ func (v *validator) checkRepo(repo Repo, earlier []Repo) {
 	if repo.Name == boucle.AgentTree && repo.Edit && repo.Path != "." {
 		v.failf("%s that name is the agent folder's: choose another", key)
 	}
-	v.checkOneOf(key+" strategy", repo.Strategy, StrategyDirect, StrategyPullRequest)
+	v.checkOneOf(key+" strategy", repo.Strategy, StrategyDirect, StrategyPullRequest, StrategyPerTask)
+	v.checkPerTask(key, repo)
 	v.checkCredentialName(key+" credential", repo.Credential)
 	if repo.Credential != "" && !strings.HasPrefix(repo.URL, "http") {
 		v.failf("%s a credential needs an https url; leave it out for SSH or a local remote", key)
@@ -157,12 +167,13 @@ func (v *validator) checkRepo(repo Repo, earlier []Repo) {
 	if ok := repo.VerifyTimeout >= 0; !ok { // NaN is refused too
 		v.failf("%s verify_timeout_seconds cannot be negative", key)
 	}
-	if holdsPassword(repo.URL) {
+	if HoldsPassword(repo.URL) {
 		v.failf("%s the url holds a password: move that behind a credential", key)
 	}
 }
 
-func holdsPassword(address string) bool {
+// HoldsPassword reports whether a git address has a password in it.
+func HoldsPassword(address string) bool {
 	u, err := url.Parse(address)
 	if err != nil {
 		return false // an SSH address such as git@host:repo is no URL

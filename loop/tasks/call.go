@@ -1,0 +1,144 @@
+package tasks
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/secret"
+	"github.com/boucle-go/boucle/internal/text"
+)
+
+// withheldMark starts the note that contextsrc.Screen puts in place of a text.
+const withheldMark = "[withheld: "
+
+// beforeCall offers the tools, and notes that the task is being worked on.
+func (t *turn) beforeCall() error {
+	t.offerTools()
+	if t.it.DryRun {
+		t.dropTurn(t.it) // a preview has no later stage
+		return nil
+	}
+	if t.task.ID == "" && t.HasOtherWork != nil && !t.HasOtherWork(t.it) {
+		if err := t.skipIfIdle(); err != nil {
+			return err
+		}
+	}
+	if t.isWithheld() {
+		return t.skipWithheld()
+	}
+	if err := t.copyTaskFiles(); err != nil {
+		return err
+	}
+	return t.change(t.task.ID, func(l *ledger, e *entry) {
+		l.Busy = l.Busy || e.State == Open
+		e.State = Working
+		e.Running = t.it.ID
+		e.Claim = nil
+		e.Work.ToLand = t.place != nil
+	})
+}
+
+func (t *turn) isWithheld() bool {
+	return !t.task.Trusted && slices.ContainsFunc(t.it.Sections, func(section boucle.Section) bool {
+		return section.Title == taskTitle(t.task.ID) && strings.HasPrefix(section.Text, withheldMark)
+	})
+}
+
+func (t *turn) skipWithheld() error {
+	err := t.change(t.task.ID, func(_ *ledger, e *entry) { e.Withheld = time.Now().UTC() })
+	if err != nil {
+		return err
+	}
+	return &boucle.SkipError{Reason: "withheld", Detail: "the text of the task " + t.task.ID + " was withheld"}
+}
+
+func (t *turn) copyTaskFiles() error {
+	t.taskFiles = map[string]string{}
+	return inFolder(t.it, func(f folder) error {
+		for id, task := range t.tasks {
+			if t.sourceOf[id] != filesName {
+				continue
+			}
+			if content, err := f.read(task.Link); err == nil && content != "" {
+				t.taskFiles[id] = content
+			}
+		}
+		return nil
+	})
+}
+
+// afterCall counts the call, and has the commits take their message from task_done.
+func (t *turn) afterCall() error {
+	rec := t.it.Snapshot()
+	read := t.ledger.Tasks[t.task.ID]
+	err := t.update(func(l *ledger) {
+		e := l.Tasks[t.task.ID]
+		if e == nil {
+			return
+		}
+		e.count(rec, t.it.ModelErr)
+		if t.it.ModelErr == nil && read != nil {
+			e.LastWords = text.Head(rec.Answer, maxLastWords)
+			e.Feedback = slices.DeleteFunc(e.Feedback, func(s string) bool { return slices.Contains(read.Feedback, s) })
+		}
+		if e.Claim != nil {
+			t.it.CommitMessage = e.Claim.Title + "\n\n" + e.Claim.Summary
+		}
+	})
+	return errors.Join(err, t.restoreTaskFiles())
+}
+
+// restoreTaskFiles puts back the tasks that have gone during the call. A model likes to tidy
+// away what it has finished, and that would drop the task before its review.
+func (t *turn) restoreTaskFiles() error {
+	return inFolder(t.it, func(f folder) error {
+		for id, content := range t.taskFiles {
+			name := t.tasks[id].Link
+			if f.has(name) || !t.isLive(id) {
+				continue
+			}
+			if err := f.write(name, content); err != nil {
+				return err
+			}
+			if moved, _ := f.read(doneFile(name)); moved == content { // any other file there is not this one
+				if err := f.remove(doneFile(name)); err != nil {
+					return err
+				}
+			}
+			t.it.AddProblem(boucle.Problem{
+				Source: partName,
+				Text: fmt.Sprintf("%s went during the iteration, and was put back. The agent ends a task with %s, "+
+					"and a person with %s", name, ToolDone, t.command("drop", id, "Drop")),
+			})
+		}
+		return nil
+	})
+}
+
+// finishIteration does what is left to do for an iteration that is on record, which may be
+// one that was killed.
+func finishIteration(it *boucle.Iteration) error {
+	rec := it.Snapshot()
+	wasAnnounced := func(notice boucle.Announcement) bool {
+		subject := secret.Redact(notice.Subject, it.Secrets())
+		return slices.ContainsFunc(rec.Announcements, func(a boucle.Announcement) bool {
+			return a.Subject == notice.Subject || a.Subject == subject
+		})
+	}
+	_, err := updateLedger(it.State, func(l *ledger) error {
+		l.Notices = slices.DeleteFunc(l.Notices, wasAnnounced)
+		for _, e := range l.Tasks {
+			e.count(rec, it.ModelErr)
+			// A person who stops an iteration does not want its work offered to them as finished.
+			if rec.Reason == boucle.ReasonStopped && e.Claim != nil && e.Claim.Iteration == rec.ID {
+				e.Claim = nil
+			}
+		}
+		return nil
+	})
+	return err
+}

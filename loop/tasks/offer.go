@@ -1,0 +1,109 @@
+package tasks
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	gh "github.com/google/go-github/v60/github"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/github"
+	"github.com/boucle-go/boucle/internal/gitremote"
+)
+
+// offer puts a claimed task in review, whose branch has been verified and pushed.
+func (t *turn) offer(ctx context.Context, id string, p pair, result *boucle.PushResult) error {
+	isCleared, err := t.getOpinion(ctx, id, p)
+	if err != nil || !isCleared || t.isReviewFull() {
+		return err
+	}
+	e := t.ledger.Tasks[id]
+	if e == nil || e.Claim == nil {
+		return nil
+	}
+	account := describeWork(e, p.Repo)
+	pull, err := p.openPullRequest(ctx, gitremote.Offer{
+		Head:  e.Branch,
+		Base:  e.Work.Base,
+		Title: e.Claim.Title,
+		Body:  account + "\n\n" + describeOrigin(e, t.it.Agent),
+	})
+	if err != nil {
+		return fmt.Errorf("its branch is on the remote, but has no pull request yet: %w", err)
+	}
+	result.URL = pull.GetHTMLURL()
+	return t.changeClaimed(id, func(l *ledger, e *entry) {
+		e.URL = pull.GetHTMLURL()
+		l.notify(subjectOfOffer(e), e.Claim.Title+"\n\n"+describeBranch(e)+"\n\n"+account)
+		e.State = Review
+		e.Summary = e.Claim.Summary
+		e.OfferedAs = e.Claim.Title
+		e.Claim = nil
+		e.Reported = ""
+	})
+}
+
+func subjectOfOffer(e *entry) string {
+	if e.wasOffered() {
+		return fmt.Sprintf("task %s is ready for review again: %s", e.ID, e.Claim.Title)
+	}
+	return fmt.Sprintf("task %s is ready for review: %s", e.ID, e.Claim.Title)
+}
+
+func describeBranch(e *entry) string {
+	line := fmt.Sprintf("The task %s is on the branch %s in %s, to be merged into %s.", e.ID, e.Branch, e.Repo, e.Work.Base)
+	return strings.TrimSpace(line + "\n" + e.URL)
+}
+
+// describeWork returns the model's summary, and how the work has been checked, as Markdown.
+func describeWork(e *entry, repo Repo) string {
+	checks := "No checks are set up, so none was run."
+	if len(repo.Verify) > 0 {
+		checks = "These checks passed:\n\n" + indent(strings.Join(repo.Verify, "\n"))
+	}
+	paragraphs := []string{e.Claim.Summary, checks, e.Opinion.Verdict}
+	return strings.TrimSpace(strings.Join(paragraphs, "\n\n"))
+}
+
+// indent makes a block of Markdown in which nothing is markup.
+func indent(lines string) string { return "    " + strings.ReplaceAll(lines, "\n", "\n    ") }
+
+func describeOrigin(e *entry, agent string) string {
+	origin := fmt.Sprintf("The Boucle agent %s did this for its task %s.", agent, e.ID)
+	if strings.Contains(e.Link, "://") {
+		origin += " " + e.Link
+	}
+	return origin
+}
+
+// openPullRequest opens one, or brings the open one up to date. It returns nil if the remote is no GitHub.
+func (c *clone) openPullRequest(ctx context.Context, offer gitremote.Offer) (*gh.PullRequest, error) {
+	if c.Credential == nil {
+		return nil, nil
+	}
+	remote := c.remote(c.git, offer.Head)
+	recent, err := remote.PullRequests(ctx, offer.Head, offer.Base)
+	hasNoAPI := slices.Contains([]int{http.StatusNotFound, http.StatusGone}, github.Status(err))
+	if hasNoAPI && !c.isKnownAsGitHub() {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(recent) > 0 && gitremote.IsOpen(recent[0]) {
+		return recent[0], remote.EditPullRequest(ctx, recent[0].GetNumber(), offer)
+	}
+	return remote.OpenPullRequest(ctx, offer)
+}
+
+func (r Repo) isKnownAsGitHub() bool {
+	address, err := url.Parse(r.URL)
+	if err != nil {
+		return false
+	}
+	return r.APIURL != "" || address.Host == "github.com" || strings.HasSuffix(address.Host, ".ghe.com")
+}

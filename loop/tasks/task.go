@@ -1,0 +1,111 @@
+package tasks
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/boucle-go/boucle"
+)
+
+// A Task is a piece of work that ends. Only ID and Title are required.
+type Task struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
+	// ID is short, and no task of another source has it.
+	ID string
+	// Title is one line.
+	Title string
+	// Text is the task in full, as Markdown of up to 64 KiB. If it changes, the model is told.
+	Text string
+	// Trusted marks text that the operator or the agent has written. Any other is fenced in the prompt.
+	Trusted bool
+	// Link is where a person can read it: a URL, or a path in the agent folder.
+	Link string
+	// Repo names where the work is to be done: a [Repo] or, for work without a branch, one of the
+	// loop's work trees. The default is the queue's first Repo, or else the agent folder.
+	Repo string
+	// Priority puts it before the tasks with a lower one. Zero is normal.
+	Priority int
+	// After has the ids of the tasks that must be done before it starts.
+	After []string
+	// Err says why it cannot be worked on, and what a person can do about that.
+	Err error
+
+	// addedByModel says that the tool task_add made it.
+	addedByModel bool
+}
+
+// The priorities that a task's file gives by a word.
+const (
+	PriorityUrgent = lastRank
+	PriorityHigh   = lastRank - 1
+	PriorityLow    = -1
+)
+
+// hash tells whether the task's words have changed, and not only their spacing.
+func (t Task) hash() string {
+	words := strings.Fields(t.Title + " " + t.Text)
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(words, " "))))
+}
+
+// A Source is a place that tasks come from, such as an issue tracker.
+type Source interface {
+	// Name identifies it in the State, and so should not change.
+	Name() string
+	// Tasks returns all that are open. A task that it no longer returns is dropped. After an
+	// error, its tasks stay as they are, and wait for the next run.
+	Tasks(ctx context.Context, it *boucle.Iteration) ([]Task, error)
+	// Update is told that one of its open tasks is in [Review], or is [Done] or [Dropped]. It is
+	// called again in each run until it returns nil, and may be after that, so a repeat has to be
+	// harmless. A task that has ended starts anew if Tasks returns it with other words, or
+	// returns it again after having left it out.
+	Update(ctx context.Context, it *boucle.Iteration, status Status) error
+}
+
+// A State says how far a task has come.
+type State string
+
+// The states.
+const (
+	Open    State = "open"
+	Working State = "working"
+	Blocked State = "blocked" // it waits for a person's answer or fix
+	Review  State = "review"  // its branch waits for a person to merge it
+	Done    State = "done"
+	Dropped State = "dropped"
+)
+
+// HasEnded reports whether s is [Done] or [Dropped].
+func (s State) HasEnded() bool { return s == Done || s == Dropped }
+
+// A Status says what has become of a task. Its JSON form is stored, and is what the
+// command "tasks list --json" prints.
+type Status struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
+	// ID, Title and Link are the task's.
+	ID    string `json:"id"`
+	Title string `json:"title"`
+	Link  string `json:"link,omitempty"`
+	// Source is the name of where it came from. That of the folder tasks/ is "files".
+	Source string `json:"source"`
+	// State is how far it has come, and Reason says what it waits for, or why it has ended.
+	State  State  `json:"state"`
+	Reason string `json:"reason,omitempty"`
+	// Repo and Branch are where its work is, once it has begun in a [Repo].
+	Repo   string `json:"repo,omitempty"`
+	Branch string `json:"branch"`
+	// URL is that of its pull request, if it has one.
+	URL string `json:"url"`
+	// Summary is the model's account of the finished work. It is not kept once the task has ended.
+	Summary string `json:"summary,omitempty"`
+	// Iterations counts the model calls that it has had.
+	Iterations int `json:"iterations"`
+	// CostUSD is what those and its reviews are known or estimated to have cost.
+	CostUSD float64 `json:"cost_usd"`
+	// Ended is when it was done or dropped.
+	Ended time.Time `json:"ended,omitzero"`
+}
