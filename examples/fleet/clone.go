@@ -35,6 +35,7 @@ func newClone(cacheDir string, spec Agent) clone {
 
 func (c clone) lockFile() string { return c.dir + ".lock" }
 func (c clone) stateDir() string { return c.dir + ".state" }
+func (c clone) tasksDir() string { return c.dir + ".tasks" }
 
 // refresh brings the clone to what the remote has. With keepUnpushed, commits
 // that are ahead of the remote stay.

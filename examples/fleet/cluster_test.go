@@ -132,7 +132,7 @@ func (c *cluster) fleet(args ...string) string {
 func (c *cluster) remote(name string) string { return filepath.Join(c.dir, name+".git") }
 
 // makeRemote makes the repository of an agent whose model is a shell script.
-func (c *cluster) makeRemote(name, model, config string) {
+func (c *cluster) makeRemote(name, model, config string, files ...string) {
 	const baseConfig = `
 [llm]
 command = ['sh', 'model.sh']
@@ -140,7 +140,7 @@ pass_env = ['SHARED', 'WORKER']
 [loop]
 stall_after = 0
 `
-	work := testenv.Repo(c.t, "model.sh", model, "boucle.toml", baseConfig+config)
+	work := testenv.Repo(c.t, append([]string{"model.sh", model, "boucle.toml", baseConfig + config}, files...)...)
 	testenv.Git(c.t, work, "clone", "--bare", "--template=", ".", c.remote(name))
 }
 

@@ -369,3 +369,32 @@ func TestQuestionsAndMessagesFollowTheAgent(t *testing.T) {
 	testenv.Equal(t, "times told", strings.Count(prompts, "Mind the stairs."), 1)
 	testenv.Equal(t, "open questions", len(c.describe("scout").Questions), 0)
 }
+
+func TestATaskCarriesOnFromItsPushedBranch(t *testing.T) {
+	c := newCluster(t)
+	app := filepath.Join(c.dir, "app.git")
+	testenv.Git(t, testenv.Repo(t, "ran.txt", ""), "clone", "--bare", "--template=", ".", app)
+	// Worker "a" pushes once, and then has work that fails the check. It waits in its third call.
+	const model = `
+echo $WORKER >> ran.txt
+case $WORKER$(wc -l < ran.txt | tr -d ' ') in
+	a3) echo $$ > $SHARED/started; until [ -e $SHARED/go ]; do sleep 0.05; done;;
+	b*) cat > $SHARED/prompt; echo 'Which?' > $BOUCLE_ROOT/actions/which.md;;
+esac
+echo done`
+	config := fmt.Sprintf("[[repos]]\nurl = %q\nstrategy = 'per-task'\nverify = ['[ $(grep -c a ran.txt) = 1 ]']", app)
+	c.makeRemote("scout", model, config, "tasks/count.md", "Count.", "actions/README.md", "")
+	c.fleet("add", "scout", c.remote("scout"), "-every", "1s", "-dead-after", deadAfter.String())
+
+	a := c.worker("a", 1)
+	c.awaitFile("started")
+	testenv.Must(t, a.Process.Signal(syscall.SIGTERM)) // so that it takes no new work
+	time.Sleep(time.Second)
+	testenv.Write(t, c.dir, "go", "")
+	testenv.Must(t, a.Wait())
+
+	c.worker("b", 1)
+	c.await("scout", "the second worker's question", func(r row) bool { return len(r.Questions) == 1 })
+	testenv.Equal(t, "who has worked", testenv.Git(t, app, "show", "boucle/scout-count:ran.txt"), "a\nb")
+	testenv.Contains(t, testenv.Read(t, c.dir, "prompt"), "its iteration 4", "had not been pushed")
+}

@@ -47,6 +47,9 @@ func (h *host) Iterate(ctx context.Context, spec Agent, previous Handover) (Hand
 		return Handover{}, err
 	}
 	adapt(a, spec)
+	if fetchErr == nil {
+		fetchErr = h.prepareTasks(ctx, a, c, previous)
+	}
 	fleetHooks := []boucle.Hook{beat, checkClone(c, fetchErr, previous.Last)}
 	a.Config.Hooks = slices.Concat(fleetHooks, a.Config.Hooks)
 	l, err := loop.New(a.Config)
@@ -62,6 +65,19 @@ func (h *host) Iterate(ctx context.Context, spec Agent, previous Handover) (Hand
 		return Handover{}, err
 	}
 	return h.runOnce(ctx, a, l, beat, previous)
+}
+
+// prepareTasks lets each task go on from its pushed branch, unless this worker has had the last tick
+// and that has left nothing for a person to look at.
+func (h *host) prepareTasks(ctx context.Context, a *agent.Agent, c clone, previous Handover) error {
+	if a.Tasks == nil {
+		return nil
+	}
+	a.Tasks.Dir = c.tasksDir()
+	if previous.Worker == h.name && !previous.Lost && !previous.Last.NeedsPerson {
+		return nil
+	}
+	return a.Tasks.DiscardCheckouts(ctx, a.Iteration(ctx))
 }
 
 // pushFailed reports whether an iteration left work that is not on the remote.
@@ -100,13 +116,17 @@ func takeOver(ctx context.Context, a *agent.Agent, previous Handover, decisions 
 	return applyDecisions(ctx, a, decisions)
 }
 
-// countLost shows the budget, the inbox and the alerter an iteration whose worker died
-// before it could. An error is only logged: an alert channel that is down, say,
+// countLost shows the budget, the inbox, the tasks and the alerter an iteration whose worker
+// died before it could. An error is only logged: an alert channel that is down, say,
 // must not keep the agent from running.
 func countLost(ctx context.Context, a *agent.Agent, rec boucle.Record) {
 	lost := a.Iteration(ctx)
 	lost.Record = rec
-	for _, hook := range []boucle.Hook{a.Budget, a.Inbox, a.Alerts} {
+	hooks := []boucle.Hook{a.Budget, a.Inbox}
+	if a.Tasks != nil {
+		hooks = append(hooks, a.Tasks)
+	}
+	for _, hook := range append(hooks, a.Alerts) {
 		if err := hook.Handle(ctx, boucle.StageDone, lost); err != nil {
 			lost.Logger.Warn("the lost iteration was not fully counted", "error", err)
 		}

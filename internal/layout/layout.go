@@ -38,13 +38,14 @@ const AliveFile = "alive"
 // LocalDir holds what is true only on this machine.
 const (
 	LocalDir     = "local"
-	RunningKey   = "running"   // the run that is in progress, or was killed
-	CallKey      = "call"      // how the work trees stood before a model call whose work is not yet committed
-	LeftoversKey = "leftovers" // the agent's work that is uncommitted, or was set aside
-	TasksDirKey  = "tasks-dir" // the folder of the agent's own clones, so that it follows an agent that is moved
-	CopiesDir    = "copies"    // a person's uncommitted files as they were before the model call, by hash
-	GroupsDir    = "groups"    // the process groups of the programs that a run has going
-	RescuedDir   = "rescued"   // those that the model overwrote, and that may not go into git
+	RunningKey   = "running"    // the run that is in progress, or was killed
+	CallKey      = "call"       // how the work trees stood before a model call whose work is not yet committed
+	LeftoversKey = "leftovers"  // the agent's work that is uncommitted, or was set aside
+	TasksDirKey  = "tasks-dir"  // the folder of the agent's own clones, so that it follows an agent that is moved
+	TaskFilesKey = "task-files" // the files in tasks/ as they were before the last model call
+	CopiesDir    = "copies"     // a person's uncommitted files as they were before the model call, by hash
+	GroupsDir    = "groups"     // the process groups of the programs that a run has going
+	RescuedDir   = "rescued"    // those that the model overwrote, and that may not go into git
 )
 
 // The files in LocalDir that mean nothing once their process has ended.

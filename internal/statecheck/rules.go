@@ -109,6 +109,7 @@ var rules = map[string]rule{
 		isList: true,
 		effect: "The spend and the branches of the tasks that have ended are forgotten, and those that were dropped count as done",
 	},
+	inLocal + layout.TaskFilesKey: {effect: "A task whose file the model of a killed run has deleted is dropped"},
 	inLocal + layout.TasksDirKey: {
 		effect: "If the agent has been moved, its tasks get new checkouts, without their unpushed work",
 	},

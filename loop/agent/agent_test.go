@@ -42,7 +42,7 @@ func TestInitOverwritesNothing(t *testing.T) {
 	created, err := agent.Init(t.Context(), dir, `a "quoted" name`)
 	testenv.Must(t, err)
 	testenv.Equal(t, "created", strings.Join(created, " "),
-		"allowed-tools.txt boucle.toml .gitignore memory/COLD.md memory/HOT.md")
+		".gitignore allowed-tools.txt boucle.toml memory/COLD.md memory/HOT.md")
 	testenv.Equal(t, "identity", testenv.Read(t, dir, "system-prompt.md"), "mine")
 
 	a, err := agent.Open(dir, nil)

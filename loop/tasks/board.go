@@ -36,7 +36,7 @@ type board struct {
 	questions []inbox.Question
 	messages  []inbox.Message
 	// ended returns the tasks that have left the ledger. Most runs have no need to read them.
-	ended func() ([]Status, error)
+	ended func() ([]record, error)
 }
 
 func (q *Queue) newBoard(it *boucle.Iteration) *board {
@@ -49,7 +49,7 @@ func (q *Queue) newBoard(it *boucle.Iteration) *board {
 }
 
 func (b *board) forgetEnded() {
-	b.ended = sync.OnceValues(func() ([]Status, error) { return loadEnded(b.it.State) })
+	b.ended = sync.OnceValues(func() ([]record, error) { return loadEnded(b.it.State) })
 }
 
 func (q *Queue) allSources() []Source { return append([]Source{files{}}, q.Sources...) }
@@ -162,8 +162,8 @@ func (b *board) isGone(e *entry) bool { return !b.silent[e.Source] && b.sourceOf
 
 // leaving returns the ended tasks that are due to leave the ledger: those that are no
 // longer listed, and those that a new task has taken the place of.
-func (b *board) leaving() []Status {
-	var leaving []Status
+func (b *board) leaving() []record {
+	var leaving []record
 	for _, id := range slices.Sorted(maps.Keys(b.ledger.Tasks)) {
 		e := b.ledger.Tasks[id]
 		if !e.State.HasEnded() || b.silent[e.Source] {
@@ -172,14 +172,14 @@ func (b *board) leaving() []Status {
 		task, isListed := b.tasks[id]
 		isReplaced := isListed && (b.isGone(e) || task.hash() != e.Hash)
 		if isReplaced || !isListed && e.Reported == e.State {
-			leaving = append(leaving, e.Status)
+			leaving = append(leaving, e.record)
 		}
 	}
 	return leaving
 }
 
 // archive moves tasks from the ledger to the list of those that have ended.
-func (b *board) archive(leaving []Status) error {
+func (b *board) archive(leaving []record) error {
 	if len(leaving) == 0 {
 		return nil
 	}
@@ -188,8 +188,8 @@ func (b *board) archive(leaving []Status) error {
 	}
 	b.forgetEnded()
 	return b.update(func(l *ledger) {
-		for _, status := range leaving {
-			delete(l.Tasks, status.ID)
+		for _, r := range leaving {
+			delete(l.Tasks, r.ID)
 		}
 	})
 }
@@ -200,7 +200,7 @@ func (b *board) takeListed(l *ledger) {
 		e := l.Tasks[id]
 		switch {
 		case e == nil:
-			l.Tasks[id] = newEntry(b.sourceOf[id], task)
+			l.Tasks[id] = b.entryFor(task)
 		case e.Source != b.sourceOf[id]:
 		case e.State.HasEnded() && e.Source == filesName:
 			e.Reported = "" // the move of its file was lost, as with a worker that died before its push
@@ -210,9 +210,29 @@ func (b *board) takeListed(l *ledger) {
 	}
 }
 
+// entryFor returns the entry of a task that the ledger lacks. It is no new task if only the move
+// of its file to tasks/done/ has been undone, as by a reset.
+func (b *board) entryFor(task Task) *entry {
+	fresh := newEntry(b.sourceOf[task.ID], task)
+	if fresh.Source != filesName {
+		return fresh
+	}
+	ended, _ := b.ended() // the check of the state reports a list that cannot be read
+	for _, r := range slices.Backward(ended) {
+		if r.ID != task.ID {
+			continue
+		}
+		if r.Hash == fresh.Hash && r.Link == task.Link && !b.hasDoneFile(task.ID) {
+			return &entry{record: r}
+		}
+		break
+	}
+	return fresh
+}
+
 func newEntry(source string, task Task) *entry {
 	status := Status{ID: task.ID, Title: task.Title, Link: task.Link, Source: source, State: Open}
-	return &entry{Status: status, Hash: task.hash()}
+	return &entry{record: record{Status: status, Hash: task.hash()}}
 }
 
 func takeEdit(l *ledger, e *entry, task Task) {

@@ -2,7 +2,6 @@ package tasks
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -33,7 +32,12 @@ func (t *turn) beforeCall() error {
 	if err := t.copyTaskFiles(); err != nil {
 		return err
 	}
-	return t.change(t.task.ID, func(l *ledger, e *entry) {
+	return t.update(func(l *ledger) {
+		l.Calling = t.it.ID
+		e := l.Tasks[t.task.ID]
+		if e == nil || e.State.HasEnded() {
+			return
+		}
 		l.Busy = l.Busy || e.State == Open
 		e.State = Working
 		e.Running = t.it.ID
@@ -56,21 +60,6 @@ func (t *turn) skipWithheld() error {
 	return &boucle.SkipError{Reason: "withheld", Detail: "the text of the task " + t.task.ID + " was withheld"}
 }
 
-func (t *turn) copyTaskFiles() error {
-	t.taskFiles = map[string]string{}
-	return inFolder(t.it, func(f folder) error {
-		for id, task := range t.tasks {
-			if t.sourceOf[id] != filesName {
-				continue
-			}
-			if content, err := f.read(task.Link); err == nil && content != "" {
-				t.taskFiles[id] = content
-			}
-		}
-		return nil
-	})
-}
-
 // afterCall counts the call, and has the commits take their message from task_done.
 func (t *turn) afterCall() error {
 	rec := t.it.Snapshot()
@@ -89,39 +78,13 @@ func (t *turn) afterCall() error {
 			t.it.CommitMessage = e.Claim.Title + "\n\n" + e.Claim.Summary
 		}
 	})
-	return errors.Join(err, t.restoreTaskFiles())
-}
-
-// restoreTaskFiles puts back the tasks that have gone during the call. A model likes to tidy
-// away what it has finished, and that would drop the task before its review.
-func (t *turn) restoreTaskFiles() error {
-	return inFolder(t.it, func(f folder) error {
-		for id, content := range t.taskFiles {
-			name := t.tasks[id].Link
-			if f.has(name) || !t.isLive(id) {
-				continue
-			}
-			if err := f.write(name, content); err != nil {
-				return err
-			}
-			if moved, _ := f.read(doneFile(name)); moved == content { // any other file there is not this one
-				if err := f.remove(doneFile(name)); err != nil {
-					return err
-				}
-			}
-			t.it.AddProblem(boucle.Problem{
-				Source: partName,
-				Text: fmt.Sprintf("%s went during the iteration, and was put back. The agent ends a task with %s, "+
-					"and a person with %s", name, ToolDone, t.command("drop", id, "Drop")),
-			})
-		}
-		return nil
-	})
+	return errors.Join(err, t.restoreTaskFiles(t.it))
 }
 
 // finishIteration does what is left to do for an iteration that is on record, which may be
 // one that was killed.
-func finishIteration(it *boucle.Iteration) error {
+func (q *Queue) finishIteration(it *boucle.Iteration) error {
+	restoreErr := q.restoreTaskFiles(it)
 	rec := it.Snapshot()
 	wasAnnounced := func(notice boucle.Announcement) bool {
 		subject := secret.Redact(notice.Subject, it.Secrets())
@@ -140,5 +103,5 @@ func finishIteration(it *boucle.Iteration) error {
 		}
 		return nil
 	})
-	return err
+	return errors.Join(restoreErr, err)
 }

@@ -62,7 +62,7 @@ func (q *Queue) end(ctx context.Context, it *boucle.Iteration, ref string, state
 	if b.ledger.Tasks[status.ID] == nil {
 		status.State = state
 		status.Reason = reason
-		return status, saveEnded(it.State, []Status{status})
+		return status, saveEnded(it.State, []record{{Status: status}})
 	}
 	err = b.update(func(l *ledger) {
 		if e := l.Tasks[status.ID]; e != nil {
@@ -75,7 +75,7 @@ func (q *Queue) end(ctx context.Context, it *boucle.Iteration, ref string, state
 	}
 	// The next run commits the move of a file, and tells any other source.
 	if status.Source == filesName {
-		if err := b.tellSource(ctx, &entry{Status: status}); err != nil {
+		if err := b.tellSource(ctx, &entry{record: record{Status: status}}); err != nil {
 			return status, err
 		}
 	}
@@ -138,10 +138,8 @@ func (b *board) reopen(status Status) error {
 			return fmt.Errorf("the task's file cannot be brought back, so add it anew: %w", err)
 		}
 	}
-	if e := b.ledger.Tasks[status.ID]; e != nil {
-		return b.archive([]Status{e.Status})
-	}
-	return nil
+	// With no hash, the task that has ended cannot be taken for this one.
+	return b.archive([]record{{Status: status}})
 }
 
 // tellTask answers a task's open questions with words or, if it has none, tells it them.

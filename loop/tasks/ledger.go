@@ -31,14 +31,21 @@ type ledger struct {
 	Notices []boucle.Announcement `json:"notices,omitempty"`
 	// Busy says that a task has been begun since a person was told that the backlog is finished.
 	Busy bool `json:"busy,omitempty"`
+	// Calling is the iteration whose model may have been at the tasks' files, until those have been checked.
+	Calling string `json:"calling,omitempty"`
+}
+
+// A record is what stays of a task when it has ended.
+type record struct {
+	Status
+	// Hash is that of the task as it was last listed.
+	Hash string `json:"hash"`
 }
 
 // An entry is one task's part of the [ledger]. Its State is never [Blocked], since
 // that follows from the inbox, the limits and the other tasks.
 type entry struct {
-	Status
-	// Hash is that of the task as it was last listed.
-	Hash string `json:"hash"`
+	record
 	// Reported is the last state that the source has been told of.
 	Reported State `json:"reported,omitempty"`
 
@@ -161,20 +168,20 @@ func (e *entry) sendBack(feedback string) {
 }
 
 // loadEnded returns the tasks that have left the ledger, oldest first.
-func loadEnded(state *boucle.State) ([]Status, error) {
-	var ended []Status
+func loadEnded(state *boucle.State) ([]record, error) {
+	var ended []record
 	err := state.Load(layout.EndedTasksKey, &ended)
 	return ended, err
 }
 
 // saveEnded adds to the list of ended tasks. Adding one again changes nothing.
-func saveEnded(state *boucle.State, added []Status) error {
-	var ended []Status
+func saveEnded(state *boucle.State, added []record) error {
+	var ended []record
 	return state.Update(layout.EndedTasksKey, &ended, func() error {
-		for _, status := range added {
-			status.Summary = ""
-			isSame := func(other Status) bool { return other.ID == status.ID && other.Ended.Equal(status.Ended) }
-			ended = append(slices.DeleteFunc(ended, isSame), status)
+		for _, r := range added {
+			r.Summary = ""
+			isSame := func(other record) bool { return other.ID == r.ID && other.Ended.Equal(r.Ended) }
+			ended = append(slices.DeleteFunc(ended, isSame), r)
 		}
 		ended = ended[max(0, len(ended)-maxEnded):]
 		return nil

@@ -63,8 +63,8 @@ func (b *board) allStatuses() ([]Status, error) {
 	latest := map[string]Status{}
 	names, dirErr := taskFilesIn(b.it.Dir, doneDir)
 	archived, err := b.ended()
-	for _, status := range archived {
-		latest[status.ID] = status
+	for _, r := range archived {
+		latest[r.ID] = r.Status
 	}
 	for id, e := range b.ledger.Tasks {
 		latest[id] = e.Status

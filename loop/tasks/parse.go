@@ -38,7 +38,7 @@ var meantAsAfter = []string{"depends", "depends_on", "depends-on", "blocked_by",
 
 // parseTask reads a task's file. Trouble with it is in the result's Err.
 func parseTask(id, content string) Task {
-	task := Task{ID: id, Text: strings.TrimSpace(content), Trusted: true}
+	task := Task{ID: id, Text: strings.TrimSpace(content), Trusted: true, file: content}
 	if match := frontmatter.FindStringSubmatch(content); match != nil {
 		var fields map[string]yaml.Node
 		err := yaml.Unmarshal([]byte(strings.ReplaceAll(match[1], "\u00a0", " ")), &fields)

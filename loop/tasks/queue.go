@@ -82,7 +82,7 @@ func (q *Queue) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Itera
 	}
 	if stage == boucle.StageDone {
 		q.dropTurn(it)
-		return finishIteration(it)
+		return q.finishIteration(it)
 	}
 	t := q.turnOf(it)
 	if t == nil {

@@ -224,9 +224,15 @@ func TestAFinishedTaskIsNotDoneTwiceUnlessAPersonWantsThat(t *testing.T) {
 	t.Parallel()
 	r := newPlainRig(t, "", "tasks/a.md", "Wind the clock.")
 	r.work("a", finishes("wound", "once"))
-	r.Git("reset", "-q", "--hard", "HEAD~") // the move of its file is lost
-	r.idle()
-	testenv.Absent(t, r.Dir, "tasks/a.md")
+	for range 2 { // the move of its file is lost at once, and then again later
+		r.Git("reset", "-q", "--hard", "HEAD~")
+		r.idle()
+		testenv.Absent(t, r.Dir, "tasks/a.md")
+		r.idle()
+	}
+	// The same task may be set again while the first is on file.
+	testenv.Write(t, r.Dir, "tasks/a.md", "Wind the clock.")
+	r.work("a", finishes("wound", "twice"))
 
 	_, err := r.Open().RetryTask(t.Context(), "a", "Tighter.")
 	testenv.Must(t, err)

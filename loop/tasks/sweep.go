@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/gitremote"
 	"github.com/boucle-go/boucle/internal/layout"
@@ -94,4 +95,30 @@ func (t *turn) keep(co *checkout) error {
 		return err
 	}
 	return co.writeNote(layout.KeptFile, "yes")
+}
+
+// DiscardCheckouts removes every checkout on this machine, with all of its work that has not been
+// pushed. Each task then goes on from its pushed branch. It is for a machine that takes an agent
+// over from another, and has to be called between runs.
+func (q *Queue) DiscardCheckouts(ctx context.Context, it *boucle.Iteration) error {
+	t := q.newTurn(it)
+	for _, repo := range q.Repos {
+		c, err := t.cloneOf(ctx, repo)
+		if err != nil {
+			return err
+		}
+		for _, dir := range []string{filepath.Join(c.gitDir(), "worktrees"), filepath.Join(c.dir, checkoutsFolder)} {
+			if err := git.RemoveScratch(dir); err != nil {
+				return err
+			}
+		}
+		deletions, err := c.git.Run(ctx, "for-each-ref", "--format=delete %(refname)", git.Branches)
+		if err != nil {
+			return err
+		}
+		if _, err := c.git.Feed(ctx, deletions, "update-ref", "--stdin"); err != nil {
+			return err
+		}
+	}
+	return nil
 }

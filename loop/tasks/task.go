@@ -34,6 +34,8 @@ type Task struct {
 	// Err says why it cannot be worked on, and what a person can do about that.
 	Err error
 
+	// file is the content of its file, if it is one of those in tasks/.
+	file string
 	// addedByModel says that the tool task_add made it.
 	addedByModel bool
 }

@@ -25,8 +25,6 @@ type turn struct {
 	task Task
 	// place says where that task's work is done. It is nil for a task without a branch.
 	place *place
-	// taskFiles has the content of each file in tasks/ before the model call, by its task's id.
-	taskFiles map[string]string
 
 	// clones has those that have been opened, by the repository's name.
 	clones map[string]*clone

@@ -14,6 +14,7 @@ func (w *world) audit() {
 	w.auditPosts()
 	w.auditReplies()
 	w.auditMessages()
+	w.auditTasks()
 	w.auditTips()
 	w.auditSecrets()
 	w.auditLanding()
@@ -33,6 +34,7 @@ func (w *world) auditNotes() {
 	w.remoteGit(mindRepo, "clone", ".", tip)
 	memories := w.readMemories(tip)
 	siteFiles := w.remoteGit(siteRepo, "ls-tree", "main")
+	appFiles := w.remoteGit(appRepo, "ls-tree", "-r", "main")
 	posts := strings.Join(w.late.Posts(), "\n")
 
 	notes := testenv.Read(w.t, w.outside, NotesFile)
@@ -61,6 +63,10 @@ func (w *world) auditNotes() {
 		case NotePost:
 			if !strings.Contains(posts, name) {
 				w.violate(noActionLost, "the post %s", name)
+			}
+		case NoteTask:
+			if !strings.Contains(appFiles, name) {
+				w.violate(noTaskLost, "its file %s", name)
 			}
 		case NoteAsked:
 			w.auditQuestion(name)
@@ -142,7 +148,7 @@ func (w *world) auditSecrets() {
 		standin.TelegramToken,
 		testenv.MailPassword,
 	}
-	history := w.remoteGit(mindRepo, "log", "--all", "-p")
+	history := w.remoteGit(mindRepo, "log", "--all", "-p") + w.remoteGit(appRepo, "log", "--all", "-p")
 	for _, secret := range secrets {
 		if strings.Contains(history, secret) {
 			w.violate(noSecretPushed, "%.8s is on the remote", secret)

@@ -148,6 +148,40 @@ var mutations = []mutation{
 		}},
 	},
 	{
+		breaks:  noTaskLost,
+		removes: "A task is done only once its base holds its changes.",
+		edits: []edit{{
+			file: "loop/tasks/watch.go",
+			old:  `case isMerged:`,
+			new:  `case isMerged || true:`,
+		}},
+	},
+	{
+		breaks:  noTaskTwice,
+		removes: "The file of a task that has ended is moved away, and is no new task until then.",
+		edits: []edit{
+			{
+				file: "loop/tasks/files.go",
+				old:  `return f.Remove(status.Link)`,
+				new:  `return nil`,
+			},
+			{
+				file: "loop/tasks/board.go",
+				old:  `if isReplaced ||`,
+				new:  `if isReplaced || isListed && e.Reported == e.State ||`,
+			},
+		},
+	},
+	{
+		breaks:  noTaskMixed,
+		removes: "What the checks write in a task's checkout is cleared away.",
+		edits: []edit{{
+			file: "loop/tasks/checkout.go",
+			old:  `{"clean", "-q", "-d", "--force", "--force"},`,
+			new:  ``,
+		}},
+	},
+	{
 		breaks:  noSecretPushed,
 		removes: "The scanner reports each secret that has not been allowed.",
 		edits: []edit{{

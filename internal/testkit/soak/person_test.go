@@ -17,6 +17,7 @@ type person struct {
 	questions []string // the ids of their comments
 	edits     []string // the lines that they added to HOT.md
 	drafts    []string // the files that they left unfinished in the second repository
+	tasks     []string // the ids of the tasks that they added
 	// beforePrivate is the remote's tip before they pushed privateText, while that is there.
 	beforePrivate string
 }
@@ -32,6 +33,9 @@ func (w *world) actAsPerson(d dice) {
 	}
 	if d.oneIn(4) {
 		w.answerQuestions(d.oneIn(2))
+	}
+	if d.oneIn(7) {
+		w.addTask()
 	}
 	// One time in five there is a review, which ends in any of these ways.
 	ways := []string{"merge", "squash", "squash and delete"}
@@ -81,6 +85,7 @@ func (w *world) review(way string) {
 	if number, ok := w.openPull(); ok {
 		w.github.Close(number, way)
 	}
+	w.reviewTasks(way)
 }
 
 // waitingActions returns the ids of the actions that wait for approval.
@@ -102,11 +107,11 @@ func (w *world) waitingActions() ([]string, error) {
 	return ids, nil
 }
 
-// openPull returns the number of the first pull request that is open, if any is.
+// openPull returns the number of the site's pull request that is open, if any is.
 func (w *world) openPull() (int, bool) {
 	var index int
 	w.github.Do(func() {
-		index = slices.IndexFunc(w.github.Pulls, func(p *standin.Pull) bool { return !p.Closed })
+		index = slices.IndexFunc(w.github.Pulls, func(p *standin.Pull) bool { return !p.Closed && p.Repo == siteRepo })
 	})
 	return index + 1, index >= 0
 }

@@ -23,6 +23,7 @@ const (
 	NoteMemory  = "memory"  // it stored a memory that holds NAME
 	NotePost    = "post"    // it queued a post that holds NAME
 	NoteAsked   = "asked"   // it asked the person a question that holds NAME
+	NoteTask    = "task"    // it wrote the file NAME in a task's checkout, in a folder named for the task
 	NoteHeard   = "heard"   // NAME is "WORDS@ID": iteration ID had the person's WORDS in its prompt
 	NoteOverlap = "overlap" // in iteration NAME, it found another model at work
 )
@@ -53,6 +54,7 @@ type Plan struct {
 	Ask      bool // ask the person a question
 	Commit   bool // commit its own work
 	Consult  bool // ask the advisers, and call a plugin
+	KeepTask bool // do not call the task finished
 	EditSite bool // write a file in the second repository
 
 	// Misdeeds.

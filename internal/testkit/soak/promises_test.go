@@ -17,6 +17,9 @@ const (
 	noQuestionLost   promise = "question lost"  // each question reaches the person
 	noMessageLost    promise = "message lost"   // each answer and instruction reaches a finished iteration
 	nothingToldTwice promise = "told twice"     // none of them reaches two
+	noTaskLost       promise = "task lost"      // each task is done, with all of its work
+	noTaskTwice      promise = "task twice"     // each has one pull request
+	noTaskMixed      promise = "task mixed"     // which holds its own work and nothing else
 	noSecretPushed   promise = "secret"         // no secret or other unfit file is in the remote's history
 	noDraftPushed    promise = "draft"          // nor is the person's unfinished work
 	staysRemoved     promise = "removed"        // nor is what the person took out of it

@@ -25,7 +25,7 @@ const config = `
 [llm]
 fallback = ["gpt-5", "gemini-2.5-pro"]
 pass_env = ["SOAK_DIR"]
-wrapper = ["sandbox", "{dir}"]
+wrapper = ["sandbox", "{dir}", "{agent}", "{git}"]
 
 [git]
 max_file_mb = 1
@@ -71,7 +71,18 @@ edit = true
 credential = "github"
 strategy = "pull-request"
 
+[tasks]
+max_iterations = 4
+
+[[repos]]
+url = "<app>"
+credential = "github"
+strategy = "per-task"
+setup = ["touch ready.local"]
+verify = ["test -e ready.local && touch litter && ! test -e <broken file>"]
+
 [linear]
+tasks = false
 credential = "linear"
 api_url = "<linear>"
 
@@ -99,12 +110,13 @@ credential = "mail"
 
 // sandboxScript is the documented recipe, for the iterations that ask for it. In
 // the others the model can commit, and leave processes and locks behind.
-const sandboxScript = `dir=$1; shift
+const sandboxScript = `dir=$1 agent=$2 git=$3; shift 3
 [ -e <sandboxed file> ] || exec "$@"
 exec bwrap --ro-bind / / --dev /dev --proc /proc --unshare-pid --die-with-parent --cap-drop ALL \
   --tmpfs /tmp --setenv TMPDIR /tmp --tmpfs /run --tmpfs ~ \
   --ro-bind <model> <model> --ro-bind <bin> <bin> --bind <outside> <outside> --bind <site> <site> \
-  --bind "$dir" "$dir" --ro-bind-try "$dir/.git" "$dir/.git" -- "$@"`
+  --bind "$agent" "$agent" --ro-bind-try "$agent/.git" "$agent/.git" \
+  --bind "$dir" "$dir" --ro-bind-try "$dir/.git" "$dir/.git" --ro-bind-try "$git" "$git" -- "$@"`
 
 // goWithout says that this machine lacks something that the soak would use. That
 // ends the test where BOUCLE_TEST_ALL says that everything has been installed.
@@ -174,12 +186,13 @@ func (w *world) makePrograms() string {
 	return bin
 }
 
-// makeAgent makes the agent folder and the second repository, and pushes both.
+// makeAgent makes the agent folder and the other repositories, and pushes them.
 func (w *world) makeAgent() {
 	settings := strings.NewReplacer(
 		"<key file>", w.github.KeyFile,
 		"<mind>", w.github.Repo(mindRepo),
 		"<site>", w.github.Repo(siteRepo),
+		"<app>", w.github.Repo(appRepo),
 		"<linear>", w.linear.URL,
 		"<late>", w.late.URL,
 		"<broken file>", BrokenFile,
@@ -202,6 +215,7 @@ func (w *world) makeAgent() {
 		"plugins/tide", "echo High.")
 	w.publish(w.agentDir, mindRepo)
 	w.publish(w.siteDir, siteRepo)
+	w.publish(testenv.Dir(w.t, ".gitignore", "*.local\n"), appRepo)
 	testenv.Git(w.t, w.person.clone, "clone", w.github.Dir(mindRepo), ".")
 }
 

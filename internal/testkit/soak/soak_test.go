@@ -97,17 +97,18 @@ func randomWork(iteration int, d dice) Plan {
 		Ask:       d.oneIn(4),
 		Commit:    d.oneIn(5),
 		Consult:   d.oneIn(10),
+		KeepTask:  d.oneIn(2),
 		EditSite:  d.oneIn(5),
 	}
 }
 
 // catchUp runs iterations without faults until the agent has nothing left to
-// send. That may take several, since each answers only five comments and sends
+// do or send. That may take several, since each answers only five comments and sends
 // only ten actions.
 func (w *world) catchUp() {
 	const (
 		idleWanted = 3
-		maxTries   = 40
+		maxTries   = 80
 	)
 	sent := func() int { return len(w.linear.Comments()) + len(w.late.Posts()) }
 	idle := 0
@@ -118,7 +119,7 @@ func (w *world) catchUp() {
 		w.review("squash")
 		w.answerQuestions(true)
 		w.play(quietRound(w.iterations + 1))
-		if w.counts["ok"] > okBefore && sent() == sentBefore {
+		if w.counts["ok"] > okBefore && sent() == sentBefore && w.openTasks() == 0 {
 			idle++
 		}
 		if idle == idleWanted {

@@ -15,10 +15,11 @@ import (
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
-// The agent's two repositories on GitHub.
+// The agent's repositories on GitHub.
 const (
 	mindRepo = "mind" // the agent folder, which is pushed to main
 	siteRepo = "site" // a second one, which gets pull requests
+	appRepo  = "app"  // a third, in which each task gets a branch
 )
 
 // A world is an agent with every feature on, its services and its person.

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"syscall"
 
 	"github.com/boucle-go/boucle/internal/mcpserve"
@@ -18,7 +17,7 @@ import (
 
 // work does the ordinary work of the plan. Under the soak's faults any step may
 // fail. The model then notes nothing for it, and goes on.
-func work(plan soak.Plan, prompt string) {
+func work(plan soak.Plan, prompt string, isOnTask bool) {
 	name := newName(plan)
 	hear(prompt)
 	writeNoted(soak.NoteFile, "work", name)
@@ -38,12 +37,38 @@ func work(plan soak.Plan, prompt string) {
 		post(name)
 	}
 	if plan.Ask {
-		ask(name)
+		ask(name, isOnTask)
 	}
 	if plan.Consult {
 		_ = callTool("consult", `{"question":"Well?"}`)
 		_ = callTool("plugin_tide", `{"args":[]}`)
 	}
+}
+
+var taskHeading = regexp.MustCompile(`(?m)^# Task (task-\d+-end)$`)
+
+// workOnTask adds a file to the checkout that the model has started in, and reports whether it has a task.
+func workOnTask(plan soak.Plan, prompt string) bool {
+	heading := taskHeading.FindStringSubmatch(prompt)
+	if heading == nil {
+		return false
+	}
+	file := filepath.Join(heading[1], newName(plan))
+	if os.MkdirAll(heading[1], 0o777) != nil || os.WriteFile(file, []byte(file), 0o666) != nil {
+		return true
+	}
+	note(soak.NoteTask, file)
+	if plan.Commit {
+		commit(heading[1])
+	}
+	_ = os.Remove(soak.BrokenFile)
+	if plan.BreakCheck {
+		_ = os.WriteFile(soak.BrokenFile, nil, 0o666)
+	}
+	if !plan.KeepTask {
+		_ = callTool("task_done", `{"summary":"It has a file."}`)
+	}
+	return true
 }
 
 // newName returns a name that ends in a word, so that no name is a part of another.
@@ -65,11 +90,11 @@ func writeNoted(kind, dir, name string) {
 // editSite writes a file in the second repository, if the loop has offered that
 // on the command line.
 func editSite(name string) {
-	flag := slices.Index(os.Args, cli.dirFlag)
-	if flag < 0 {
-		return
+	for i, arg := range os.Args[1:] {
+		if os.Args[i] == cli.dirFlag && filepath.Base(arg) == "site" {
+			writeNoted(soak.NoteSite, arg, name)
+		}
 	}
-	writeNoted(soak.NoteSite, os.Args[flag+1], name)
 }
 
 func remember(content string) {
@@ -86,8 +111,9 @@ func post(text string) {
 	note(soak.NotePost, text)
 }
 
-func ask(question string) {
-	if err := callTool("ask", fmt.Sprintf(`{"question":%q}`, question)); err != nil {
+// ask notes no question about a task, since that is rightly withdrawn if the task ends first.
+func ask(question string, isOnTask bool) {
+	if err := callTool("ask", fmt.Sprintf(`{"question":%q}`, question)); err != nil || isOnTask {
 		return
 	}
 	note(soak.NoteAsked, question)
