@@ -6,12 +6,14 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
+	"github.com/boucle-go/boucle/internal/text"
 )
 
 func TestACommitHasAnIdentityAndTrailers(t *testing.T) {
@@ -32,6 +34,21 @@ func TestACommitHasAnIdentityAndTrailers(t *testing.T) {
 	testenv.Equal(t, "commit", r.git("log", "-1", "--format=%H %an %ce %s%n%(trailers)"), want)
 	testenv.Equal(t, "files", r.git("ls-files", "-z"), "-é\n\x00a b*.txt\x00")
 	testenv.Equal(t, "a commit of only the loop's own files", r.run("ok").Commit, "")
+}
+
+func TestTheClosingWordsAreSubjectAndBody(t *testing.T) {
+	long := strings.Repeat("word ", 30) + "end"
+	for words, want := range map[string]string{
+		"# Did it\r\n\r\n# Why\r\nIt was due.": "ci: Did it\n\n# Why\nIt was due.",
+		long:                                   "ci: " + text.Line(long, 60) + "\n\n" + long,
+		"Did it\nboucle-undoes: another\n\x00": "ci: Did it\n\n\ufffd",
+	} {
+		r := newRig(t, step{Files: files{"a": "1"}, Text: words})
+		r.SubjectPrefix = new("ci: ")
+		r.run("ok")
+		message, _, _ := strings.Cut(r.git("log", "-1", "--format=%B"), "\n\nBoucle-Iteration: ")
+		testenv.Equal(t, "the message", message, want)
+	}
 }
 
 func TestOnlyWorkTreesAreCommitted(t *testing.T) {

@@ -337,3 +337,14 @@ func TestTheTokenReachesNoRecordPromptOrChat(t *testing.T) {
 	history := fmt.Sprint(p.Open().History(agent.HistoryOptions{}))
 	testenv.Lacks(t, messages+history+fmt.Sprint(it.Problems, p.Inbox.Take())+p.Model.Prompt(), secretPart)
 }
+
+func TestAReplyAnswersAQuestionWhosePostWasNeverConfirmed(t *testing.T) {
+	t.Parallel()
+	p := newPhone(t)
+	p.FailOnce("Which wick?", standin.Lost)
+	p.Run("ok", agenttest.Calls("ask", `{"question":"Which wick?"}`))
+	p.Reply(p.Take()[0], "Cotton.")
+	p.Run("ok")
+	testenv.Contains(t, p.Model.Prompt(), "the answer to question", "Cotton.")
+	testenv.Equal(t, "the inbox", p.Open().Status(t.Context()).Inbox, 0)
+}

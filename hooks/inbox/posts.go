@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -163,6 +164,9 @@ func subjectsOf(it *boucle.Iteration, questions []Question, actions []outbox.Act
 
 // versionOf has the state too, since approving an action that may have been sent means sending it again.
 func versionOf(action outbox.Action) string { return string(action.State) + " " + action.Digest() }
+
+// questionHeading finds the question's id at the start of what [questionPost] makes.
+var questionHeading = regexp.MustCompile(`^.* asks \((\w+)\):\n`)
 
 func questionPost(agent string, question Question, p posted) Post {
 	heading := fmt.Sprintf("%s asks (%s):", agent, question.ID)

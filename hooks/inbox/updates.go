@@ -185,6 +185,10 @@ func (b *Inbox) takeWords(it *boucle.Iteration, l *ledger, u Update) (string, er
 	if question, found := l.postedQuestion(isRepliedTo); found {
 		return l.answerFromChat(it, question, u.Text)
 	}
+	// A post may arrive although its id never came back, so the heading that is replied to counts too.
+	if heading := questionHeading.FindStringSubmatch(u.Quoted); heading != nil && l.indexOfQuestion(heading[1]) >= 0 {
+		return l.answerFromChat(it, l.Questions[l.indexOfQuestion(heading[1])], u.Text)
+	}
 	if name != "" {
 		return "", fmt.Errorf("there is no command /%s.\n\n%s", name, b.help())
 	}

@@ -184,3 +184,38 @@ grep VmHWM /proc/$PPID/status > ~/peak`
 		})
 	}
 }
+
+// BenchmarkALongBacklog compares a run on one of 100 open tasks, after 1,000 that have
+// ended, with a run on one of five. Each run commits, verifies and pushes a change.
+func BenchmarkALongBacklog(b *testing.B) {
+	withTasks := func(open, ended int) *agent {
+		a := newAgent(b, "")
+		a.dir = testenv.Dir(b)
+		a.program("claude", instantClaude)
+		a.boucle("init", "--repo", testenv.Repo(b, "Makefile", "test:\n\ttrue\n"))
+		config := testenv.Read(b, a.dir, "boucle.toml")
+		testenv.Write(b, a.dir, "boucle.toml", strings.Replace(config, "max_iterations = 10", "max_iterations = 9999", 1))
+		body := strings.Repeat("It has a few sentences that say what is wanted. ", 10)
+		for n := range ended {
+			testenv.Write(b, a.dir, fmt.Sprintf("tasks/old-%d.md", n), "# An old task\n\n"+body)
+		}
+		for n := range ended {
+			a.boucle("tasks", "close", fmt.Sprint("old-", n))
+		}
+		for n := range open - 1 {
+			task := fmt.Sprintf("---\nafter: old-%d\n---\n# A new task\n\n%s", n, body)
+			if n >= ended {
+				task = "# A new task\n\n" + body
+			}
+			testenv.Write(b, a.dir, fmt.Sprintf("tasks/new-%d.md", n), task)
+		}
+		a.boucle("run")
+		a.boucle("run")
+		return a
+	}
+	long := withTasks(100, 1000)
+	short := withTasks(5, 0)
+	versus(b,
+		func() { long.run("ok") },
+		func() { short.run("ok") })
+}

@@ -17,16 +17,17 @@ func example(t *testing.T, a *agent, name string) *agent {
 func TestQuickstart(t *testing.T) {
 	t.Parallel()
 	quickstart := example(t, newAgent(t, ""), "quickstart")
-	dir := testenv.Dir(t) + "/agent"
+	dir := testenv.Dir(t) + "/new"
 
 	testenv.Contains(t, quickstart.boucle("-dir", dir),
 		"rule-based, not a model",
-		"Iteration 1, ok: Remembered",
-		"Iteration 3, ok",
-		"The commits:", "memory/knowledge/", "recipe.md",
+		"Iteration 1, ok: Converted pancakes.md",
+		"Iteration 2, ok: Converted custard.md",
+		"Iteration 3, skipped",
+		"The branches", "boucle/quickstart-1-pancakes: Use millilitres", "+- 720 ml of milk",
 		"Next,")
-	recipe := testenv.Git(t, dir, "show", "HEAD:recipe.md")
-	testenv.Equal(t, "the work", recipe, "- 720 ml of milk\n- 480 ml of cream")
+	recipe := testenv.Git(t, dir+"/cookbook", "show", "boucle/quickstart-2-custard:custard.md")
+	testenv.Equal(t, "the work", recipe, "# Custard\n\n- 480 ml of cream")
 
 	_, stderr, code := quickstart.try("-dir", dir)
 	testenv.Contains(t, stderr, "is not empty")

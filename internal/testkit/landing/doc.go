@@ -6,7 +6,9 @@
 // and the remotes take random steps, between runs and during them. Every edit
 // carries a word of its own, so that the checks can follow it through git.
 //
-// By default it plays a few short histories. For more:
+// A second state machine works through a backlog of tasks, each on a branch of its own.
+//
+// By default each plays a few short histories. For more:
 //
 //	go test ./internal/testkit/landing -v -timeout 0 -histories 500 -rapid.seed 1
 package landing

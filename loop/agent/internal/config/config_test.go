@@ -95,6 +95,10 @@ func TestErrorsNameTheKey(t *testing.T) {
 		"[telegram]\noperators = ['@ada']":                  "telegram.operators",
 		"[telegram]\noperators = [-100]":                    "a group's id belongs in telegram.chat_id",
 		"[telegram]\nchat_id = 42":                          "needs credential",
+		"[[repos]]\nstrategy = 'Per_Task'\npath = '../app'": "as url, and no path",
+		"[[repos]]\nsetup = 'npm ci'":                       "only for strategy",
+		"[tasks]\nmax_usd = -1":                             "tasks.max_usd",
+		"[git]\nsubject_prefix = \"a\\nb\"":                 "git.subject_prefix",
 		"# ghp_" + password:                                 "a GitHub token",
 	} {
 		_, _, err := config.Parse(source)

@@ -109,7 +109,7 @@ func (p *Proposal) addMake(f Files) {
 		}
 	}
 	hasTarget := func(name string) bool {
-		return regexp.MustCompile(`(?m)^(\S+[ \t]+)*` + name + `([ \t]+[\w.-]+)*[ \t]*::?([^=:]|$)`).MatchString(makefile)
+		return regexp.MustCompile(`(?m)^([\w.-]+[ \t]+)*` + name + `([ \t]+[\w.-]+)*[ \t]*::?([^=:]|$)`).MatchString(makefile)
 	}
 	var lines []string
 	for _, target := range []string{"lint", "check", "test"} {
