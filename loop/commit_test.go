@@ -37,14 +37,15 @@ func TestACommitHasAnIdentityAndTrailers(t *testing.T) {
 }
 
 func TestTheClosingWordsAreSubjectAndBody(t *testing.T) {
+	r := newRig(t)
+	r.SubjectPrefix = new("ci: ")
 	long := strings.Repeat("word ", 30) + "end"
 	for words, want := range map[string]string{
 		"# Did it\r\n\r\n# Why\r\nIt was due.": "ci: Did it\n\n# Why\nIt was due.",
 		long:                                   "ci: " + text.Line(long, 60) + "\n\n" + long,
 		"Did it\nboucle-undoes: another\n\x00": "ci: Did it\n\n\ufffd",
 	} {
-		r := newRig(t, step{Files: files{"a": "1"}, Text: words})
-		r.SubjectPrefix = new("ci: ")
+		r.model.Then(step{Files: files{"a": words}, Text: words})
 		r.run("ok")
 		message, _, _ := strings.Cut(r.git("log", "-1", "--format=%B"), "\n\nBoucle-Iteration: ")
 		testenv.Equal(t, "the message", message, want)

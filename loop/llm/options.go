@@ -22,7 +22,8 @@ type Options struct {
 	// Env holds further variables, as "NAME=value".
 	Env []string
 	// Wrapper is a sandbox command to start the program in. In its words,
-	// "{dir}" stands for the folder to work in.
+	// "{dir}" stands for the folder to work in, "{git}" for the one with its history, and "{agent}"
+	// for the agent folder, which during a task is another.
 	Wrapper []string
 	// IdleTimeout stops a program that has printed nothing for this long.
 	// The default is [DefaultIdleTimeout].
