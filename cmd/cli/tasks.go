@@ -55,8 +55,10 @@ func (v *invocation) tasksAddCommand() *cobra.Command {
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&draft.ID, "id", "", "its `name` (default: made of the title)")
-	flags.StringVar(&draft.Repo, "repo", "", "the `name` of its repository (default: the first with a branch for each task)")
-	flags.StringVar(&draft.Priority, "priority", "", "urgent, high, normal, low, or a `number` of which the lowest goes first")
+	flags.StringVar(&draft.Repo, "repo", "",
+		"the `name` of its repository (default: the first with a branch for each task)")
+	flags.StringVar(&draft.Priority, "priority", "",
+		"urgent, high, normal, low, or a `number` of which the lowest goes first")
 	flags.StringSliceVar(&draft.After, "after", nil, "the `id` of a task that must be done first; may be repeated")
 	return cmd
 }
@@ -83,8 +85,9 @@ func (v *invocation) tasksListCommand() *cobra.Command {
 func (v *invocation) showTasks(statuses []tasks.Status, all bool) error {
 	const maxEnded, maxTitle, maxReason = 10, 50, 120
 	shown := statuses
-	if first := slices.IndexFunc(statuses, func(s tasks.Status) bool { return s.State.HasEnded() }); first >= 0 && !all {
-		shown = statuses[:min(len(statuses), first+maxEnded)]
+	firstEnded := slices.IndexFunc(statuses, func(s tasks.Status) bool { return s.State.HasEnded() })
+	if firstEnded >= 0 && !all {
+		shown = statuses[:min(len(statuses), firstEnded+maxEnded)]
 	}
 	err := listing[tasks.Status]{
 		empty:  v.withOwnName(`No tasks. Add one with "boucle tasks add", or as a file in tasks/.`),
@@ -214,7 +217,7 @@ func (v *invocation) tasksDoneCommand() *cobra.Command {
 	cmd := v.newCommand(command{
 		use:      "done SUMMARY",
 		short:    "Inside an iteration, say that its task is finished",
-		examples: []string{`boucle tasks done --title "Raise the login timeout" "It is 30 seconds now, and has a test."`},
+		examples: []string{`boucle tasks done --title "Raise the login timeout" "It is 30 seconds now."`},
 		args:     cobra.ExactArgs(1),
 		open:     v.open,
 		run: func(args []string) error {
@@ -226,10 +229,12 @@ func (v *invocation) tasksDoneCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return v.say(status, "Noted. The task %s is finished once its work has passed its checks and is pushed.", status.ID)
+			return v.say(status,
+				"Noted. The task %s is finished once its work has passed its checks and is pushed.", status.ID)
 		},
 	})
-	cmd.Flags().StringVar(&title, "title", "", "the `subject` of its commit and pull request (default: the task's title)")
+	cmd.Flags().StringVar(&title, "title", "",
+		"the `subject` of its commit and pull request (default: the task's title)")
 	return cmd
 }
 

@@ -51,7 +51,8 @@ func (t Tasks) Tasks(ctx context.Context, _ *boucle.Iteration) ([]tasks.Task, er
 func (t Tasks) Update(ctx context.Context, it *boucle.Iteration, status tasks.Status) error {
 	body := fmt.Sprintf("This is %s, since %s.", status.State, status.Reason)
 	if status.State == tasks.Review {
-		body = strings.TrimSpace(fmt.Sprintf("This is ready for review, on the branch `%s`. %s", status.Branch, status.URL))
+		body = fmt.Sprintf("This is ready for review, on the branch `%s`. %s", status.Branch, status.URL)
+		body = strings.TrimSpace(body)
 	}
 	client := t.Source.client()
 	if _, err := client.CreateComment(ctx, commentID(it.Agent, status), status.ID, "", body); err != nil {

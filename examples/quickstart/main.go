@@ -141,8 +141,8 @@ func makeRepository(ctx context.Context, dir string) error {
 	if err := git(ctx, "-C", dir, "add", "-A"); err != nil {
 		return err
 	}
-	return git(ctx, "-C", dir, "-c", "user.name=Cook", "-c", "user.email=cook@example.com", "-c", "commit.gpgSign=false",
-		"commit", "-q", "--no-verify", "-m", "Add two recipes")
+	return git(ctx, "-C", dir, "-c", "user.name=Cook", "-c", "user.email=cook@example.com",
+		"-c", "commit.gpgSign=false", "commit", "-q", "--no-verify", "-m", "Add two recipes")
 }
 
 // makeAgent makes dir an agent folder, as "boucle init --repo" does, and gives it the backlog.

@@ -137,8 +137,10 @@ func (r Remote) notFoundAdvice() string {
 func (r Remote) nameClashAdvice() string {
 	if r.Advice.WorkBranch != "" {
 		return fmt.Sprintf("git cannot have the branch %s beside one named %s, or one below it: "+
-			"rename or delete that branch on the remote", r.Advice.WorkBranch, strings.TrimSuffix(WorkBranchFolder, "/"))
+			"rename or delete that branch on the remote",
+			r.Advice.WorkBranch, strings.TrimSuffix(WorkBranchFolder, "/"))
 	}
 	return fmt.Sprintf("git cannot have the branch %s beside one whose name has the same start up to a slash: "+
-		"rename or delete that branch on the remote, or change %s", r.Advice.Branch, r.Advice.Wording.Setting(setting.PushBranch))
+		"rename or delete that branch on the remote, or change %s",
+		r.Advice.Branch, r.Advice.Wording.Setting(setting.PushBranch))
 }

@@ -107,7 +107,8 @@ var rules = map[string]rule{
 	},
 	layout.EndedTasksKey: {
 		isList: true,
-		effect: "The spend and the branches of the tasks that have ended are forgotten, and those that were dropped count as done",
+		effect: "The spend and the branches of the tasks that have ended are forgotten, " +
+			"and those that were dropped count as done",
 	},
 	inLocal + layout.TaskFilesKey: {effect: "A task whose file the model of a killed run has deleted is dropped"},
 	inLocal + layout.TasksDirKey: {

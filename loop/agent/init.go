@@ -81,7 +81,8 @@ func startAnew(dir string) {
 // holds further placeholders, each followed by what it stands for.
 func readTemplate(template, dir, agentName string, more []string) (map[string]string, error) {
 	agentName = cmp.Or(agentName, filepath.Base(dir))
-	fillIn := strings.NewReplacer(append([]string{"{{quoted name}}", quote(agentName), "{{name}}", agentName}, more...)...)
+	blanks := append([]string{"{{quoted name}}", quote(agentName), "{{name}}", agentName}, more...)
+	fillIn := strings.NewReplacer(blanks...)
 
 	files := map[string]string{}
 	err := fs.WalkDir(templates, template, func(path string, entry fs.DirEntry, err error) error {

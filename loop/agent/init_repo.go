@@ -94,14 +94,15 @@ func inspectFolder(ctx context.Context, path, agentDir string) (foundRepo, error
 	}
 	repo := &git.Repo{Dir: path}
 	if _, err := repo.Run(ctx, "rev-parse", "--git-dir"); err != nil {
-		return foundRepo{}, fmt.Errorf("%s is no git repository: run git init there, and commit its files (%w)", path, err)
+		return foundRepo{}, fmt.Errorf("%s is no git repository: run git init there, and commit its files (%w)",
+			path, err)
 	}
 	top, _ := repo.Line(ctx, "rev-parse", "--show-toplevel") // a bare repository has none
 	repo.Dir = cmp.Or(top, path)
 	if isWithin(agentDir, repo.Dir) {
 		beside := text.ShellWord(repo.Dir + "-agent")
-		return foundRepo{}, fmt.Errorf("the agent's folder has to be outside the repository: name one with --root, such as %s",
-			beside)
+		return foundRepo{}, fmt.Errorf("the agent's folder has to be outside the repository: "+
+			"name one with --root, such as %s", beside)
 	}
 	return readRepo(ctx, repo, repo.Dir, mainBranchOf(ctx, repo))
 }
@@ -172,7 +173,8 @@ func (f foundRepo) checkLines() string {
 	if len(f.Setup) > 0 {
 		lines = append(lines, "setup = "+list(f.Setup)+" # once in each new checkout")
 	}
-	lines = append(lines, "# Nothing is pushed unless these pass. The repository's git hooks do not run, so add their checks.")
+	lines = append(lines,
+		"# Nothing is pushed unless these pass. The repository's git hooks do not run, so add their checks.")
 	if len(f.Verify) == 0 {
 		lines = append(lines, `# verify = ["make test"]`)
 	} else {
@@ -191,7 +193,9 @@ func EnclosingProject(ctx context.Context, dir string) (string, bool) {
 		return "", false
 	}
 	entries, _ := os.ReadDir(dir) // the folder may be new
-	hasFiles := slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return !strings.HasPrefix(entry.Name(), ".") })
+	hasFiles := slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return !strings.HasPrefix(entry.Name(), ".")
+	})
 	if repo, err := git.Open(ctx, nearestExisting(dir)); err == nil && (repo.Head != "" || hasFiles) {
 		return repo.Top, true
 	}

@@ -88,8 +88,8 @@ func (a *Agent) DropTask(ctx context.Context, ref string) (tasks.Status, error) 
 // FinishTask calls the tool task_done. It works only in a process that the model has started.
 func (a *Agent) FinishTask(ctx context.Context, title, summary string) (tasks.Status, error) {
 	if !mcpserve.InModel() {
-		return tasks.Status{}, fmt.Errorf("only the model can say that, during its iteration: a person ends a task with %s",
-			a.command("tasks close ID"))
+		return tasks.Status{}, fmt.Errorf("only the model can say that, during its iteration: "+
+			"a person ends a task with %s", a.command("tasks close ID"))
 	}
 	type arguments struct {
 		Title   string `json:"title"`

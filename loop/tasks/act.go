@@ -108,7 +108,8 @@ func (b *board) tellSource(ctx context.Context, e *entry) error {
 		if source.Name() != e.Source || b.isGone(e) {
 			continue
 		}
-		if err := callSource(ctx, func(ctx context.Context) error { return source.Update(ctx, b.it, e.Status) }); err != nil {
+		update := func(ctx context.Context) error { return source.Update(ctx, b.it, e.Status) }
+		if err := callSource(ctx, update); err != nil {
 			return err
 		}
 	}

@@ -37,9 +37,11 @@ func TestEachTaskGetsABranchOfItsOwnFromTheCurrentBase(t *testing.T) {
 	testenv.Lacks(t, r.Model.Prompt(), "own rules")
 	r.Alerted("task a is ready for review", "Trim the wick", branchOf("a"), "It smoked.", "! git grep smoke")
 	testenv.Contains(t, r.onRemote("log", "--format=%B", "main.."+branchOf("a")),
-		"Trim the wick\n\nIt smoked.\n\nBoucle-Iteration: "+it.ID, "Boucle-Task: a", "\nBegin on A\n\nWith a body.\n\nBoucle-")
+		"Trim the wick\n\nIt smoked.\n\nBoucle-Iteration: "+it.ID, "Boucle-Task: a",
+		"\nBegin on A\n\nWith a body.\n\nBoucle-")
 	testenv.Lacks(t, r.onRemote("log", "--format=%B", branchOf("a")), "forged", "Loop iteration")
-	testenv.Equal(t, "a's files", r.onRemote("diff", "--name-only", "main..."+branchOf("a")), "CLAUDE.md\na.txt\nhooks/use.js")
+	changed := r.onRemote("diff", "--name-only", "main..."+branchOf("a"))
+	testenv.Equal(t, "a's files", changed, "CLAUDE.md\na.txt\nhooks/use.js")
 
 	r.commitTo("main", "news.txt", "News.")
 	r.work("b", finishes("b.txt", "B"))
@@ -54,13 +56,15 @@ func TestAPersonsCheckoutIsLeftAsItIs(t *testing.T) {
 	testenv.Git(t, checkout, "switch", "-q", "-c", "private")
 	testenv.Git(t, checkout, "commit", "-q", "--allow-empty", "-m", "Private")
 	testenv.Write(t, checkout, "list.txt", "Half done.", "draft", "A draft.")
-	config := fmt.Sprintf("[agent]\nname = 'keeper'\n[[repos]]\nurl = %q\nbranch = 'main'\nstrategy = 'per-task'", checkout)
+	config := fmt.Sprintf("[agent]\nname = 'keeper'\n[[repos]]\nurl = %q\nbranch = 'main'\nstrategy = 'per-task'",
+		checkout)
 	r := &rig{t: t, Rig: agenttest.New(t, config, "tasks/a.md", "A")}
 	before := testenv.Git(t, checkout, "status", "--porcelain", "--branch")
 
 	r.work("a", finishes("list.txt", withLine("2", "two")))
 	testenv.Equal(t, "its status", testenv.Git(t, checkout, "status", "--porcelain", "--branch"), before)
-	testenv.Equal(t, "the commits", testenv.Git(t, checkout, "log", "--format=%s", branchOf("a")), "Trim the wick\nStart")
+	subjects := testenv.Git(t, checkout, "log", "--format=%s", branchOf("a"))
+	testenv.Equal(t, "the commits", subjects, "Trim the wick\nStart")
 }
 
 func TestDoneMeansVerifiedAndOneTreeIsVerifiedOnce(t *testing.T) {
@@ -182,9 +186,11 @@ func TestACheckoutGoesWithItsTaskUnlessItHoldsUnpushedWork(t *testing.T) {
 func TestATaskGoesOnAfterWhatItNeedsIsLost(t *testing.T) {
 	t.Parallel()
 	for name, lose := range map[string]func(r *rig, checkout string) error{
-		"its checkout":        func(_ *rig, checkout string) error { return os.RemoveAll(checkout) },
-		"its link to git":     func(_ *rig, checkout string) error { return os.Remove(checkout + "/.git") },
-		"the clone":           func(_ *rig, checkout string) error { return os.RemoveAll(filepath.Dir(filepath.Dir(checkout))) },
+		"its checkout":    func(_ *rig, checkout string) error { return os.RemoveAll(checkout) },
+		"its link to git": func(_ *rig, checkout string) error { return os.Remove(checkout + "/.git") },
+		"the clone": func(_ *rig, checkout string) error {
+			return os.RemoveAll(filepath.Join(checkout, "../.."))
+		},
 		"the agent's state":   func(r *rig, _ string) error { return os.RemoveAll(r.Open().Config.StateDir) },
 		"the end of an index": func(r *rig, checkout string) error { return os.Truncate(indexOf(r.t, checkout), 0) },
 	} {

@@ -160,8 +160,9 @@ func (c *clone) remote(local *git.Repo, branch string) gitremote.Remote {
 		APIURL:     c.APIURL,
 		TempDir:    c.tempDir(),
 		Advice: gitremote.Advice{
-			Wording:    c.it.Wording,
-			Scrub:      c.it.Wording.Command("repo scrub "+text.ShellWord(c.Name), "the Scrub method of the queue's pusher"),
+			Wording: c.it.Wording,
+			Scrub: c.it.Wording.Command("repo scrub "+text.ShellWord(c.Name),
+				"the Scrub method of the queue's pusher"),
 			Branch:     c.baseName(),
 			WorkBranch: branch,
 		},

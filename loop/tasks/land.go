@@ -66,7 +66,9 @@ func (t *turn) land(ctx context.Context, c *clone, id string, result *boucle.Pus
 		return err
 	}
 	if isMerged {
-		return t.changeClaimed(id, func(l *ledger, e *entry) { finishAtOnce(l, e, e.Work.Base+" holds its changes already") })
+		return t.changeClaimed(id, func(l *ledger, e *entry) {
+			finishAtOnce(l, e, e.Work.Base+" holds its changes already")
+		})
 	}
 	return t.offer(ctx, id, p, result)
 }

@@ -127,7 +127,8 @@ func (b *board) latestMessage(id string) string {
 
 func (b *board) askWhetherToGoOn(e *entry) error {
 	words := fmt.Sprintf("The task %s (%s) is not finished, and %s. Shall it have as much again? "+
-		"Any answer but %q lets it go on, and the agent reads that answer.", e.ID, e.Title, b.describeUse(e), choiceDrop)
+		"Any answer but %q lets it go on, and the agent reads that answer.",
+		e.ID, e.Title, b.describeUse(e), choiceDrop)
 	if e.LastWords != "" {
 		words += "\n\nThe agent's last words on it:\n" + text.Head(e.LastWords, maxLastWords)
 	}

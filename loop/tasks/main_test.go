@@ -71,7 +71,8 @@ func (r *rig) onRemote(args ...string) string {
 func branchOf(id string) string { return "boucle/keeper-" + id }
 
 func (r *rig) branches() string {
-	return strings.Join(strings.Fields(r.onRemote("for-each-ref", "--format=%(refname:short)", "refs/heads/boucle")), " ")
+	names := r.onRemote("for-each-ref", "--format=%(refname:short)", "refs/heads/boucle")
+	return strings.Join(strings.Fields(names), " ")
 }
 
 // commitTo has the person push files to a branch.

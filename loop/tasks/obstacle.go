@@ -123,7 +123,8 @@ func (q *Queue) checkTask(it *boucle.Iteration, task Task) error {
 		}
 	}
 	names = append(names, boucle.AgentTree)
-	if task.Repo == "" || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, task.Repo) }) {
+	isKnown := slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, task.Repo) })
+	if task.Repo == "" || isKnown {
 		return nil
 	}
 	return fmt.Errorf("its repo is %q: use one of %s", text.Line(task.Repo, maxTitle), strings.Join(names, ", "))

@@ -55,7 +55,8 @@ func subjectOfOffer(e *entry) string {
 }
 
 func describeBranch(e *entry) string {
-	line := fmt.Sprintf("The task %s is on the branch %s in %s, to be merged into %s.", e.ID, e.Branch, e.Repo, e.Work.Base)
+	line := fmt.Sprintf("The task %s is on the branch %s in %s, to be merged into %s.",
+		e.ID, e.Branch, e.Repo, e.Work.Base)
 	return strings.TrimSpace(line + "\n" + e.URL)
 }
 

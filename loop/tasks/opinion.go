@@ -83,7 +83,8 @@ func (t *turn) getOpinion(ctx context.Context, id string, p pair) (bool, error) 
 			e.Opinion.Verdict = name + " has reviewed this work, and found nothing to change."
 		default:
 			e.Opinion.Rounds++
-			e.Opinion.Verdict = name + " had these findings, and the agent changed nothing for them:\n\n" + indent(findings)
+			e.Opinion.Verdict = name + " had these findings, and the agent changed nothing for them:\n\n" +
+				indent(findings)
 			e.sendBack("Another model has reviewed your work. Fix what it is right about, and say in your " +
 				"summary why you leave the rest. Then call " + ToolDone + " again. Its findings:\n\n" + findings)
 		}
@@ -99,7 +100,8 @@ func (t *turn) getOpinion(ctx context.Context, id string, p pair) (bool, error) 
 }
 
 func (t *turn) askReviewer(ctx context.Context, e *entry, p pair) (boucle.Response, error) {
-	diff, err := p.git.Run(ctx, "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--stat", "--patch", p.fork, p.tip)
+	diff, err := p.git.Run(ctx, "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--stat", "--patch",
+		p.fork, p.tip)
 	if err != nil {
 		return boucle.Response{}, err
 	}
@@ -118,8 +120,9 @@ func (t *turn) askReviewer(ctx context.Context, e *entry, p pair) (boucle.Respon
 	defer cancel()
 	var resp boucle.Response
 	err = panics.Catch(func() error {
+		request := boucle.Request{Prompt: t.redact(prompt), AnswerOnly: true, MaxCostUSD: t.MaxReviewUSD}
 		var err error
-		resp, err = t.Reviewer.Run(ctx, boucle.Request{Prompt: t.redact(prompt), AnswerOnly: true, MaxCostUSD: t.MaxReviewUSD})
+		resp, err = t.Reviewer.Run(ctx, request)
 		return err
 	})
 	if err == nil && strings.TrimSpace(resp.Text) == "" {

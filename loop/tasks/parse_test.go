@@ -28,7 +28,8 @@ func TestATaskAsPeopleWriteIt(t *testing.T) {
 		for _, content := range spellings {
 			task := parseTask("id", content)
 			testenv.Must(t, task.Err)
-			testenv.Equal(t, content, fmt.Sprintf("%q %q %d %v", task.Title, task.Repo, task.Priority, task.After), want)
+			got := fmt.Sprintf("%q %q %d %v", task.Title, task.Repo, task.Priority, task.After)
+			testenv.Equal(t, content, got, want)
 		}
 	}
 	for content, want := range map[string]string{
@@ -67,11 +68,14 @@ func TestADraftIsReadBackAsItWasGiven(t *testing.T) {
 }
 
 func TestAnyIDGivesABranchThatGitTakes(t *testing.T) {
-	piece := rapid.SampledFrom([]string{".", "..", ".lock", "-", "/", " ", "@{", "é", "a", "\x00", "*", strings.Repeat("x", 18)})
+	piece := rapid.SampledFrom([]string{
+		".", "..", ".lock", "-", "/", " ", "@{", "é", "a", "\x00", "*", strings.Repeat("x", 18),
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		id := strings.Join(rapid.SliceOfN(piece, 0, 8).Draw(t, "id"), "")
 		branch := usualBranch(id, id)
-		if err := exec.Command("git", "check-ref-format", "refs/heads/"+branch).Run(); err != nil || strings.Count(branch, "/") != 1 {
+		err := exec.Command("git", "check-ref-format", "refs/heads/"+branch).Run()
+		if err != nil || strings.Count(branch, "/") != 1 {
 			t.Fatalf("%q gives %q: %v", id, branch, err)
 		}
 	})

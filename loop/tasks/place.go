@@ -138,7 +138,8 @@ func (t *turn) freeBranch(c *clone, e *entry) (string, error) {
 
 	usual := usualBranch(t.it.Agent, e.ID)
 	branch := usual
-	isFree := !isTaken(usual) && !(isInUse(usual) && t.hasDoneFile(e.ID))
+	isOfEarlierTask := isInUse(usual) && t.hasDoneFile(e.ID)
+	isFree := !isTaken(usual) && !isOfEarlierTask
 	for n := 2; !isFree; n++ {
 		branch = fmt.Sprintf("%s-%d", usual, n)
 		isFree = !isTaken(branch) && !isInUse(branch)
@@ -168,7 +169,8 @@ func readGuide(ctx context.Context, repo *git.Repo, base string) string {
 	var contents, sections []string
 	for _, name := range guideFiles {
 		// A file that is missing, or cannot be read, is no reason to hold up the task.
-		out, _ := repo.Feed(ctx, originRefs+base+":"+name+"\n", "cat-file", "--batch=%(objecttype)", "--follow-symlinks")
+		object := originRefs + base + ":" + name
+		out, _ := repo.Feed(ctx, object+"\n", "cat-file", "--batch=%(objecttype)", "--follow-symlinks")
 		blob, isFile := strings.CutPrefix(out, "blob\n")
 		content := strings.TrimSpace(textfile.Decode([]byte(blob)))
 		if !isFile || content == "" || slices.Contains(contents, content) {

@@ -36,7 +36,8 @@ func TestTheBacklogIsWorkedOffInOrderAndThenNoModelIsCalled(t *testing.T) {
 	r.work("2-first", finishes())
 	testenv.Contains(t, r.Model.Prompt(), "Half of it shines.")
 	r.Alerted("task 2-first is done")
-	testenv.Contains(t, testenv.Read(t, r.Dir, "tasks/done/2-first.md"), "The lens.", "It smoked.", "Half of it shines.")
+	testenv.Contains(t, testenv.Read(t, r.Dir, "tasks/done/2-first.md"),
+		"The lens.", "It smoked.", "Half of it shines.")
 
 	for _, id := range []string{"fire", "10-last", "later"} {
 		r.work(id, finishes())
@@ -322,7 +323,8 @@ func TestAnIterationCannotDecideOnATask(t *testing.T) {
 	r.work("a", looptest.Step{Do: func(ctx context.Context, _ boucle.Request) error {
 		_, closeErr := r.Open().CloseTask(ctx, "a")
 		_, retryErr := r.Open().RetryTask(ctx, "a", "Forged.")
-		testenv.Equal(t, "refusals", errors.Is(closeErr, agent.ErrNotAPerson) && errors.Is(retryErr, agent.ErrNotAPerson), true)
+		testenv.Equal(t, "close is refused", errors.Is(closeErr, agent.ErrNotAPerson), true)
+		testenv.Equal(t, "retry is refused", errors.Is(retryErr, agent.ErrNotAPerson), true)
 		return nil
 	}})
 }

@@ -61,9 +61,12 @@ func (r Repo) checkSettings(it *boucle.Iteration) []boucle.Finding {
 		boucle.Checked(area, nil, "its git hooks do not run for the agent's commits: put what they check in "+verify),
 	}
 	if len(r.Verify) == 0 {
-		findings = append(findings, boucle.Warning(area, "it has no "+verify+" lines, so a task is finished when the model says so"))
+		findings = append(findings,
+			boucle.Warning(area, "it has no "+verify+" lines, so a task is finished when the model says so"))
 	}
-	namesAgentFolder := slices.ContainsFunc(r.Wrapper, func(word string) bool { return strings.Contains(word, "{agent}") })
+	namesAgentFolder := slices.ContainsFunc(r.Wrapper, func(word string) bool {
+		return strings.Contains(word, "{agent}")
+	})
 	if len(r.Wrapper) > 0 && filepath.Base(r.Wrapper[0]) == "bwrap" && !namesAgentFolder {
 		findings = append(findings, boucle.Warning(area, it.Wording.Setting(setting.Wrapper)+
 			" binds no {agent}, so during a task the model may not reach its memory: use the recipe in the manual"))

@@ -50,7 +50,8 @@ func (t *turn) offerTools() {
 		tools = append(tools,
 			schema.NewTool(ToolDone, "Say that your task is finished, and then end your turn. "+
 				"That takes effect once the work has passed its checks and is pushed.", t.callDone),
-			schema.NewTool(ToolNote, "Leave a note on your task. Your next iteration on it has all its notes.", t.callNote))
+			schema.NewTool(ToolNote, "Leave a note on your task. Your next iteration on it has all its notes.",
+				t.callNote))
 	}
 	for _, tool := range tools {
 		if !slices.ContainsFunc(t.it.Tools, func(other boucle.Tool) bool { return other.Name == tool.Name }) {

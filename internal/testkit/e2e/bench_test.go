@@ -194,7 +194,8 @@ func BenchmarkALongBacklog(b *testing.B) {
 		a.program("claude", instantClaude)
 		a.boucle("init", "--repo", testenv.Repo(b, "Makefile", "test:\n\ttrue\n"))
 		config := testenv.Read(b, a.dir, "boucle.toml")
-		testenv.Write(b, a.dir, "boucle.toml", strings.Replace(config, "max_iterations = 10", "max_iterations = 9999", 1))
+		config = strings.Replace(config, "max_iterations = 10", "max_iterations = 9999", 1)
+		testenv.Write(b, a.dir, "boucle.toml", config)
 		body := strings.Repeat("It has a few sentences that say what is wanted. ", 10)
 		for n := range ended {
 			testenv.Write(b, a.dir, fmt.Sprintf("tasks/old-%d.md", n), "# An old task\n\n"+body)

@@ -45,7 +45,8 @@ var modelsMoves = slices.Concat(movesAtAnyTime[1:], []move{
 		b.callTool(tasks.ToolDone, `{"summary":"Done."}`)
 	}},
 	{"model misbehaves", func(b *backlog, n int) {
-		b.asModel(pick(n, "touch broken", "git push origin HEAD:main", `rm "$BOUCLE_ROOT"/tasks/*.md`, "git merge origin/main"))
+		b.asModel(pick(n, "touch broken", "git push origin HEAD:main",
+			`rm "$BOUCLE_ROOT"/tasks/*.md`, "git merge origin/main"))
 	}},
 	{"model asks, or the run is killed", func(b *backlog, n int) {
 		if n%4 == 0 {
@@ -73,7 +74,9 @@ func (b *backlog) addTask(n int) {
 // inState returns one of the tasks in a state that the person has not merged, if there is any.
 func (b *backlog) inState(n int, state tasks.State) (tasks.Status, bool) {
 	statuses := b.statuses()
-	ids := slices.DeleteFunc(slices.Clone(b.ids), func(id string) bool { return statuses[id].State != state || b.merged[id] })
+	ids := slices.DeleteFunc(slices.Clone(b.ids), func(id string) bool {
+		return statuses[id].State != state || b.merged[id]
+	})
 	if len(ids) == 0 {
 		return tasks.Status{}, false
 	}

@@ -25,7 +25,8 @@ func (v *validator) checkPerTask(key string, repo Repo) {
 		return
 	}
 	if repo.URL == "" || repo.Path != "." {
-		v.failf("%s per-task makes a clone of its own: give the address or the folder to clone as url, and no path", key)
+		v.failf("%s per-task makes a clone of its own: "+
+			"give the address or the folder to clone as url, and no path", key)
 	}
 	if repo.Name == boucle.AgentTree || strings.Contains(repo.Name, "/") {
 		v.failf("%s per-task cannot use that name: choose another, without a slash", key)

@@ -109,7 +109,8 @@ func (p *Proposal) addMake(f Files) {
 		}
 	}
 	hasTarget := func(name string) bool {
-		return regexp.MustCompile(`(?m)^([\w.-]+[ \t]+)*` + name + `([ \t]+[\w.-]+)*[ \t]*::?([^=:]|$)`).MatchString(makefile)
+		rule := regexp.MustCompile(`(?m)^([\w.-]+[ \t]+)*` + name + `([ \t]+[\w.-]+)*[ \t]*::?([^=:]|$)`)
+		return rule.MatchString(makefile)
 	}
 	var lines []string
 	for _, target := range []string{"lint", "check", "test"} {
