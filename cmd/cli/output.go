@@ -85,10 +85,12 @@ func (t table) print() {
 		for _, cell := range row {
 			cells = append(cells, text.Line(cell, maxCell))
 		}
-		fmt.Fprintln(columns, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
 	_ = columns.Flush() // a Builder takes everything
-	printf("%s", b.String())
+	for line := range strings.Lines(b.String()) {
+		printf("%s\n", strings.TrimRight(line, " \n"))
+	}
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

@@ -143,7 +143,8 @@ func printTask(d tasks.Details) {
 		{"Branch", d.Branch},
 		{"Pull request", d.URL},
 		{"Checkout", d.Checkout},
-		{"Used", fmt.Sprintf("%d iterations, $%.2f", d.Iterations, d.CostUSD)},
+		{"Iterations", strconv.Itoa(d.Iterations)},
+		{"Cost", fmt.Sprintf("$%.2f", d.CostUSD)},
 	} {
 		if field[1] != "" {
 			t.addField(field[0], "%s", field[1])

@@ -15,7 +15,8 @@ func (l *ledger) messagesFor(it *boucle.Iteration) []savedMessage {
 }
 
 // KeepTasks says which tasks have not ended, by their ids. The open questions of any other
-// are withdrawn, and its messages go to the next iteration, so that none is lost.
+// are withdrawn, and its messages go to the next iteration, so that none is lost. Withdraw those
+// first that should not.
 func (b *Inbox) KeepTasks(it *boucle.Iteration, ids []string) error {
 	hasEnded := func(task string) bool { return task != "" && !slices.Contains(ids, task) }
 	return update(it.State, func(l *ledger) error {

@@ -1,6 +1,7 @@
 package gitremote
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -44,7 +45,8 @@ var (
 	largeFilePhrases  = []string{"error: gh001", "exceeds github's file size limit"}
 	mergeQueuePhrases = []string{"added to a merge queue", "queued for merging"}
 	nameClashPhrases  = []string{"exists; cannot create", "directory file conflict", "refname conflict"}
-	declinedPhrases   = []string{"hook declined", "push declined", "currently checked out", "was archived"}
+	declinedPhrases   = []string{"hook declined", "push declined", "was archived"}
+	checkedOutPhrases = []string{"currently checked out"}
 	noForcePhrases    = []string{"cannot force-push", "denying non-fast-forward", "not allowed to force push"}
 	readOnlyPhrases   = []string{"error: permission to ", "remote: permission to ", "marked as read only"}
 	lfsMissingPhrases = []string{"(missing)", "(corrupt)", "missing or corrupt local objects"}
@@ -108,6 +110,11 @@ func (r Remote) explain(gitErr error, out string, known []string) error {
 	case says(rateLimitPhrases):
 		return fmt.Errorf("the remote's rate limit is reached: "+
 			"the next run tries again; if it lasts, run less often (%s)", quoted)
+	case says(checkedOutPhrases):
+		// Git's own advice is to allow the push, which would change a person's checkout under them.
+		return &boucle.Failure{NeedsPerson: true, Err: fmt.Errorf("the remote is a clone in which the branch %s "+
+			"is currently checked out: switch to another there, or use a bare repository",
+			cmp.Or(r.Advice.WorkBranch, r.Advice.Branch))}
 	case says(declinedPhrases):
 		return askPerson("the remote declined these commits: do what it says, or change its rule")
 	case says(movedPhrases):

@@ -107,8 +107,9 @@ func (r Remote) withToken(ctx context.Context, use func(env, secrets []string) e
 	})
 }
 
-// RunInNew is like [Remote.Run] for a command that has to run in a checkout. That sees the
-// checkout's configuration beside the token, so no model may have been there yet.
+// RunInNew is like [Remote.Run] for a command that has to run in a linked work tree, in which no
+// model may have been yet. One may have changed the configuration that all work trees share, so a
+// command with the token sees that of a scratch repository.
 func (r Remote) RunInNew(ctx context.Context, checkout *git.Repo, args ...string) error {
 	run := func(env, secrets []string) error {
 		repo := *checkout
@@ -122,7 +123,17 @@ func (r Remote) RunInNew(ctx context.Context, checkout *git.Repo, args ...string
 	if r.Credential == nil {
 		return run(nil, nil)
 	}
-	return r.withToken(ctx, run)
+	return r.withToken(ctx, func(env, secrets []string) error {
+		scratch, err := checkout.Scratch(filepath.Join(r.TempDir, "network"))
+		if err != nil {
+			return err
+		}
+		// A submodule's address may be relative to that of origin.
+		if _, err := scratch.Run(ctx, "config", "--", "remote.origin.url", r.URL); err != nil {
+			return err
+		}
+		return run(append(env, "GIT_COMMON_DIR="+filepath.Join(scratch.Dir, ".git")), secrets)
+	})
 }
 
 // tokenEnv returns the variables with which git gives the token to the remote's

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/hooks/inbox"
 )
 
 // act follows the push. It finishes the tasks that have no branch, and tells the sources and a person.
@@ -17,7 +18,8 @@ func (t *turn) act(ctx context.Context) error {
 	if err := t.update(t.settleClaims); err != nil {
 		return err
 	}
-	inboxErr := t.tidyInbox()
+	read := slices.DeleteFunc(slices.Clone(t.messages), func(m inbox.Message) bool { return m.Task != t.task.ID })
+	inboxErr := t.tidyInbox(read...)
 	return errors.Join(inboxErr, t.tellSources(ctx))
 }
 

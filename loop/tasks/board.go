@@ -31,6 +31,8 @@ type board struct {
 	sourceOf map[string]string
 	// silent holds the names of the sources that have not been asked, or have failed.
 	silent map[string]bool
+	// watched holds the ids of the tasks whose branch has just been looked at on the remote.
+	watched map[string]bool
 
 	ledger    *ledger
 	questions []inbox.Question
@@ -40,7 +42,7 @@ type board struct {
 }
 
 func (q *Queue) newBoard(it *boucle.Iteration) *board {
-	b := &board{Queue: q, it: it, ledger: &ledger{}, silent: map[string]bool{}}
+	b := &board{Queue: q, it: it, ledger: &ledger{}, silent: map[string]bool{}, watched: map[string]bool{}}
 	for _, source := range q.allSources() {
 		b.silent[source.Name()] = true
 	}
@@ -113,16 +115,6 @@ func (b *board) peek() error {
 	}
 	b.takeListed(l)
 	return b.readInbox()
-}
-
-func (b *board) readInbox() error {
-	var err error
-	b.questions, err = b.Inbox.Questions(b.it)
-	if err != nil {
-		return err
-	}
-	b.messages, err = b.Inbox.Messages(b.it)
-	return err
 }
 
 // update saves a change to the ledger.
@@ -251,13 +243,14 @@ func takeEdit(l *ledger, e *entry, task Task) {
 // dropUnlisted ends the tasks that a person has taken away.
 func (b *board) dropUnlisted(l *ledger) {
 	for _, e := range l.live() {
-		if !b.isGone(e) {
+		if !b.isGone(e) || !b.isAbsenceFinal(l, e) {
 			continue
 		}
 		if e.Source == filesName && b.wasMovedToDone(e) {
 			e.end(Done, "its file was moved to "+doneDir+"/")
 		} else if e.Source == filesName {
 			e.end(Dropped, "its file was deleted or renamed")
+			e.Hash = "" // if the file comes back, that is a new task
 		} else {
 			e.end(Dropped, e.Source+" no longer lists it as open")
 		}
@@ -267,6 +260,15 @@ func (b *board) dropUnlisted(l *ledger) {
 		}
 		l.notify(fmt.Sprintf("task %s is %s", e.ID, e.State), body)
 	}
+}
+
+// isAbsenceFinal reports whether it can be known why a task is no longer listed. A file that goes
+// during a call is put back. A tracker may close a task at its merge, which only the remote shows.
+func (b *board) isAbsenceFinal(l *ledger, e *entry) bool {
+	if e.Source == filesName {
+		return l.Calling == ""
+	}
+	return e.Work.Pushed == "" || b.watched[e.ID]
 }
 
 // wasMovedToDone tells this task's file from that of an earlier one with the same id.

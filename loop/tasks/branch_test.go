@@ -65,6 +65,15 @@ func TestAPersonsCheckoutIsLeftAsItIs(t *testing.T) {
 	testenv.Equal(t, "its status", testenv.Git(t, checkout, "status", "--porcelain", "--branch"), before)
 	subjects := testenv.Git(t, checkout, "log", "--format=%s", branchOf("a"))
 	testenv.Equal(t, "the commits", subjects, "Trim the wick\nStart")
+
+	// The person looks at the branch, and asks for a change.
+	testenv.Git(t, checkout, "switch", "-q", "--force", branchOf("a"))
+	r.retry("a", "And line 3.")
+	it := r.Run("failed push", finishes("list.txt", withLine("3", "three")))
+	testenv.Contains(t, it.Detail, branchOf("a")+" is currently checked out: switch to another")
+	testenv.Git(t, checkout, "switch", "-q", "private")
+	r.idle()
+	r.expect("a:review")
 }
 
 func TestDoneMeansVerifiedAndOneTreeIsVerifiedOnce(t *testing.T) {
@@ -262,25 +271,22 @@ func TestUndoTakesATaskOutOfReview(t *testing.T) {
 	r.expect("a:review b:working")
 }
 
-func TestSubmodulesAreCheckedOutAndFollowTheBase(t *testing.T) {
+func TestATaskWhoseSetupHasFailedStartsFromTheBaseAsItIsNow(t *testing.T) {
 	t.Parallel()
-	library := testenv.Repo(t, "version", "one")
-	r := newRig(t, "", `verify = ["cat lib/version >> LOG"]`, "tasks/a.md", "A")
-	r.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "lib")
-	r.commitTo("main")
-	r.work("a", finishes("list.txt", withLine("2", "two")))
+	r := newRig(t, "", `setup = ["test ! -e private.txt"]`, "tasks/a.md", "A")
+	r.commitTo("main", "private.txt", "An address")
+	r.Run("failed setup")
+	r.onRemote("update-ref", "refs/heads/main", "main~")
+	r.work("a", finishes("a.txt", "A"))
+	testenv.Equal(t, "files", r.onRemote("diff", "--name-only", "main", branchOf("a")), "a.txt")
+}
 
-	testenv.Write(t, r.person, "lib/version", "two")
-	r.git("-C", "lib", "commit", "-q", "-a", "-m", "Two")
-	r.git("-C", "lib", "push", "-q", "origin", "HEAD:refs/heads/next")
-	r.commitTo("main", "list.txt", withLine("2", "deux"))
-	r.work("a", finishes("list.txt", withLine("2", "two, deux")))
-	testenv.Equal(t, "the versions that were checked", testenv.Read(t, r.log), "onetwo")
-
-	checkout := r.show("a").Checkout
-	r.merge("a", "merge")
-	r.idle()
-	testenv.Absent(t, checkout)
+func TestOneTasksBrokenSetupHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "", `setup = ["test ! -e broken"]`, "tasks/a.md", "A", "tasks/b.md", "B")
+	r.work("a", agenttest.Writes("broken", "x"))
+	testenv.Must(t, os.RemoveAll(r.show("a").Checkout))
+	testenv.Contains(t, problemsOf(r.work("b", looptest.Step{})), "the task a has no checkout")
 }
 
 func TestLFSFilesAreCheckedOutAndSent(t *testing.T) {

@@ -73,12 +73,25 @@ func (t *turn) afterCall() error {
 		if t.it.ModelErr == nil && read != nil {
 			e.LastWords = text.Head(rec.Answer, maxLastWords)
 			e.Feedback = slices.DeleteFunc(e.Feedback, func(s string) bool { return slices.Contains(read.Feedback, s) })
+			e.keepInstructions(t.messages)
 		}
 		if e.Claim != nil {
 			t.it.CommitMessage = e.Claim.Title + "\n\n" + e.Claim.Summary
 		}
 	})
-	return errors.Join(err, t.restoreTaskFiles(t.it))
+	return errors.Join(err, t.restoreTaskFiles(t.it), t.takeEditDuringCall())
+}
+
+// takeEditDuringCall keeps a task from being finished with a text that the model has not read.
+func (t *turn) takeEditDuringCall() error {
+	if t.sourceOf[t.task.ID] != filesName {
+		return nil
+	}
+	now := readTask(t.it.Dir, t.task.Link)
+	if now.Err != nil || now.hash() == t.task.hash() {
+		return nil
+	}
+	return t.change(t.task.ID, func(l *ledger, e *entry) { takeEdit(l, e, now) })
 }
 
 // finishIteration does what is left to do for an iteration that is on record, which may be
@@ -92,12 +105,14 @@ func (q *Queue) finishIteration(it *boucle.Iteration) error {
 			return a.Subject == notice.Subject || a.Subject == subject
 		})
 	}
+	// A person who stops an iteration does not want its work offered to them as finished. And
+	// the work of a model that has left its branch is somewhere else.
+	voidsClaim := rec.Reason == boucle.ReasonStopped || rec.Reason == boucle.ReasonBranch
 	_, err := updateLedger(it.State, func(l *ledger) error {
 		l.Notices = slices.DeleteFunc(l.Notices, wasAnnounced)
 		for _, e := range l.Tasks {
 			e.count(rec, it.ModelErr)
-			// A person who stops an iteration does not want its work offered to them as finished.
-			if rec.Reason == boucle.ReasonStopped && e.Claim != nil && e.Claim.Iteration == rec.ID {
+			if voidsClaim && e.Claim != nil && e.Claim.Iteration == rec.ID {
 				e.Claim = nil
 			}
 		}

@@ -55,7 +55,7 @@ func (c *clone) checkoutOf(ctx context.Context, e *entry) (*checkout, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.create(ctx, e.Branch, base)
+	return c.create(ctx, e, base)
 }
 
 // reopen opens a checkout, and puts right what a killed run or a model has left unfinished there.
@@ -112,13 +112,14 @@ func (co *checkout) endOperation(ctx context.Context) error {
 	return co.repo.CheckIdle()
 }
 
-// create makes and sets up a checkout of a branch. Base is where a new branch starts.
-func (c *clone) create(ctx context.Context, branch, base string) (*checkout, error) {
+// create makes and sets up a checkout of a task's branch. Base is where a new branch starts.
+func (c *clone) create(ctx context.Context, e *entry, base string) (*checkout, error) {
+	branch := e.Branch
 	pushed, err := c.fetch(ctx, branch)
 	if err != nil {
 		return nil, err
 	}
-	start, err := c.startOf(ctx, branch, cmp.Or(pushed, base))
+	start, err := c.startOf(ctx, e, cmp.Or(pushed, base))
 	if err != nil {
 		return nil, err
 	}
@@ -151,10 +152,14 @@ func (c *clone) create(ctx context.Context, branch, base string) (*checkout, err
 	return co, co.writeNote(layout.ReadyFile, "yes")
 }
 
-// startOf returns the clone's own tip of a branch if that has commits which wanted lacks, as
+// startOf returns the clone's own tip of a task's branch if that has commits which wanted lacks, as
 // after a person has deleted the checkout. Otherwise it returns wanted.
-func (c *clone) startOf(ctx context.Context, branch, wanted string) (string, error) {
-	own, err := c.git.Resolve(ctx, git.Branches+branch)
+func (c *clone) startOf(ctx context.Context, e *entry, wanted string) (string, error) {
+	// Before any work, such commits can only be those that have been removed from the base.
+	if e.State == Open {
+		return wanted, nil
+	}
+	own, err := c.git.Resolve(ctx, git.Branches+e.Branch)
 	if err != nil {
 		return "", err
 	}
@@ -184,11 +189,8 @@ func (c *clone) bringLFS(ctx context.Context, commit string) error {
 
 // setUp checks out the submodules, and runs the setup lines.
 func (co *checkout) setUp(ctx context.Context) error {
-	if args := co.submoduleCommand(); args != nil {
-		co.it.ReportStep("checking out the submodules of " + co.Name)
-		if err := co.remote(co.repo, "").RunInNew(ctx, co.repo, args...); err != nil {
-			return fmt.Errorf("its submodules could not be checked out: %w", err)
-		}
+	if err := co.cloneSubmodules(ctx); err != nil {
+		return err
 	}
 	if len(co.Setup) == 0 {
 		return nil
@@ -208,44 +210,30 @@ func (co *checkout) lines(lines []string, step string) shell.Lines {
 	return shell.Lines{Lines: lines, Dir: co.repo.Dir, Wrapper: co.Wrapper, Timeout: co.timeout(), Step: step + co.Name}
 }
 
-// submoduleCommand returns the arguments with which git brings the submodules in line, or nil if there are none.
-func (co *checkout) submoduleCommand() []string {
-	if _, err := os.Stat(filepath.Join(co.repo.Dir, ".gitmodules")); err != nil {
-		return nil
-	}
-	args := []string{"submodule", "update", "-q", "--init", "--recursive", "--force"}
-	// Git keeps a repository from elsewhere from reading folders on this machine. This one is such a folder.
-	if filepath.IsAbs(strings.TrimPrefix(co.URL, "file://")) {
-		return append([]string{"-c", "protocol.file.allow=always"}, args...)
-	}
-	return args
-}
-
-// updateSubmodules follows a move of the branch. It has no token, since a model has been in the checkout.
-func (co *checkout) updateSubmodules(ctx context.Context) error {
-	args := co.submoduleCommand()
-	if args == nil {
-		return nil
-	}
-	_, err := co.repo.Run(ctx, args...)
-	return err
-}
-
 // disownSetup keeps what the setup has written from being committed as the model's work.
 func (co *checkout) disownSetup(ctx context.Context) error {
-	made, err := co.repo.Names(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory")
+	var made []string
+	err := co.inEachRepo(ctx, func(repo *git.Repo, path string) error {
+		names, err := repo.Names(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory")
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			made = append(made, filepath.Join(path, name))
+		}
+		return repo.Exclude(names...)
+	})
 	if err != nil {
-		return err
-	}
-	if err := co.repo.Exclude(made...); err != nil {
 		return err
 	}
 	if len(made) > 0 {
 		report(co.it, fmt.Errorf("the setup of %s made files that git does not ignore, so its checkouts "+
 			"ignore them from now on: %s", co.Name, listFiles(made)))
 	}
-	_, err = co.repo.Run(ctx, "checkout", "-q", "--force", "-B", co.branch, co.repo.Head)
-	return err
+	if _, err := co.repo.Run(ctx, "checkout", "-q", "--force", "-B", co.branch, co.repo.Head); err != nil {
+		return err
+	}
+	return co.updateSubmodules(ctx)
 }
 
 func listFiles(files []string) string { return text.Line(strings.Join(files, ", "), maxFileList) }
@@ -272,13 +260,20 @@ func (co *checkout) goBack(ctx context.Context) error {
 	for _, args := range [][]string{
 		{"reset", "-q", "--hard"},
 		{"checkout", "-q", "--force", "-B", co.branch, co.note(layout.BusyFile)},
-		{"clean", "-q", "-d", "--force", "--force"},
 	} {
 		if _, err := co.repo.Run(ctx, args...); err != nil {
 			return err
 		}
 	}
-	return errors.Join(co.updateSubmodules(ctx), co.settle(ctx))
+	updateErr := co.updateSubmodules(ctx)
+	err := co.inEachRepo(ctx, func(repo *git.Repo, _ string) error {
+		_, err := repo.Run(ctx, "clean", "-q", "-d", "--force", "--force")
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(updateErr, co.settle(ctx))
 }
 
 // note returns what a file in the checkout's .git folder says, or "" if there is none.

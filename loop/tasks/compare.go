@@ -97,6 +97,27 @@ func (p pair) isMerged(ctx context.Context, seen string) (bool, error) {
 	return false, nil
 }
 
+// hasDiscarded reports whether the branch has been reset to the base, whose files show no trace of
+// the work at former. That would otherwise look like a merge.
+func (p pair) hasDiscarded(ctx context.Context, former string) (bool, error) {
+	if p.fork != p.tip || p.tip == former {
+		return false, nil
+	}
+	if isHere, err := p.git.Has(ctx, former); err != nil || !isHere {
+		return false, err
+	}
+	old, err := p.compare(ctx, former, p.base)
+	if err != nil || old.fork == "" {
+		return false, err
+	}
+	files, err := old.changedFiles(ctx)
+	if err != nil || len(files) == 0 {
+		return false, err
+	}
+	commits, err := old.commitsTo(ctx, files, "")
+	return len(commits) == 0, err
+}
+
 // commitsTo returns the latest of the base's commits since the fork and seen that change any of files.
 func (p pair) commitsTo(ctx context.Context, files []string, seen string) ([]string, error) {
 	literal := *p.git

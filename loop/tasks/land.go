@@ -45,6 +45,14 @@ func (t *turn) land(ctx context.Context, c *clone, id string, result *boucle.Pus
 	if err != nil {
 		return err
 	}
+	unpublished, err := co.unpublishedSubmodules(ctx, p)
+	if err != nil {
+		return err
+	}
+	if len(unpublished) > 0 {
+		return t.holdBack(id, "these submodules are at a commit that their remotes lack, so nothing was pushed: "+
+			listFiles(unpublished)+". The loop pushes no submodule. Put them back, or ask a person.")
+	}
 	if len(changed) > 0 || co.heads[co.branch] != "" {
 		if err := t.checkAndPush(ctx, co, id, p, result); err != nil {
 			return err
@@ -57,7 +65,15 @@ func (t *turn) land(ctx context.Context, c *clone, id string, result *boucle.Pus
 	if !t.isLive(id) || t.ledger.Tasks[id].Claim == nil || t.turnOf(t.it) == nil {
 		return nil
 	}
-	if len(changed) == 0 {
+	return t.takeClaim(ctx, id, p, len(changed) > 0, result)
+}
+
+// takeClaim offers a task whose branch has been checked and pushed, or ends one that leaves nothing to review.
+func (t *turn) takeClaim(ctx context.Context, id string, p pair, hasChanges bool, result *boucle.PushResult) error {
+	if trouble := workTakenOut(t.it.Snapshot()); !hasChanges && trouble != "" {
+		return t.sendBack(id, notYetDone+"its branch has no change, and "+trouble)
+	}
+	if !hasChanges {
 		return t.changeClaimed(id, func(l *ledger, e *entry) { finishAtOnce(l, e, "it needed no change") })
 	}
 	// A run may have been killed after it had opened a pull request, which a person has merged since.
@@ -71,6 +87,16 @@ func (t *turn) land(ctx context.Context, c *clone, id string, result *boucle.Pus
 		})
 	}
 	return t.offer(ctx, id, p, result)
+}
+
+// workTakenOut returns the problem that tells of work which an iteration has undone or set aside, or "".
+func workTakenOut(rec boucle.Record) string {
+	for _, problem := range rec.Problems {
+		if problem.NeedsPerson && !problem.ForOperator && (problem.Source == "guard" || problem.Source == "git") {
+			return problem.Text
+		}
+	}
+	return ""
 }
 
 // openToLand returns a task's checkout, or nil if the task turns out to have nothing to land.
@@ -103,9 +129,13 @@ func (t *turn) openToLand(ctx context.Context, c *clone, id string) (*checkout, 
 		return co, err
 	}
 	// The checks would see files that the commit lacks.
-	feedback := notYetDone + "these files are not committed, so nothing was checked or pushed: " +
-		listFiles(uncommitted) + ". Resolve their conflicts, take out any secret, or have git ignore them."
-	return nil, errors.Join(t.sendBack(id, feedback), t.stopLanding(id))
+	return nil, t.holdBack(id, "these files are not committed, so nothing was checked or pushed: "+
+		listFiles(uncommitted)+". Resolve their conflicts, take out any secret, or have git ignore them.")
+}
+
+// holdBack gives a task back to the model, with the reason why its work cannot be pushed.
+func (t *turn) holdBack(id, reason string) error {
+	return errors.Join(t.sendBack(id, notYetDone+reason), t.stopLanding(id))
 }
 
 // stopLanding notes that nothing more can be pushed until the model has been at work again.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/hooks/inbox"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/text"
 )
@@ -13,7 +14,7 @@ import (
 const (
 	// maxEnded is how many ended tasks are remembered. A fleet copies them at each tick.
 	maxEnded = 1000
-	// maxFeedback is how many pieces of feedback wait for one task.
+	// maxFeedback is how many pieces of feedback wait for one task, and how many instructions it keeps.
 	maxFeedback = 5
 	// maxSubject keeps a notice's subject within what a record holds, so that it can be found there.
 	maxSubject = 150
@@ -61,6 +62,8 @@ type entry struct {
 	// Feedback is what the model has yet to read, and LastWords how it ended its last iteration.
 	Feedback  []string `json:"feedback,omitempty"`
 	LastWords string   `json:"last_words,omitempty"`
+	// Instructions are those of a person that the model has read. They hold until it is next in review.
+	Instructions []string `json:"instructions,omitempty"`
 	// OfferedAs is the title under which it was last in review.
 	OfferedAs string `json:"offered_as,omitempty"`
 	// Claim is set from a call of task_done until that has taken effect, or has been turned down.
@@ -164,6 +167,15 @@ func (e *entry) sendBack(feedback string) {
 	e.Claim = nil
 	if !slices.Contains(e.Feedback, feedback) {
 		e.Feedback = append(e.Feedback[max(0, len(e.Feedback)+1-maxFeedback):], feedback)
+	}
+}
+
+// keepInstructions keeps those of messages that are for the task, and answer no question.
+func (e *entry) keepInstructions(messages []inbox.Message) {
+	for _, message := range messages {
+		if message.Task == e.ID && message.Question == "" && !slices.Contains(e.Instructions, message.Text) {
+			e.Instructions = append(e.Instructions[max(0, len(e.Instructions)+1-maxFeedback):], message.Text)
+		}
 	}
 }
 

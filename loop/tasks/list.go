@@ -179,6 +179,9 @@ func (q *Queue) Waiting(ctx context.Context, it *boucle.Iteration) ([]inbox.Item
 		switch o := b.obstacle(e); {
 		case o.kind == fault:
 			item.Text = e.Title + "\nThe task is blocked: " + o.reason
+			if e.Work.Stranded {
+				item.Settle = []string{command("retry", e.ID, "Retry")}
+			}
 		case e.State == Review:
 			item.Text = e.Title + "\n" + describeBranch(e) + "\nMerge it, or else:"
 			item.Settle = []string{command("retry", e.ID, "Retry") + ` "what to change"`}

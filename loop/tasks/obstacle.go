@@ -56,6 +56,8 @@ func (b *board) obstacle(e *entry) obstacle {
 	hasMessage := b.hasMessage(e.ID)
 	asked := slices.IndexFunc(b.questions, func(q inbox.Question) bool { return q.Task == e.ID })
 	switch {
+	case b.isGone(e):
+		return obstacle{reason: "it is no longer listed, and the next run finds out why"}
 	case e.State == Review && !hasMessage:
 		return obstacle{reason: "it waits to be merged into " + e.Work.Base}
 	case e.Claim != nil && !hasMessage:

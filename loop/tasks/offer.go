@@ -43,6 +43,7 @@ func (t *turn) offer(ctx context.Context, id string, p pair, result *boucle.Push
 		e.Summary = e.Claim.Summary
 		e.OfferedAs = e.Claim.Title
 		e.Claim = nil
+		e.Instructions = nil
 		e.Reported = ""
 	})
 }

@@ -80,3 +80,15 @@ func TestAnyIDGivesABranchThatGitTakes(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyAClearApprovalCounts(t *testing.T) {
+	for answer, isApproval := range map[string]bool{
+		"**APPROVED**":                      true,
+		"Looks good to me.\n":               true,
+		"I have read it all.\n\nApproved.":  true,
+		"Looks good.\nBut a.txt has a bug.": false,
+		"Bugs: a.txt\n\nOther:\nNone":       false,
+	} {
+		testenv.Equal(t, answer, findingsIn(answer) == "", isApproval)
+	}
+}

@@ -35,6 +35,7 @@ func (q *Queue) Gather(_ context.Context, it *boucle.Iteration) ([]boucle.Sectio
 		t.place.guideSection(),
 		t.briefSection(e),
 		t.taskSection(),
+		instructionSection(e),
 		notes,
 		{Title: "Feedback on your task", Text: strings.Join(e.Feedback, "\n\n"), Priority: taskPriority},
 		t.othersSection(),
@@ -92,6 +93,15 @@ func (t *turn) briefSection(e *entry) boucle.Section {
 	return boucle.Section{
 		Title:    "Your task",
 		Text:     strings.Join(lines, "\n"),
+		Trusted:  true,
+		Priority: taskPriority,
+	}
+}
+
+func instructionSection(e *entry) boucle.Section {
+	return boucle.Section{
+		Title:    "What your operator has told you about this task, and still holds",
+		Text:     strings.Join(e.Instructions, "\n\n"),
 		Trusted:  true,
 		Priority: taskPriority,
 	}

@@ -340,3 +340,11 @@ func TestAPreviewShowsTheTaskAndChangesNothing(t *testing.T) {
 		testenv.Fails(t, err, "no such file")
 	}
 }
+
+func TestTheCheckNamesFilesThatAreNoTasks(t *testing.T) {
+	t.Parallel()
+	r := newPlainRig(t, "", "tasks/a.md", "A", "tasks/TODO", "B", "tasks/later/c.md", "C", "tasks/done/d.md", "D")
+	a := r.Open()
+	findings := a.Tasks.SelfCheck(t.Context(), boucle.ScopeFiles, a.Iteration(t.Context()))
+	testenv.Contains(t, fmt.Sprint(findings), "not read: tasks/TODO, tasks/later.")
+}

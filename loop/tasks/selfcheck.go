@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/boucle-go/boucle/internal/auth"
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/parts"
+	"github.com/boucle-go/boucle/internal/script"
 	"github.com/boucle-go/boucle/internal/setting"
 )
 
@@ -24,6 +26,7 @@ func (q *Queue) SelfCheck(ctx context.Context, scope boucle.Scope, it *boucle.It
 	switch scope {
 	case boucle.ScopeFiles:
 		findings = append(findings, q.checkTasks(ctx, it, []Source{files{}})...)
+		findings = append(findings, warnOfStrayFiles(it)...)
 	case boucle.ScopeServices:
 		findings = append(findings, q.checkTasks(ctx, it, q.allSources())...)
 	}
@@ -52,6 +55,24 @@ func (q *Queue) checkTasks(ctx context.Context, it *boucle.Iteration, sources []
 		}
 	}
 	return findings
+}
+
+// warnOfStrayFiles names what a person may have meant as a task, and is none.
+func warnOfStrayFiles(it *boucle.Iteration) []boucle.Finding {
+	entries, _ := os.ReadDir(filepath.Join(it.Dir, tasksDir)) // checkTasks reports a folder that cannot be read
+	var strays []string
+	for _, entry := range entries {
+		name := path.Join(tasksDir, entry.Name())
+		isTask := !entry.IsDir() && hasTaskExtension(name)
+		if !isTask && name != doneDir && name != notesDir && !script.Clutter(entry.Name()) {
+			strays = append(strays, name)
+		}
+	}
+	if len(strays) == 0 {
+		return nil
+	}
+	return []boucle.Finding{boucle.Warning(partName, "these are not read: "+listFiles(strays)+
+		". A task is a .md or .txt file directly in "+tasksDir+"/")}
 }
 
 func (r Repo) checkSettings(it *boucle.Iteration) []boucle.Finding {

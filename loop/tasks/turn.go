@@ -82,9 +82,9 @@ func (t *turn) catchUp(ctx context.Context) error {
 	if err := t.archive(t.leaving()); err != nil {
 		return err
 	}
-	// A tracker may close a task at its merge, which must not pass for a drop. So the remotes come first.
 	t.watchAll(ctx)
 	err = t.update(func(l *ledger) {
+		l.Calling = "" // any earlier run has been recovered
 		t.dropUnlisted(l)
 		t.takeListed(l)
 	})
@@ -96,22 +96,6 @@ func (t *turn) catchUp(ctx context.Context) error {
 	}
 	report(t.it, t.removeEndedCheckouts(ctx))
 	return nil
-}
-
-// tidyInbox applies the limits, and frees the inbox of the tasks that have ended.
-func (b *board) tidyInbox() error {
-	if err := b.readInbox(); err != nil {
-		return err
-	}
-	report(b.it, b.applyLimits())
-	var ids []string
-	for _, e := range b.ledger.live() {
-		ids = append(ids, e.ID)
-	}
-	if err := b.Inbox.KeepTasks(b.it, ids); err != nil {
-		return err
-	}
-	return b.readInbox()
 }
 
 // reportFaults tells a person of each task that cannot go on without a fix.
@@ -132,6 +116,7 @@ func (t *turn) reportFaults() {
 // pickTask sets t.task to the first task that can be worked on, and whose checkout can be had.
 func (t *turn) pickTask(ctx context.Context) error {
 	tries := 0
+	cannotBegin := map[string]bool{}
 	for _, e := range t.inOrder() {
 		if t.obstacle(e) != (obstacle{}) {
 			continue
@@ -142,7 +127,7 @@ func (t *turn) pickTask(ctx context.Context) error {
 			return nil
 		}
 		// What kept one task from being begun would keep the next too.
-		if tries == maxTries || e.State == Open && t.failures[repo.Name] != nil {
+		if tries == maxTries || e.State == Open && cannotBegin[repo.Name] {
 			continue
 		}
 		err := t.prepare(ctx, e, *repo)
@@ -155,6 +140,7 @@ func (t *turn) pickTask(ctx context.Context) error {
 		}
 		if !errors.Is(err, errStranded) {
 			tries++
+			cannotBegin[repo.Name] = cannotBegin[repo.Name] || e.State == Open
 			t.failures[repo.Name] = fmt.Errorf("the task %s has no checkout to work in: %w", e.ID, err)
 		}
 	}
@@ -191,7 +177,10 @@ func (t *turn) preview(ctx context.Context) error {
 
 // noteFinishedBacklog tells a person, once, that no task is left for the agent.
 func (t *turn) noteFinishedBacklog() error {
-	if !t.ledger.Busy || len(t.silent) > 0 || t.ledger.count(Open)+t.ledger.count(Working) > 0 {
+	if !t.ledger.Busy || len(t.silent) > 0 {
+		return nil
+	}
+	if counts := t.counts(); counts[Open]+counts[Working]+counts[Blocked] > 0 {
 		return nil
 	}
 	body := "The backlog is finished: no task is left to work on."

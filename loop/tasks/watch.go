@@ -23,7 +23,8 @@ func (t *turn) watchAll(ctx context.Context) {
 		if err == nil {
 			err = t.watch(ctx, c, e)
 		}
-		if err != nil && !errors.Is(err, errStranded) {
+		t.watched[e.ID] = err == nil || errors.Is(err, errStranded)
+		if !t.watched[e.ID] {
 			report(t.it, fmt.Errorf("%s was not brought up to date: %w", repo.Name, err))
 		}
 	}
@@ -79,6 +80,11 @@ func (t *turn) compareWithBase(ctx context.Context, c *clone, e *entry, s sighti
 	if err != nil {
 		return err
 	}
+	if isDiscarded, err := p.hasDiscarded(ctx, e.Work.Pushed); err != nil {
+		return err
+	} else if isDiscarded {
+		return t.endClosed(e, "its work was taken off its branch, and "+s.baseName+" does not hold it")
+	}
 	isMerged, err := p.isMerged(ctx, e.Work.BaseSeen)
 	switch {
 	case err != nil:
@@ -116,10 +122,23 @@ func (c *clone) pullRequestOf(ctx context.Context, e *entry, base string) (*gh.P
 	return recent[0], nil // a person may have closed the first, and opened another
 }
 
-// endMerged leaves no notice, since the person has just made the merge.
+// endMerged leaves a notice only if something may be missing, since the person has just made the merge.
 func (t *turn) endMerged(e *entry, base string) error {
 	t.it.Logger.Info("the task " + e.ID + " is done")
-	return t.change(e.ID, func(_ *ledger, e *entry) { e.end(Done, "it was merged into "+base) })
+	doubt := ""
+	if task, isListed := t.tasks[e.ID]; isListed && task.hash() != e.Hash {
+		doubt = "It has been edited, and the agent has not read that."
+	} else if e.State != Review && e.Claim == nil {
+		doubt = "The agent was still at work on it."
+	}
+	body := fmt.Sprintf("The task %s (%s) is done, since it was merged into %s. %s If anything is missing, run %s.",
+		e.ID, e.Title, base, doubt, t.retryCommand(e))
+	return t.change(e.ID, func(l *ledger, e *entry) {
+		e.end(Done, "it was merged into "+base)
+		if doubt != "" {
+			l.notify("task "+e.ID+" was merged, and may be unfinished", body)
+		}
+	})
 }
 
 func (t *turn) endClosed(e *entry, reason string) error {
