@@ -177,8 +177,8 @@ var mutations = []mutation{
 		removes: "What the checks write in a task's checkout is cleared away.",
 		edits: []edit{{
 			file: "loop/tasks/checkout.go",
-			old:  `{"clean", "-q", "-d", "--force", "--force"},`,
-			new:  ``,
+			old:  `"clean", "-q", "-d", "--force", "--force")`,
+			new:  `"clean", "-q", "-d", "--dry-run")`,
 		}},
 	},
 	{
