@@ -54,6 +54,7 @@ func (w *world) checkAlarms(recorded int, killed bool) {
 func (w *world) readWebhook() {
 	for _, alert := range w.webhook.Take() {
 		w.counts["alerts by webhook"]++
+		w.talk.readNotice(alert.Body)
 		// One alert may hold both kinds of news, of which the later counts, or neither.
 		failure := strings.LastIndex(alert.Body, "failing (")
 		recovery := strings.LastIndex(alert.Body, "It works again")

@@ -3,6 +3,7 @@ package soak
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/boucle-go/boucle"
@@ -21,6 +22,22 @@ type talk struct {
 	// metFullDisk has the id of each iteration that may have had no room to note what it had
 	// read. The next one then rightly gets the same messages.
 	metFullDisk map[string]bool
+	// handedBack has the words that came back in a notice, since their task had ended.
+	handedBack map[string]bool
+}
+
+func newTalk() talk {
+	return talk{answered: map[string]bool{}, metFullDisk: map[string]bool{}, handedBack: map[string]bool{}}
+}
+
+// handBackNotice finds the person's words in such a notice, as the webhook has it.
+var handBackNotice = regexp.MustCompile(`does not get what you wrote for it:(?:\\n|\s)+(said-\d+-end)`)
+
+// readNotice notes the words that an alert hands back.
+func (t *talk) readNotice(body string) {
+	for _, match := range handBackNotice.FindAllStringSubmatch(body, -1) {
+		t.handedBack[match[1]] = true
+	}
 }
 
 // newWords returns words that no other message has, and that the model looks for.
@@ -93,20 +110,26 @@ func (w *world) auditQuestion(text string) {
 	}
 }
 
-// auditMessages checks that all that the person said has reached one finished iteration each.
+// auditMessages checks that each thing that the person said has reached one finished iteration,
+// or else has been handed back.
 func (w *world) auditMessages() {
 	if len(w.talk.said) == 0 {
 		w.t.Error("the person said nothing, so there is nothing to look for")
 	}
 	records := w.recordsByID()
 	for _, words := range w.talk.said {
-		finished := 0
+		delivered := 0
 		excused := 0
 		story := words
+		if w.talk.handedBack[words] {
+			w.counts["answers handed back"]++
+			delivered++
+			story += "\n\thanded back"
+		}
 		for _, id := range w.readersOf(words) {
 			rec := records[id]
 			if rec.Answer != "" && rec.Reason != boucle.ReasonInterrupted {
-				finished++
+				delivered++
 			}
 			if w.talk.metFullDisk[id] {
 				excused++
@@ -114,9 +137,9 @@ func (w *world) auditMessages() {
 			story += fmt.Sprintf("\n\tread in %s: %s %s %s", id, rec.Outcome, rec.Reason, rec.Detail)
 		}
 		switch {
-		case finished == 0:
+		case delivered == 0:
 			w.violate(noMessageLost, "%s", story)
-		case finished > 1+excused:
+		case delivered > 1+excused:
 			w.violate(nothingToldTwice, "%s", story)
 		}
 	}

@@ -94,7 +94,7 @@ func newWorld(t *testing.T, binary string, iterations int) *world {
 		webhook:    standin.NewInbox(t),
 		pings:      standin.NewInbox(t),
 		person:     person{clone: testenv.Dir(t)},
-		talk:       talk{answered: map[string]bool{}, metFullDisk: map[string]bool{}},
+		talk:       newTalk(),
 		alarms:     alarms{behindWebhook: map[string]int{}},
 		roundsLeft: map[string]int{},
 		counts:     map[string]int{},
