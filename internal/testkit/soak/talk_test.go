@@ -66,7 +66,7 @@ func (w *world) answerQuestions(byPhone bool) {
 		if w.talk.answered[question.Text] {
 			continue // the reply waits in the chat
 		}
-		post, isPosted := w.telegram.Find(question.Text)
+		post, isPosted := w.telegram.Find("asks (" + question.ID + ")")
 		if byPhone && !isPosted {
 			continue
 		}
@@ -131,7 +131,9 @@ func (w *world) auditMessages() {
 			if rec.Answer != "" && rec.Reason != boucle.ReasonInterrupted {
 				delivered++
 			}
-			if w.talk.metFullDisk[id] {
+			// A stop may strike a model that has printed its answer, and has yet to exit.
+			wasStopped := rec.Reason == boucle.ReasonStopped
+			if wasStopped || w.talk.metFullDisk[id] {
 				excused++
 			}
 			story += fmt.Sprintf("\n\tread in %s: %s %s %s", id, rec.Outcome, rec.Reason, rec.Detail)
