@@ -2,6 +2,7 @@ package soak
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"github.com/boucle-go/boucle"
@@ -64,10 +65,22 @@ func (w *world) checkRecord(rec boucle.Record, mayFail bool) {
 	}
 	w.alarms.failuresInARow++
 
-	// While a usage limit lasts, the model cannot fix a check that it broke earlier.
-	couldNotFix := rec.Answer == "" && rec.Reason == boucle.ReasonVerify
 	waitsForPerson := rec.NeedsPerson && w.waitsForPerson
-	if !mayFail && !couldNotFix && !waitsForPerson {
+	if !mayFail && !couldNotFix(rec) && !waitsForPerson {
 		w.violate(recovers, "failed with no fault to blame: %s", rec.Detail)
 	}
+}
+
+// brokenTask finds the id of a task in whose checkout the model has left the broken file.
+var brokenTask = regexp.MustCompile(`^the task (\S+) was not pushed: the check "! test -e ` + BrokenFile)
+
+// couldNotFix reports whether an iteration failed a check that the model broke earlier, and
+// had no chance to fix: it was at a usage limit, or on another task.
+func couldNotFix(rec boucle.Record) bool {
+	if rec.Reason != boucle.ReasonVerify {
+		return false
+	}
+	match := brokenTask.FindStringSubmatch(rec.Detail)
+	wasOnAnotherTask := match != nil && match[1] != rec.Task
+	return rec.Answer == "" || wasOnAnotherTask
 }

@@ -79,7 +79,7 @@ url = "<app>"
 credential = "github"
 strategy = "per-task"
 setup = ["touch ready.local"]
-verify = ["test -e ready.local && touch litter && ! test -e <broken file>"]
+verify = ["test -e ready.local && touch litter", "! test -e <broken file>"]
 
 [linear]
 tasks = false
