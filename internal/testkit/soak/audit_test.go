@@ -32,7 +32,7 @@ func (w *world) remoteGit(repo string, args ...string) string {
 func (w *world) auditNotes() {
 	tip := testenv.Dir(w.t)
 	w.remoteGit(mindRepo, "clone", ".", tip)
-	memories := w.readMemories(tip)
+	memories := w.readMemories(tip) + w.person.setAside
 	siteFiles := w.remoteGit(siteRepo, "ls-tree", "main")
 	appFiles := w.remoteGit(appRepo, "ls-tree", "-r", "main")
 	posts := strings.Join(w.late.Posts(), "\n")

@@ -69,14 +69,14 @@ func (w *world) followAlerts() {
 		w.counts["kept refs brought back"]++
 		// A merge would do, if no force push had come in between.
 		testenv.Git(w.t, w.agentDir, "restore", "--source="+ref, "--overlay", "work")
-		w.person.setAside += w.changesToState("main.." + ref)
+		w.person.setAside += w.changesToMemory("main.." + ref)
 		testenv.Git(w.t, w.agentDir, "update-ref", "-d", ref)
 	}
 }
 
-// changesToState returns the patches to HOT.md in those of the agent folder's commits.
-func (w *world) changesToState(commits string) string {
-	return testenv.Git(w.t, w.agentDir, "log", commits, "--full-history", "-p", "--", "memory/HOT.md")
+// changesToMemory returns the patches to memory/ in those of the agent folder's commits.
+func (w *world) changesToMemory(commits string) string {
+	return testenv.Git(w.t, w.agentDir, "log", commits, "--full-history", "-p", "--", "memory")
 }
 
 // auditLanding checks that the remotes have only what is meant for them, and that
@@ -97,7 +97,7 @@ func (w *world) auditLanding() {
 			w.violate(noCommitLost, "the person's %s", draft)
 		}
 	}
-	states := w.changesToState("--all") + w.person.setAside
+	states := w.changesToMemory("--all") + w.person.setAside
 	for _, edit := range w.person.edits {
 		if !strings.Contains(states, edit) {
 			w.violate(noCommitLost, "the person's %s", edit)

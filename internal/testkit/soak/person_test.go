@@ -18,7 +18,7 @@ type person struct {
 	edits     []string // the lines that they added to HOT.md
 	drafts    []string // the files that they left unfinished in the second repository
 	tasks     []string // the ids of the tasks that they added
-	// setAside has the changes to HOT.md in the kept refs that they have read and deleted.
+	// setAside has the changes to memory/ in the kept refs that they have read and deleted.
 	setAside string
 	// beforePrivate is the remote's tip before they pushed privateText, while that is there.
 	beforePrivate string
