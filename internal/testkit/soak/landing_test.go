@@ -69,14 +69,14 @@ func (w *world) followAlerts() {
 		w.counts["kept refs brought back"]++
 		// A merge would do, if no force push had come in between.
 		testenv.Git(w.t, w.agentDir, "restore", "--source="+ref, "--overlay", "work")
-		w.person.setAside += w.changesToMemory("main.." + ref)
+		w.person.setAside += w.patches("main.."+ref, "memory")
 		testenv.Git(w.t, w.agentDir, "update-ref", "-d", ref)
 	}
 }
 
-// changesToMemory returns the patches to memory/ in those of the agent folder's commits.
-func (w *world) changesToMemory(commits string) string {
-	return testenv.Git(w.t, w.agentDir, "log", commits, "--full-history", "-p", "--", "memory")
+// patches returns what some of the agent folder's commits have changed under a path.
+func (w *world) patches(commits, path string) string {
+	return testenv.Git(w.t, w.agentDir, "log", commits, "--full-history", "-p", "--", path)
 }
 
 // auditLanding checks that the remotes have only what is meant for them, and that
@@ -97,7 +97,7 @@ func (w *world) auditLanding() {
 			w.violate(noCommitLost, "the person's %s", draft)
 		}
 	}
-	states := w.changesToMemory("--all") + w.person.setAside
+	states := w.patches("--all", "memory/HOT.md") + w.person.setAside
 	for _, edit := range w.person.edits {
 		if !strings.Contains(states, edit) {
 			w.violate(noCommitLost, "the person's %s", edit)

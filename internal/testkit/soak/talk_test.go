@@ -128,11 +128,12 @@ func (w *world) auditMessages() {
 		}
 		for _, id := range w.readersOf(words) {
 			rec := records[id]
-			if rec.Answer != "" && rec.Reason != boucle.ReasonInterrupted {
+			hasAnswered := rec.Answer != "" && rec.Reason != boucle.ReasonInterrupted
+			if hasAnswered {
 				delivered++
 			}
 			// A stop may strike a model that has printed its answer, and has yet to exit.
-			wasStopped := rec.Reason == boucle.ReasonStopped
+			wasStopped := hasAnswered && rec.Reason == boucle.ReasonStopped
 			if wasStopped || w.talk.metFullDisk[id] {
 				excused++
 			}
