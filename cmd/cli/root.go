@@ -98,7 +98,7 @@ func (v *invocation) rootCommand() *cobra.Command {
 	addGroup(root, groupFix, "Fix (a plugin of the same name wins):",
 		v.holdCommand(), v.repoCommand())
 	addGroup(root, groupServices, "Services (a plugin of the same name wins):",
-		v.linearCommand(), v.postCommand(), v.consultCommand(),
+		v.gitHubCommand(), v.linearCommand(), v.postCommand(), v.consultCommand(),
 		v.olderCommand("signal", `note it with "boucle memory remember"`),
 		v.olderCommand("improve", `see what fails with "boucle stats", and keep lessons with "boucle memory remember"`))
 	v.addCustomCommands(root)

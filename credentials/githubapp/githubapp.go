@@ -2,11 +2,13 @@
 package githubapp
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
@@ -33,38 +35,116 @@ type Config struct {
 	Permissions []string
 	// APIURL is for GitHub Enterprise. The default follows from Repository.
 	APIURL string
+
+	// Optional are further permissions, which a token gets as far as the app has them. The
+	// provider is a [boucle.Checker], and names those that it lacks.
+	Optional []string
+	// StateDir, if set, is a private folder in which a token is kept for later processes. GitHub
+	// answers "not modified" only to the token that it gave the earlier answer.
+	StateDir string
 }
 
 // New returns a provider that finds the app's installation and asks for a
 // token when one is first needed. It caches, as [credentials.Cache] does.
 func New(cfg Config) boucle.CredentialProvider {
-	return credentials.Cache(boucle.CredentialFunc(cfg.mint))
+	return provider{CredentialProvider: credentials.Cache(keeper{cfg: cfg}), cfg: cfg}
+}
+
+// A provider is the cache of an app's tokens, with a check of its permissions.
+type provider struct {
+	boucle.CredentialProvider
+	cfg Config
+}
+
+// Reject implements [boucle.Rejecter].
+func (p provider) Reject(token boucle.Credential) {
+	p.CredentialProvider.(boucle.Rejecter).Reject(token)
+}
+
+// SelfCheck implements [boucle.Checker].
+func (p provider) SelfCheck(ctx context.Context, scope boucle.Scope, _ *boucle.Iteration) []boucle.Finding {
+	if scope != boucle.ScopeServices {
+		return nil
+	}
+	site, err := p.cfg.findInstallation(ctx)
+	if err == nil {
+		err = site.require(levelsOf(slices.Concat(p.cfg.Optional, p.cfg.Permissions)))
+	}
+	return []boucle.Finding{boucle.Checked("GitHub App", err, "has the permissions that it needs")}
+}
+
+// An installation is the app's on one repository.
+type installation struct {
+	client *gh.Client
+	repo   github.Repo
+	id     int64
+	// granted are the app's permissions there.
+	granted levels
+	// scope limits a token to the repository.
+	scope gh.InstallationTokenOptions
+}
+
+// movedTo matches the address that GitHub redirects to for a repository that has been renamed.
+var movedTo = regexp.MustCompile(`/repositories/(\d+)/installation$`)
+
+func (cfg Config) findInstallation(ctx context.Context) (installation, error) {
+	repo, err := github.Parse(cfg.Repository, cfg.APIURL)
+	if err != nil {
+		return installation{}, err
+	}
+	client, err := cfg.appClient(repo)
+	if err != nil {
+		return installation{}, err
+	}
+	found, resp, err := client.Apps.FindRepositoryInstallation(ctx, repo.Owner, repo.Name)
+	if err != nil {
+		return installation{}, cfg.explain(setting.Wording(ctx), repo, err)
+	}
+	site := installation{client: client, repo: repo, id: found.GetID()}
+	// A token cannot be asked for by a former name.
+	if match := movedTo.FindStringSubmatch(resp.Request.URL.Path); match != nil {
+		id, _ := strconv.ParseInt(match[1], 10, 64) // GitHub refuses a wrong one
+		site.scope.RepositoryIDs = []int64{id}
+	} else {
+		site.scope.Repositories = []string{repo.Name}
+	}
+	site.granted, err = levelsIn(found.GetPermissions())
+	return site, err
+}
+
+// require fails, and names them, if the app lacks any of the permissions.
+func (site installation) require(wanted levels) error {
+	missing := wanted.beyond(site.granted)
+	if len(missing) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w: grant the app the permissions %s, and accept them on its installation on %s",
+		boucle.ErrAuth, strings.Join(missing, ", "), site.repo)
 }
 
 // mint asks GitHub for a new token.
 func (cfg Config) mint(ctx context.Context) (boucle.Credential, error) {
-	wording := setting.Wording(ctx)
-	repo, err := github.Parse(cfg.Repository, cfg.APIURL)
+	wanted := levelsOf(cfg.Permissions)
+	if len(wanted) == 0 {
+		wanted["contents"] = "write"
+	}
+	if _, err := wanted.forClient(); err != nil {
+		return boucle.Credential{}, err
+	}
+	site, err := cfg.findInstallation(ctx)
 	if err != nil {
 		return boucle.Credential{}, err
 	}
-	permissions, err := cfg.permissions()
+	site.scope.Permissions, err = wanted.with(levelsOf(cfg.Optional), site.granted).forClient()
 	if err != nil {
 		return boucle.Credential{}, err
 	}
-	client, err := cfg.appClient(repo)
-	if err != nil {
-		return boucle.Credential{}, err
+	token, _, err := site.client.Apps.CreateInstallationToken(ctx, site.id, &site.scope)
+	if github.Status(err) == http.StatusUnprocessableEntity {
+		return boucle.Credential{}, cmp.Or(site.require(wanted), fmt.Errorf("%w: %w", boucle.ErrAuth, err))
 	}
-
-	installation, _, err := client.Apps.FindRepositoryInstallation(ctx, repo.Owner, repo.Name)
 	if err != nil {
-		return boucle.Credential{}, cfg.explain(wording, repo, err)
-	}
-	scope := &gh.InstallationTokenOptions{Repositories: []string{repo.Name}, Permissions: permissions}
-	token, _, err := client.Apps.CreateInstallationToken(ctx, installation.GetID(), scope)
-	if err != nil {
-		return boucle.Credential{}, cfg.explain(wording, repo, err)
+		return boucle.Credential{}, cfg.explain(setting.Wording(ctx), site.repo, err)
 	}
 	return boucle.NewCredential(token.GetToken(), token.GetExpiresAt().Time), nil
 }
@@ -84,35 +164,6 @@ func (cfg Config) appClient(repo github.Repo) (*gh.Client, error) {
 	return repo.Client(transport)
 }
 
-// permissions returns cfg.Permissions as the client takes them: a struct with a
-// field for each. It goes by way of JSON, whose keys are the permissions' names.
-func (cfg Config) permissions() (*gh.InstallationPermissions, error) {
-	levelByName := map[string]string{}
-	for _, permission := range cfg.Permissions {
-		name, level, hasLevel := strings.Cut(permission, ":")
-		if !hasLevel {
-			level = "write"
-		}
-		levelByName[name] = level
-	}
-	if len(levelByName) == 0 {
-		levelByName["contents"] = "write"
-	}
-	data, err := json.Marshal(levelByName)
-	if err != nil {
-		return nil, err
-	}
-
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	// A misspelt name would leave the struct empty, which asks for every permission.
-	decoder.DisallowUnknownFields()
-	var permissions gh.InstallationPermissions
-	if err := decoder.Decode(&permissions); err != nil {
-		return nil, fmt.Errorf(`permissions: %w; use names such as "contents" and "pull_requests"`, err)
-	}
-	return &permissions, nil
-}
-
 // explain adds what to do to an error from GitHub.
 func (cfg Config) explain(wording boucle.Wording, repo github.Repo, err error) error {
 	var advice string
@@ -125,8 +176,6 @@ func (cfg Config) explain(wording boucle.Wording, repo github.Repo, err error) e
 		}
 	case http.StatusNotFound:
 		advice = fmt.Sprintf("install the app on %s/%s", repo.Owner, repo.Name)
-	case http.StatusUnprocessableEntity:
-		advice = fmt.Sprintf("grant the app the permissions %q, and accept them on its installation", cfg.Permissions)
 	default:
 		return github.Explain(err)
 	}

@@ -49,7 +49,7 @@ func TestEachMistakeHasItsAdvice(t *testing.T) {
 	mistakeByAdvice := map[string]func(*githubapp.Config){
 		"Config.AppID is 8":             func(c *githubapp.Config) { c.AppID = 8 },
 		"install the app on acme/other": func(c *githubapp.Config) { c.Repository = "acme/other" },
-		"grant the app":                 func(c *githubapp.Config) { c.Permissions = []string{"issues:read"} },
+		"permissions workflows:write":   func(c *githubapp.Config) { c.Permissions = []string{"workflows"} },
 		"use names such as":             func(c *githubapp.Config) { c.Permissions = []string{"content"} },
 		"not an RSA key":                func(c *githubapp.Config) { c.PrivateKeyFile = "githubapp.go" },
 		"clock is wrong":                func(*githubapp.Config) { hub.Do(func() { hub.Skew = 5 * time.Minute }) },

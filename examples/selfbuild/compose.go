@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/contextsrc"
+	"github.com/boucle-go/boucle/contextsrc/github"
 	"github.com/boucle-go/boucle/contextsrc/linear"
 	"github.com/boucle-go/boucle/credentials"
 	"github.com/boucle-go/boucle/credentials/githubapp"
@@ -16,41 +19,29 @@ import (
 	"github.com/boucle-go/boucle/hooks/alert"
 	"github.com/boucle-go/boucle/hooks/outbox"
 	"github.com/boucle-go/boucle/loop/agent"
-	"github.com/boucle-go/boucle/loop/gitpush"
+	"github.com/boucle-go/boucle/loop/tasks"
 )
 
-// cloneTree names the clone among the agent's work trees, and its pusher.
-const cloneTree = "boucle"
+// repoName is what the agent calls the repository that it works on.
+const repoName = "boucle"
 
-// compose adds this program's parts to the agent. The folder has already given
-// it an LLMRunner (Claude), a MemoryStore (Broca), and the guards.
+// compose adds this program's parts to the agent. The folder has already given it an
+// LLMRunner (Claude), a MemoryStore (Broca), a queue of tasks, and the guards.
 func compose(a *agent.Agent) error {
 	// "selfbuild schedule --copy-env" hands these to the scheduled job.
 	a.EnvNames = append(a.EnvNames, "SELFBUILD_TESTS", "NTFY_URL",
 		"LINEAR_CLIENT_ID", "LINEAR_CLIENT_SECRET", "LINEAR_TEAM", "LINEAR_URL",
-		"GITHUB_APP_ID", "GITHUB_APP_KEY_FILE", "GITHUB_URL")
+		"GITHUB_APP_ID", "GITHUB_APP_KEY_FILE", "GITHUB_URL", "GITHUB_OPERATORS")
+
+	// The repository has a list of its own, since there "hooks" is a Go package.
+	a.Guard.Protected = append(a.Guard.Protected, "system-prompt.md")
+	a.Guard.ProtectedByTree[repoName] = []string{".ci", ".github", ".claude", ".mcp.json"}
 
 	addAlerts(a) // first, so that an error below is alerted
 	addLinear(a)
-	pusher := addClone(a)
-	return addPullRequests(a, pusher)
-}
-
-// addClone lets the model edit the clone, and adds the Pusher through which
-// only a commit that passes the checks leaves it.
-func addClone(a *agent.Agent) *gitpush.Pusher {
-	home := filepath.Dir(a.Config.Dir)
-	clone := filepath.Join(home, cloneFolder)
-	a.Config.WorkTrees = append(a.Config.WorkTrees, boucle.WorkTree{Name: cloneTree, Dir: clone})
-
-	// The clone has a list of its own, since there "hooks" is a Go package.
-	a.Guard.Protected = append(a.Guard.Protected, "system-prompt.md")
-	a.Guard.ProtectedByTree[cloneTree] = []string{".ci", ".github"}
-
-	pusher := &gitpush.Pusher{
-		Name:   cloneTree,
-		Dir:    clone,
-		URL:    filepath.Join(home, remoteFolder),
+	repo := tasks.Repo{
+		Name:   repoName,
+		URL:    filepath.Join(filepath.Dir(a.Config.Dir), remoteFolder),
 		Branch: "main",
 		Verify: []string{
 			`! gofmt -l . | grep .`,
@@ -58,13 +49,22 @@ func addClone(a *agent.Agent) *gitpush.Pusher {
 			"go test " + cmp.Or(os.Getenv("SELFBUILD_TESTS"), "./..."),
 		},
 	}
-	a.Config.Pushers = append(a.Config.Pushers, pusher)
-	return pusher
+	if err := useGitHub(a, &repo); err != nil {
+		return err
+	}
+	if a.Tasks == nil {
+		return addOlderClone(a, repo)
+	}
+
+	// Each task gets a checkout, which only a commit that passes the checks leaves.
+	a.Tasks.Repos = []tasks.Repo{repo}
+	a.Config.Pushers = append(a.Config.Pushers, a.Tasks.Pushers()...)
+	return nil
 }
 
-// addPullRequests sends the work to GitHub, with a CredentialProvider whose
-// tokens last an hour and are for one repository.
-func addPullRequests(a *agent.Agent, pusher *gitpush.Pusher) error {
+// useGitHub sends the work to GitHub, with a CredentialProvider whose tokens last an hour and
+// are for one repository. With operators, it also takes issues and reviews from there.
+func useGitHub(a *agent.Agent, repo *tasks.Repo) error {
 	if os.Getenv("GITHUB_APP_ID") == "" {
 		sayOff(a, "Pull requests", "GITHUB_APP_ID, GITHUB_APP_KEY_FILE and GITHUB_URL")
 		return nil
@@ -73,19 +73,35 @@ func addPullRequests(a *agent.Agent, pusher *gitpush.Pusher) error {
 	if err != nil {
 		return fmt.Errorf("GITHUB_APP_ID has to be the number from the App's settings: %w", err)
 	}
-	pusher.URL = os.Getenv("GITHUB_URL")
-	pusher.PullRequest = true
-	pusher.Credential = githubapp.New(githubapp.Config{
+	repo.URL = os.Getenv("GITHUB_URL")
+	app := githubapp.Config{
 		AppID:          appID,
 		PrivateKeyFile: os.Getenv("GITHUB_APP_KEY_FILE"),
-		Repository:     pusher.URL,
+		Repository:     repo.URL,
 		Permissions:    []string{"contents", "pull_requests"},
+	}
+	operators := strings.Fields(strings.ReplaceAll(os.Getenv("GITHUB_OPERATORS"), ",", " "))
+	if len(operators) == 0 {
+		sayOff(a, "GitHub's issues and reviews", "GITHUB_OPERATORS")
+		repo.Credential = githubapp.New(app)
+		return nil
+	}
+
+	app.Optional = github.Permissions()
+	app.StateDir = filepath.Join(a.Config.StateDir, "tokens", "github")
+	repo.Credential = githubapp.New(app)
+	a.AddGitHub(&github.Source{
+		Repository:     repo.URL,
+		Credential:     repo.Credential,
+		Operators:      operators,
+		Repo:           repo.Name,
+		OwnPullRequest: a.Tasks == nil,
 	})
 	return nil
 }
 
-// addLinear adds a ContextSource for the agent's issues, and the actions with
-// which the outbox Hook answers them.
+// addLinear makes tasks of the agent's issues. It adds a ContextSource for their comments,
+// and the actions with which the outbox Hook answers those.
 func addLinear(a *agent.Agent) {
 	if os.Getenv("LINEAR_CLIENT_ID") == "" {
 		sayOff(a, "Linear", "LINEAR_CLIENT_ID and LINEAR_CLIENT_SECRET")
@@ -99,12 +115,17 @@ func addLinear(a *agent.Agent) {
 		StateDir:     filepath.Join(a.Config.StateDir, "linear"),
 	}
 	a.Linear = &linear.Source{Credential: token, APIURL: api + "/graphql"}
+	if a.Tasks != nil {
+		a.Linear.OmitIssues = true
+		a.Tasks.Sources = append(a.Tasks.Sources, linear.Tasks{Source: a.Linear})
+		a.Tasks.HasOtherWork = hasComments
+	}
 
-	issues := a.Screen // a copy of the agent's screen, since anyone may write an issue
-	issues.Source = a.Linear
+	comments := a.Screen // a copy of the agent's screen, since anyone may write a comment
+	comments.Source = a.Linear
 	memories := a.Screen
 	memories.Source = contextsrc.Recall{For: []boucle.ContextSource{a.Linear}}
-	a.Config.Sources = append(a.Config.Sources, issues, memories)
+	a.Config.Sources = append(a.Config.Sources, comments, memories)
 
 	replies := outbox.Linear{
 		Credential: token,
@@ -114,6 +135,11 @@ func addLinear(a *agent.Agent) {
 	}
 	a.Outbox.Kinds = append(a.Outbox.Kinds, replies.Kinds()...)
 	a.Outbox.AfterPush = true // never say "done" of work that did not pass
+}
+
+// hasComments reports whether the prompt has anything from Linear, for which the model is called without a task.
+func hasComments(it *boucle.Iteration) bool {
+	return slices.ContainsFunc(it.Sizes, func(size boucle.SectionSize) bool { return size.Source == "linear" })
 }
 
 func addAlerts(a *agent.Agent) {

@@ -1,4 +1,4 @@
-// Selfbuild is an agent that works on a clone of Boucle itself. It is the whole
+// Selfbuild is an agent that works on Boucle itself. It is the whole
 // boucle command line, with parts that are composed in Go and a command of its
 // own. See its README.
 package main

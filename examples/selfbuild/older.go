@@ -1,10 +1,12 @@
 package main
 
-// This file keeps the first release's command line and folders working. A
-// program of your own needs none of it.
+// This file keeps the first release's command line and folders working. Such an agent has
+// a goal in place of tasks, and edits one clone. A program of your own needs none of it.
 
 import (
 	"context"
+	"embed"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -12,8 +14,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/loop"
+	"github.com/boucle-go/boucle/loop/agent"
+	"github.com/boucle-go/boucle/loop/gitpush"
+	"github.com/boucle-go/boucle/loop/tasks"
 )
+
+// cloneFolder is in the program's home.
+const cloneFolder = "boucle"
+
+// olderTemplate has the files in which the first release's agent differs.
+//
+//go:embed older
+var olderTemplate embed.FS
 
 // translateOlderFlags turns "-home DIR", which a crontab may still hold, into
 // the command "run". It returns any other arguments as they are.
@@ -33,7 +47,7 @@ func translateOlderFlags(args []string) ([]string, error) {
 	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}
-	if err := setUp(context.Background(), *home, *from); err != nil {
+	if err := setUpOlder(context.Background(), *home, *from); err != nil {
 		return nil, err
 	}
 	if err := os.Setenv("SELFBUILD_TESTS", *tests); err != nil {
@@ -44,6 +58,56 @@ func translateOlderFlags(args []string) ([]string, error) {
 		run = append(run, "--every", every.String())
 	}
 	return run, nil
+}
+
+func isOlderHome(home string) bool { return exists(filepath.Join(home, cloneFolder)) }
+
+// setUpOlder makes whatever home lacks of the clone, the local remote and the agent folder.
+func setUpOlder(ctx context.Context, home, from string) error {
+	if err := makeRepository(ctx, filepath.Join(home, cloneFolder), "clone", "-q", "--", from); err != nil {
+		return err
+	}
+	if err := makeRepository(ctx, filepath.Join(home, remoteFolder), "init", "-q", "--bare", "-b", "main"); err != nil {
+		return err
+	}
+	dir := filepath.Join(home, agentFolder)
+	if err := makeRepository(ctx, dir, "init", "-q", "-b", "main"); err != nil {
+		return err
+	}
+	if exists(filepath.Join(dir, "system-prompt.md")) {
+		return upgradeOlderHome(home)
+	}
+	if err := copyFolder(filepath.Join(dir, "memory"), template, "agent/memory"); err != nil {
+		return err
+	}
+	tools, err := template.ReadFile("agent/allowed-tools.txt")
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "allowed-tools.txt"), tools, 0o666); err != nil {
+		return err
+	}
+	return copyFolder(dir, olderTemplate, "older")
+}
+
+// addOlderClone lets the model edit the clone, and adds a pusher with the settings of repo.
+func addOlderClone(a *agent.Agent, repo tasks.Repo) error {
+	home := filepath.Dir(a.Config.Dir)
+	if !isOlderHome(home) {
+		return errors.New("boucle.toml has to have a [tasks] table: put that back")
+	}
+	clone := filepath.Join(home, cloneFolder)
+	a.Config.WorkTrees = append(a.Config.WorkTrees, boucle.WorkTree{Name: repo.Name, Dir: clone})
+	a.Config.Pushers = append(a.Config.Pushers, &gitpush.Pusher{
+		Name:        repo.Name,
+		Dir:         clone,
+		URL:         repo.URL,
+		Branch:      repo.Branch,
+		Credential:  repo.Credential,
+		PullRequest: repo.Credential != nil,
+		Verify:      repo.Verify,
+	})
+	return nil
 }
 
 // upgradeOlderHome moves a home's state/ to where the commands look for it, and
@@ -59,7 +123,7 @@ func upgradeOlderHome(home string) error {
 			return err
 		}
 	}
-	config, err := template.ReadFile("agent/boucle.toml")
+	config, err := olderTemplate.ReadFile("older/boucle.toml")
 	if err != nil {
 		return err
 	}

@@ -53,6 +53,12 @@ type Kind struct {
 	Check func(r Request) (key string, err error)
 	// Send takes the action, and says in a line what came of it.
 	Send func(ctx context.Context, a Action) (result string, err error)
+	// IsEarly, if set, reports whether an action has to stay in the queue for now, as a
+	// reply does until the fix that it speaks of is pushed. It should need no network.
+	IsEarly func(it *boucle.Iteration, a Action) bool
+	// MaxPerIteration, if set, is a limit for this kind alone, whose actions
+	// then do not count toward [Outbox.MaxPerIteration].
+	MaxPerIteration int
 }
 
 // KindFor is like [NewKind], with the schema derived from the struct Args. The

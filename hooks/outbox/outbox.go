@@ -62,8 +62,6 @@ func (o Outbox) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Itera
 	return nil
 }
 
-func (o Outbox) limit() int { return cmp.Or(o.MaxPerIteration, DefaultMaxPerIteration) }
-
 // List returns the actions in the queue, oldest first, and then those that
 // left it in the last 30 days.
 func (o Outbox) List(it *boucle.Iteration) ([]Action, error) {
@@ -92,9 +90,9 @@ func (o Outbox) Queue(it *boucle.Iteration, r Request) (Action, error) {
 		if err := refuseRepeat(l, queued, a.ID, key); err != nil {
 			return err
 		}
-		if countFrom(queued, it.ID) >= o.limit() {
+		if share := q.shareOf(r.Kind); q.countFrom(queued, share) >= share.limit {
 			return fmt.Errorf("this iteration has queued its limit of %d actions: leave the rest for the next",
-				o.limit())
+				share.limit)
 		}
 		delete(l, a.ID) // an action that failed or was rejected may be asked for anew
 		a = q.withState(a, l)
@@ -132,15 +130,28 @@ func refuseRepeat(l ledger, queued []Action, id, key string) error {
 	return nil
 }
 
-// countFrom counts the actions that an iteration asked for. What is queued
+// A share is a limit on the actions of one iteration: that of one kind, or the one that all others have in common.
+type share struct {
+	kind  string
+	limit int
+}
+
+func (q queue) shareOf(kind string) share {
+	if limit := q.kinds[kind].MaxPerIteration; limit > 0 {
+		return share{kind: kind, limit: limit}
+	}
+	return share{limit: cmp.Or(q.box.MaxPerIteration, DefaultMaxPerIteration)}
+}
+
+// countFrom counts the actions of a share that the iteration has asked for. What is queued
 // outside any iteration is not counted.
-func countFrom(queued []Action, iterationID string) int {
-	if iterationID == "" {
+func (q queue) countFrom(queued []Action, s share) int {
+	if q.it.ID == "" {
 		return 0
 	}
 	count := 0
 	for _, a := range queued {
-		if a.Iteration == iterationID {
+		if a.Iteration == q.it.ID && q.shareOf(a.Kind) == s {
 			count++
 		}
 	}

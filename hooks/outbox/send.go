@@ -42,14 +42,16 @@ func (q queue) act(ctx context.Context) error {
 
 // sendDue attempts the actions that are due, up to the iteration's limit.
 func (q queue) sendDue(ctx context.Context, actions []Action) error {
-	sent := 0
+	sent := map[share]int{}
 	// Failures count against their own kind, so that one dead service holds up no other.
 	triedByKind := map[string]int{}
 	for _, a := range actions {
-		if ctx.Err() != nil || sent >= q.box.limit() {
+		if ctx.Err() != nil {
 			break
 		}
-		if !a.State.due() || q.waitsForPush(a) || triedByKind[a.Kind] >= q.box.limit() {
+		share := q.shareOf(a.Kind)
+		isOverLimit := sent[share] >= share.limit || triedByKind[a.Kind] >= share.limit
+		if !a.State.due() || isOverLimit || q.waitsForPush(a) || q.isEarly(a) {
 			continue
 		}
 		wasSent, err := q.attempt(ctx, a)
@@ -58,10 +60,15 @@ func (q queue) sendDue(ctx context.Context, actions []Action) error {
 		}
 		triedByKind[a.Kind]++
 		if wasSent {
-			sent++
+			sent[share]++
 		}
 	}
 	return nil
+}
+
+func (q queue) isEarly(a Action) bool {
+	isEarly := q.kinds[a.Kind].IsEarly
+	return isEarly != nil && isEarly(q.it, a)
 }
 
 // waitsForPush reports whether a is held back by work that has not landed, and
@@ -170,6 +177,10 @@ func (q queue) writeReceipts(queued []Action) error {
 	var errs []error
 	for _, a := range queued {
 		if !a.State.ended() {
+			// A hook may have queued it after the work was committed.
+			if a.Iteration == q.it.ID {
+				q.it.Receipts = append(q.it.Receipts, actionFile(queueDir, a.ID))
+			}
 			continue
 		}
 		if err := moveToDone(q.it.Dir, a); err != nil {

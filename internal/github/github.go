@@ -1,8 +1,9 @@
-// Package github makes GitHub clients, and words their errors.
+// Package github reads and writes GitHub's issues, pull requests and checks. It asks
+// conditionally, keeps to the rate limits, words the errors, and makes a model's text safe to post.
 package github
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -10,12 +11,14 @@ import (
 	"time"
 
 	"github.com/google/go-github/v60/github"
-
-	"github.com/boucle-go/boucle"
 )
 
-// requestTimeout bounds one call of the API.
-const requestTimeout = time.Minute
+const (
+	// requestTimeout bounds one call of the API.
+	requestTimeout = time.Minute
+	// maxRedirects leaves room for a repository and an issue that have both moved.
+	maxRedirects = 3
+)
 
 // A Repo is a repository on GitHub or on GitHub Enterprise.
 type Repo struct {
@@ -65,42 +68,42 @@ func defaultAPI(clone *url.URL) string {
 	}
 }
 
-// Client returns a client of r's API. A nil transport stands for the default one.
+// String returns "owner/name".
+func (r Repo) String() string { return r.Owner + "/" + r.Name }
+
+// Client returns a client of r's API, which reaches no other host. A nil transport stands for the default one.
 func (r Repo) Client(transport http.RoundTripper) (*github.Client, error) {
 	base, err := url.Parse(r.API + "/")
 	if err != nil {
 		return nil, err
 	}
-	client := github.NewClient(&http.Client{Transport: transport, Timeout: requestTimeout})
+	client := github.NewClient(&http.Client{
+		Transport:     oneHost{api: base, next: cmp.Or(transport, http.DefaultTransport)},
+		CheckRedirect: keepMethod,
+		Timeout:       requestTimeout,
+	})
 	client.BaseURL = base
 	return client, nil
 }
 
-// Status returns the HTTP status in a client's error, or 0.
-func Status(err error) int {
-	if e, ok := errors.AsType[*github.ErrorResponse](err); ok {
-		return e.Response.StatusCode
-	}
-	return 0
+// oneHost is a transport that keeps a token from following a redirect or a link to another host.
+type oneHost struct {
+	api  *url.URL
+	next http.RoundTripper
 }
 
-// Explain adds what to do to a client's error. Its text does not hold the
-// time left on a limit, so that one outage stays one problem.
-func Explain(err error) error {
-	if isRateLimit(err) {
-		return errors.New("GitHub's rate limit is reached: the next run tries again; if it lasts, run less often")
+func (t oneHost) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Scheme != t.api.Scheme || !strings.EqualFold(req.URL.Host, t.api.Host) {
+		return nil, fmt.Errorf("%s points to %s://%s, which gets no token: if the API is there now, set its address",
+			t.api.Host, req.URL.Scheme, req.URL.Host)
 	}
-	switch Status(err) {
-	case http.StatusUnauthorized:
-		return fmt.Errorf("%w: %w", boucle.ErrAuth, err)
-	case http.StatusForbidden:
-		return fmt.Errorf("%w: %w; grant the credential the permission that it lacks", boucle.ErrAuth, err)
-	}
-	return err
+	return t.next.RoundTrip(req)
 }
 
-func isRateLimit(err error) bool {
-	_, primary := errors.AsType[*github.RateLimitError](err)
-	_, secondary := errors.AsType[*github.AbuseRateLimitError](err)
-	return primary || secondary || Status(err) == http.StatusTooManyRequests
+// keepMethod refuses a redirect that would turn a POST into a GET, whose success would be a lie.
+func keepMethod(req *http.Request, via []*http.Request) error {
+	if req.Method != via[0].Method || len(via) > maxRedirects {
+		return http.ErrUseLastResponse
+	}
+	return nil
 }

@@ -2,13 +2,16 @@ package github_test
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	gh "github.com/google/go-github/v60/github"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/credentials"
 	"github.com/boucle-go/boucle/internal/github"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
@@ -49,4 +52,36 @@ func TestExplain(t *testing.T) {
 		testenv.Equal(t, "status", github.Status(explained), status)
 	}
 	testenv.Must(t, github.Explain(nil))
+}
+
+func TestATokenStaysWithTheAPIsHost(t *testing.T) {
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		t.Errorf("another host was asked for %s", r.URL)
+	}))
+	defer elsewhere.Close()
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.Method == http.MethodPost:
+			http.Redirect(w, r, "/repos/acme/site/issues/2/comments", http.StatusMovedPermanently)
+		case strings.HasSuffix(r.URL.Path, "/comments"):
+			w.Header().Set("Link", "<"+elsewhere.URL+`/page>; rel="next"`)
+			fmt.Fprint(w, "[]")
+		default:
+			http.Redirect(w, r, elsewhere.URL+"/moved", http.StatusMovedPermanently)
+		}
+	}))
+	defer api.Close()
+	t.Setenv("TOKEN", "a-made-up-token")
+	client, err := github.NewClient("acme/site", api.URL, credentials.Env("TOKEN"))
+	testenv.Must(t, err)
+
+	_, err = client.Comments(t.Context(), 1)
+	testenv.Fails(t, err, "gets no token")
+	_, err = client.About(t.Context())
+	testenv.Fails(t, err, "gets no token")
+	_, err = client.FailingLog(t.Context(), 1)
+	testenv.Fails(t, err, "gets no token")
+	// A POST that became a GET would seem to have succeeded.
+	_, err = client.Comment(t.Context(), 1, "Hello.")
+	testenv.Equal(t, "the status", github.Status(err), http.StatusMovedPermanently)
 }

@@ -16,9 +16,6 @@ import (
 // maxQuoted is how much of git's own words is quoted in an error.
 const maxQuoted = 1200
 
-// WorkBranchFolder starts the name of every branch that an agent makes for review.
-const WorkBranchFolder = "boucle/"
-
 // ErrMoved is wrapped by the error of a push that someone else's has overtaken.
 var ErrMoved = errors.New("the remote has moved")
 

@@ -30,6 +30,7 @@ const (
 	CommitsSeenKey    = "commits.seen"    // up to which commit the model has been told of each work tree
 	TasksKey          = "tasks"           // the state, spend and branch of each task that has not ended
 	EndedTasksKey     = "tasks.ended"     // the same for the latest that have
+	GitHubKey         = "github"          // which comments and failed checks the model has read, and which have their answer
 )
 
 // AliveFile is locked for as long as a run is in progress.
@@ -57,6 +58,9 @@ const (
 	ChatPostLock    = "chat-post"    // held while questions and approvals are posted there
 )
 
+// GitHubCacheDir is in LocalDir, and holds GitHub's latest replies. It may be deleted at any time.
+const GitHubCacheDir = "github"
+
 // OwnerKey is in LocalDir, and names the agent folder that the state belongs to.
 const OwnerKey = "owner"
 
@@ -81,11 +85,12 @@ const (
 // WithheldDir holds each text that was kept from the model, as ID.txt.
 const WithheldDir = "withheld"
 
-// TokensDir holds a private folder for each OAuth login, named by a prefix and
+// TokensDir holds a private folder for each token that outlasts a run, named by a prefix and
 // the credential's name.
 const (
 	TokensDir         = "tokens"
 	LinearTokenPrefix = "linear-"
+	GitHubTokenPrefix = "github-"
 	TokenKey          = "token" // the access and refresh tokens
 	TokenLockFile     = "lock"  // held while the token is renewed
 )

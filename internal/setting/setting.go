@@ -60,6 +60,8 @@ const (
 	LateAccounts      = "outbox.Late.Accounts"
 	GitHubAppID       = "githubapp.Config.AppID"
 	GitHubPermissions = "githubapp.Config.Permissions"
+	GitHubRepository  = "github.Source.Repository"
+	GitHubLabel       = "github.Source.Label"
 	OAuthClientID     = "linearoauth.Provider.ClientID"
 	OAuthRedirectURL  = "linearoauth.Provider.RedirectURL"
 	TelegramChatID    = "telegram.Bot.ChatID"

@@ -6,6 +6,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca"
 	"github.com/boucle-go/boucle/contextsrc"
+	"github.com/boucle-go/boucle/contextsrc/github"
 	"github.com/boucle-go/boucle/contextsrc/linear"
 	"github.com/boucle-go/boucle/hooks"
 	"github.com/boucle-go/boucle/hooks/alert"
@@ -52,6 +53,7 @@ type Agent struct {
 	Alerts         *alert.Alerter      // [alerts]
 	Pushers        []*gitpush.Pusher   // [[repos]]
 	Tasks          *tasks.Queue        // [tasks], or nil; a Repo that you add needs its pusher in Config too
+	GitHub         *github.Source      // [github], or nil; see [Agent.AddGitHub]
 	Linear         *linear.Source      // [linear], or nil
 	Panel          *llm.Panel          // [consult]; its Chair follows Config.Runner only through Customize
 

@@ -49,6 +49,9 @@ func (w *wiring) wire() {
 	commits := &contextsrc.Commits{CommitEmail: w.toml.Git.CommitEmail}
 	w.Config.Hooks = w.hooksInOrder(commits)
 	w.Config.Sources = w.sourcesInOrder(commits)
+	if w.GitHub != nil {
+		w.AddGitHub(w.GitHub)
+	}
 	w.warnOfOlderFiles()
 	w.warnOfMissingPaths()
 	w.warnOfModelSettings()

@@ -3,9 +3,12 @@ package agent
 import (
 	"context"
 	"fmt"
+	"net/url"
+	"path/filepath"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/credentials"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
 )
@@ -51,4 +54,9 @@ func unusedGitHubApp(name string) boucle.CredentialProvider {
 		return boucle.Credential{}, fmt.Errorf(
 			"a GitHub App's token is for one repository: add a [[repos]] table with credential = %q", name)
 	})
+}
+
+// tokenDir returns the private folder in which the named credential keeps its token.
+func (w *wiring) tokenDir(prefix, name string) string {
+	return filepath.Join(w.Config.StateDir, layout.TokensDir, prefix+url.PathEscape(name))
 }

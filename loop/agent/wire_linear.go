@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"net/url"
 	"path/filepath"
 
 	"github.com/boucle-go/boucle/contextsrc/linear"
@@ -40,14 +39,13 @@ func (w *wiring) wireLinear() {
 
 // linearLogin returns the provider for a credential of the type linear-oauth.
 func (w *wiring) linearLogin(name string, table config.Credential) linearoauth.Provider {
-	tokenDir := filepath.Join(w.Config.StateDir, layout.TokensDir, layout.LinearTokenPrefix+url.PathEscape(name))
 	return linearoauth.Provider{
 		Name:              name,
 		ClientID:          table.ClientID,
 		ClientSecret:      w.Credentials[table.ClientSecretCredential],
 		AuthorizationCode: table.Grant == config.GrantAuthorizationCode || table.ClientSecretCredential == "",
 		Scopes:            table.Scopes,
-		StateDir:          tokenDir,
+		StateDir:          w.tokenDir(layout.LinearTokenPrefix, name),
 		AuthURL:           table.AuthURL,
 		TokenURL:          table.TokenURL,
 		RedirectURL:       table.RedirectURL,

@@ -4,7 +4,9 @@ import (
 	"cmp"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/contextsrc/github"
 	"github.com/boucle-go/boucle/credentials/githubapp"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
 	"github.com/boucle-go/boucle/loop/gitpush"
 )
@@ -23,6 +25,9 @@ func (w *wiring) wireRepos() {
 			w.Credentials[repo.Credential] = pusher.Credential
 		}
 
+		if w.isGitHubRepo(repo) {
+			w.GitHub = w.gitHubSource(repo, pusher)
+		}
 		if repo.IsPerTask() {
 			w.taskRepos = append(w.taskRepos, w.taskRepo(repo, pusher))
 			continue
@@ -59,25 +64,29 @@ func (w *wiring) pusher(repo config.Repo) *gitpush.Pusher {
 		CommitEmail:   w.toml.Git.CommitEmail,
 	}
 	if credential.Type == config.TypeGitHubApp {
-		pusher.Credential = w.gitHubAppToken(credential, pusher, pusher.PullRequest || repo.IsPerTask())
+		pusher.Credential = w.gitHubAppToken(repo, pusher)
 	}
 	return pusher
 }
 
 // gitHubAppToken returns a provider of tokens for the pusher's repository
 // alone, with no more permissions than it needs.
-func (w *wiring) gitHubAppToken(
-	app config.Credential, pusher *gitpush.Pusher, opensPulls bool,
-) boucle.CredentialProvider {
+func (w *wiring) gitHubAppToken(repo config.Repo, pusher *gitpush.Pusher) boucle.CredentialProvider {
+	app := w.toml.Credentials[repo.Credential]
 	permissions := []string{"contents"}
-	if opensPulls {
+	if pusher.PullRequest || repo.IsPerTask() {
 		permissions = append(permissions, "pull_requests")
 	}
-	return githubapp.New(githubapp.Config{
+	cfg := githubapp.Config{
 		AppID:          app.AppID,
 		PrivateKeyFile: w.path(app.PrivateKeyFile),
 		Repository:     pusher.URL,
 		APIURL:         pusher.APIURL,
 		Permissions:    append(permissions, app.Permissions...),
-	})
+	}
+	if w.isGitHubRepo(repo) {
+		cfg.Optional = github.Permissions()
+		cfg.StateDir = w.tokenDir(layout.GitHubTokenPrefix, repo.Credential)
+	}
+	return githubapp.New(cfg)
 }

@@ -47,6 +47,8 @@ func wording(program string) boucle.Wording {
 		setting.LateAccounts:      "[late] accounts",
 		setting.GitHubAppID:       "app_id",
 		setting.GitHubPermissions: "the credential's permissions",
+		setting.GitHubRepository:  "url",
+		setting.GitHubLabel:       "[github] label",
 		setting.OAuthClientID:     "client_id",
 		setting.OAuthRedirectURL:  "redirect_url",
 		setting.TelegramChatID:    "[telegram] chat_id",

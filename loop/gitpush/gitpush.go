@@ -52,6 +52,9 @@ type Pusher struct {
 	// PullRequest sends the work to the branch boucle/NAME, where NAME is the
 	// agent's, and keeps one GitHub pull request open from there to Branch.
 	PullRequest bool
+	// Closing, if set, returns the line that closes the issue of a task, such as "Closes #7",
+	// or "". A pull request that has commits of that task starts with it.
+	Closing func(task string) string
 	// APIURL is for GitHub Enterprise. The default follows from URL.
 	APIURL string
 	// RefuseMoved fails when both sides have new commits, instead of merging.

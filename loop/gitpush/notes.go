@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/gitremote"
 )
 
 // The pusher remembers its remotes in refs, which keep their commits from git's
@@ -32,16 +33,18 @@ const maxReflog = 1000
 
 // trackingRefs is the folder of refs in which the remote's branches are noted
 // under the pusher's name, for people and for the other parts.
-func (p Pusher) trackingRefs() string { return git.TrackingRefs + refName(p.name()) + "/" }
+func (p Pusher) trackingRefs() string { return git.TrackingRefs + gitremote.RefName(p.name()) + "/" }
 
-func (p Pusher) trackingRef(branch string) string { return p.trackingRefs() + refName(branch) }
+func (p Pusher) trackingRef(branch string) string {
+	return p.trackingRefs() + gitremote.RefName(branch)
+}
 
 func (s *session) seenRef(branch string) string {
-	return seenRefs + s.endpoint.id + "/" + refName(branch)
+	return seenRefs + s.endpoint.id + "/" + gitremote.RefName(branch)
 }
 
 func (s *session) replacedRef() string {
-	return replacedRefs + s.endpoint.id + "/" + refName(s.workBranch())
+	return replacedRefs + s.endpoint.id + "/" + gitremote.RefName(s.workBranch())
 }
 
 // gitsOwnRefs returns the refs in which git fetch and git push note a branch.
@@ -133,15 +136,4 @@ func (s *session) valuesOf(ref string) []string {
 		}
 	}
 	return values
-}
-
-// refName makes name fit to be one part of a ref.
-func refName(name string) string {
-	const forbidden = `~^:?*[\./@` + "\x7f"
-	return strings.Map(func(r rune) rune {
-		if r <= ' ' || strings.ContainsRune(forbidden, r) {
-			return '-'
-		}
-		return r
-	}, name)
 }

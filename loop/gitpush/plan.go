@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	gh "github.com/google/go-github/v60/github"
-
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/commitmsg"
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/github"
 	"github.com/boucle-go/boucle/internal/gitremote"
 	"github.com/boucle-go/boucle/internal/text"
 )
@@ -36,7 +35,7 @@ type plan struct {
 	// hasWork says that tip has something to offer.
 	hasWork bool
 	// openPR is the pull request that is open from targetBranch, or nil.
-	openPR *gh.PullRequest
+	openPR *github.PullRequest
 }
 
 // makePlan fetches the remote and merges it with the local work. Beside an

@@ -5,25 +5,15 @@ import (
 	"context"
 	"fmt"
 
-	gh "github.com/google/go-github/v60/github"
-
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/commitmsg"
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/github"
 	"github.com/boucle-go/boucle/internal/gitremote"
-	"github.com/boucle-go/boucle/internal/text"
-)
-
-const (
-	// maxTitle bounds a pull request's title.
-	maxTitle = 200
-
-	pullRequestBody = "Opened by a Boucle agent. Its later work is added here until this is merged or closed."
 )
 
 // workBranch is the remote branch that the pull requests come from.
 func (s *session) workBranch() string {
-	return gitremote.WorkBranchFolder + refName(cmp.Or(s.it.Agent, s.name()))
+	return gitremote.WorkBranch(cmp.Or(s.it.Agent, s.name()))
 }
 
 // planPullRequest completes a plan whose target is the work branch.
@@ -51,7 +41,7 @@ func (s *session) planPullRequest(ctx context.Context, v survey, p *plan) error 
 		return err
 	}
 	p.hasWork = differs || p.openPR != nil
-	lastWasRejected := p.openPR == nil && len(v.pulls) > 0 && !gitremote.IsMerged(v.pulls[0])
+	lastWasRejected := p.openPR == nil && len(v.pulls) > 0 && !github.IsMerged(v.pulls[0])
 	if p.hasWork && lastWasRejected {
 		return s.planAfterRejection(ctx, p, v.pulls[0])
 	}
@@ -90,7 +80,7 @@ func (s *session) filesDiffer(ctx context.Context, from, to string) (bool, error
 
 // planAfterRejection keeps what a person has turned down from being offered
 // again until there is more.
-func (s *session) planAfterRejection(ctx context.Context, p *plan, rejected *gh.PullRequest) error {
+func (s *session) planAfterRejection(ctx context.Context, p *plan, rejected *github.PullRequest) error {
 	s.it.AddProblem(boucle.Problem{
 		Source: "push",
 		Text: rejected.GetHTMLURL() + " was closed without being merged. Its changes are still in the work tree: " +
@@ -103,16 +93,4 @@ func (s *session) planAfterRejection(ctx context.Context, p *plan, rejected *gh.
 	}
 	p.hasWork = newCommit != ""
 	return nil
-}
-
-// openPullRequest opens one from the work branch, and returns its address.
-func (s *session) openPullRequest(ctx context.Context, tip string) (string, error) {
-	subject, err := s.repo.Line(ctx, "log", "-1", "--no-merges", "--format=%s", tip)
-	if err != nil {
-		return "", err
-	}
-	title := text.Line(cmp.Or(commitmsg.Summary(subject), s.workBranch()), maxTitle)
-	offer := gitremote.Offer{Head: s.workBranch(), Base: s.Branch, Title: title, Body: pullRequestBody}
-	created, err := s.remote().OpenPullRequest(ctx, offer)
-	return created.GetHTMLURL(), err
 }

@@ -35,11 +35,14 @@ func (s *session) push(ctx context.Context, result *boucle.PushResult) error {
 		result.Sent = true
 		s.catchUp(ctx, plan)
 	}
-	needsPullRequest := plan.targetBranch != s.Branch && plan.openPR == nil
-	if !needsPullRequest {
+	if plan.targetBranch == s.Branch {
 		return nil
 	}
-	url, err := s.openPullRequest(ctx, plan.tip)
+	if plan.openPR != nil {
+		s.updatePullRequest(ctx, plan)
+		return nil
+	}
+	url, err := s.openPullRequest(ctx, plan)
 	if err != nil {
 		return err
 	}

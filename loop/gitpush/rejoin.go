@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/gitremote"
 	"github.com/boucle-go/boucle/internal/merge"
 )
 
@@ -86,9 +87,9 @@ func (s *session) rejoin(ctx context.Context, result *Rejoined) error {
 // forgetBranch deletes every sign that would keep a push from creating Branch.
 func (s *session) forgetBranch(ctx context.Context, lastTip string) error {
 	refs := map[string]string{
-		s.seenRef(s.Branch):          "",
-		s.trackingRef(s.Branch):      "",
-		goneRefs + refName(s.Branch): lastTip,
+		s.seenRef(s.Branch):                    "",
+		s.trackingRef(s.Branch):                "",
+		goneRefs + gitremote.RefName(s.Branch): lastTip,
 	}
 	for _, ref := range s.gitsOwnRefs(s.Branch) {
 		refs[ref] = ""

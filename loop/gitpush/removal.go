@@ -48,12 +48,12 @@ func (s *session) notedRemovals() []removal {
 }
 
 // isWorkBranch reports whether a name from [refName] is that of the work branch.
-func (s *session) isWorkBranch(name string) bool { return name == refName(s.workBranch()) }
+func (s *session) isWorkBranch(name string) bool { return name == gitremote.RefName(s.workBranch()) }
 
 // tipOf returns the tip of a branch that is named as by [refName], or "".
 func (v survey) tipOf(name string) string {
 	for branch, tip := range v.heads {
-		if refName(branch) == name {
+		if gitremote.RefName(branch) == name {
 			return tip
 		}
 	}
@@ -124,7 +124,7 @@ func (s *session) noteRemovals(ctx context.Context, v survey) error {
 		if err != nil {
 			return err
 		}
-		if err := s.noteLostTips(ctx, v, refName(branch), earlier, tip); err != nil {
+		if err := s.noteLostTips(ctx, v, gitremote.RefName(branch), earlier, tip); err != nil {
 			return err
 		}
 	}
@@ -140,11 +140,11 @@ func (s *session) noteInheritedRemovals(ctx context.Context, v survey) error {
 	maps.Copy(earlierTips, s.notesUnder(s.trackingRefs()))
 	for branch, earlier := range earlierTips {
 		tip := cmp.Or(v.tipOf(branch), v.base)
-		if tip == "" || strings.HasPrefix(branch, refName(gitremote.WorkBranchFolder)) {
+		if tip == "" || strings.HasPrefix(branch, gitremote.RefName(gitremote.WorkBranchFolder)) {
 			continue
 		}
 		for name := range v.heads {
-			if refName(name) != branch {
+			if gitremote.RefName(name) != branch {
 				continue
 			}
 			if err := s.fetchCommit(ctx, tip, "refs/heads/"+name); err != nil {

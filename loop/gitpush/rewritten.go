@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/gitremote"
 	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/text"
 )
@@ -108,7 +109,7 @@ func (s *session) branchIsGone(v survey, lastTip string) error {
 func (s *session) historyWasChanged(v survey, r removal) error {
 	branch := r.branch
 	for name := range v.heads {
-		if refName(name) == r.branch {
+		if gitremote.RefName(name) == r.branch {
 			branch = name
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/boucle-go/boucle/internal/github"
 	"github.com/boucle-go/boucle/internal/gitremote"
 	"github.com/boucle-go/boucle/internal/merge"
-	gh "github.com/google/go-github/v60/github"
 )
 
 // shedMerged returns tip's work without the commits of pull requests that were
@@ -18,7 +18,7 @@ func (s *session) shedMerged(ctx context.Context, v survey, tip string) (string,
 	if err != nil || !holdsAny {
 		return tip, err
 	}
-	if !gitremote.IsMerged(v.pulls[0]) {
+	if !github.IsMerged(v.pulls[0]) {
 		// A later pull request that has those commits too is in a person's hands, and is not rebuilt.
 		underReview, err := s.shares(ctx, v.lastWork(), v.mergedHeads(), []string{v.base})
 		if err != nil || underReview {
@@ -30,9 +30,9 @@ func (s *session) shedMerged(ctx context.Context, v survey, tip string) (string,
 
 // shedNewest sheds the newest of pulls whose commits tip holds. That can lay bare
 // those of a newer one, if the work tree could not be moved in between.
-func (s *session) shedNewest(ctx context.Context, v survey, tip string, pulls []*gh.PullRequest) (string, error) {
+func (s *session) shedNewest(ctx context.Context, v survey, tip string, pulls []*github.PullRequest) (string, error) {
 	for i, pr := range pulls {
-		if !gitremote.IsMerged(pr) {
+		if !github.IsMerged(pr) {
 			continue
 		}
 		holds, err := s.shares(ctx, tip, []string{pr.GetHead().GetSHA()}, []string{v.base})
@@ -52,7 +52,7 @@ func (s *session) shedNewest(ctx context.Context, v survey, tip string, pulls []
 }
 
 // shed replays what tip has beyond a merged pull request onto the result of the merge.
-func (s *session) shed(ctx context.Context, v survey, tip string, pr *gh.PullRequest) (string, error) {
+func (s *session) shed(ctx context.Context, v survey, tip string, pr *github.PullRequest) (string, error) {
 	original := pr.GetHead().GetSHA()
 	onto, err := s.resultOf(ctx, v, tip, pr)
 	if err != nil {
@@ -144,7 +144,7 @@ func (s *session) noteUndoneMerges(ctx context.Context, v survey) error {
 	}
 	for _, pr := range v.pulls {
 		original := pr.GetHead().GetSHA()
-		if !gitremote.IsMerged(pr) || !outgoing[original] {
+		if !github.IsMerged(pr) || !outgoing[original] {
 			continue
 		}
 		undone, err := s.mergeWasUndone(ctx, v, pr)
@@ -154,7 +154,7 @@ func (s *session) noteUndoneMerges(ctx context.Context, v survey) error {
 		if !undone {
 			continue
 		}
-		if err := s.noteRemoval(ctx, removal{branch: refName(s.Branch), old: original, new: v.base}); err != nil {
+		if err := s.noteRemoval(ctx, removal{branch: gitremote.RefName(s.Branch), old: original, new: v.base}); err != nil {
 			return err
 		}
 	}
@@ -163,7 +163,7 @@ func (s *session) noteUndoneMerges(ctx context.Context, v survey) error {
 
 // mergeWasUndone reports whether the base is known to lack the result of a merged
 // pull request. If GitHub names none, only a base with nothing new shows that.
-func (s *session) mergeWasUndone(ctx context.Context, v survey, pr *gh.PullRequest) (bool, error) {
+func (s *session) mergeWasUndone(ctx context.Context, v survey, pr *github.PullRequest) (bool, error) {
 	result := pr.GetMergeCommitSHA()
 	if result == "" {
 		return s.repo.Contains(ctx, pr.GetHead().GetSHA(), v.base)
@@ -179,7 +179,7 @@ func (s *session) mergeWasUndone(ctx context.Context, v survey, pr *gh.PullReque
 // resultOf returns a commit of the base that has a merged pull request's changes:
 // the one that GitHub names, or a later one that tip holds already. If GitHub names
 // none, or the base no longer has it, the base's tip stands in.
-func (s *session) resultOf(ctx context.Context, v survey, tip string, pr *gh.PullRequest) (string, error) {
+func (s *session) resultOf(ctx context.Context, v survey, tip string, pr *github.PullRequest) (string, error) {
 	result := pr.GetMergeCommitSHA()
 	if result == "" {
 		return v.base, nil

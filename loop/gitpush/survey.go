@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	gh "github.com/google/go-github/v60/github"
-
+	"github.com/boucle-go/boucle/internal/github"
 	"github.com/boucle-go/boucle/internal/gitremote"
 )
 
@@ -23,7 +22,7 @@ type survey struct {
 	// work is the tip of the work branch, or "" if there is none.
 	work string
 	// pulls holds the work branch's latest pull requests, newest first.
-	pulls []*gh.PullRequest
+	pulls []*github.PullRequest
 	// workIsSpent says that all that the work branch holds has been merged.
 	workIsSpent bool
 }
@@ -45,8 +44,8 @@ func (v survey) lastWork() string {
 	return v.pulls[0].GetHead().GetSHA()
 }
 
-func (v survey) openPull() *gh.PullRequest {
-	if i := slices.IndexFunc(v.pulls, gitremote.IsOpen); i >= 0 {
+func (v survey) openPull() *github.PullRequest {
+	if i := slices.IndexFunc(v.pulls, github.IsOpen); i >= 0 {
 		return v.pulls[i]
 	}
 	return nil
@@ -56,7 +55,7 @@ func (v survey) openPull() *gh.PullRequest {
 func (v survey) mergedHeads() []string {
 	var heads []string
 	for _, pr := range v.pulls {
-		if gitremote.IsMerged(pr) {
+		if github.IsMerged(pr) {
 			heads = append(heads, pr.GetHead().GetSHA())
 		}
 	}
@@ -73,7 +72,7 @@ func (s *session) survey(ctx context.Context) (survey, error) {
 	}
 	// The pull requests are listed first, so that the base has each that is listed
 	// as merged. If the remote cannot be reached at all, git explains that better.
-	var pulls []*gh.PullRequest
+	var pulls []*github.PullRequest
 	var listErr error
 	if s.PullRequest {
 		pulls, listErr = s.remote().PullRequests(ctx, s.workBranch(), s.Branch)
@@ -118,7 +117,7 @@ func (s *session) surveyWork(ctx context.Context, v *survey) error {
 	return err
 }
 
-func (s *session) fetchPullRequest(ctx context.Context, pr *gh.PullRequest) error {
+func (s *session) fetchPullRequest(ctx context.Context, pr *github.PullRequest) error {
 	return s.fetchCommit(ctx, pr.GetHead().GetSHA(), fmt.Sprintf("refs/pull/%d/head", pr.GetNumber()))
 }
 

@@ -19,8 +19,10 @@ func (t *turn) act(ctx context.Context) error {
 		return err
 	}
 	read := slices.DeleteFunc(slices.Clone(t.messages), func(m inbox.Message) bool { return m.Task != t.task.ID })
+	delete(t.hasFeedback, t.task.ID) // the model has had it
 	inboxErr := t.tidyInbox(read...)
-	return errors.Join(inboxErr, t.tellSources(ctx))
+	updateErr := t.tellSources(ctx)
+	return errors.Join(inboxErr, updateErr, t.letFollowersRespond(ctx))
 }
 
 // settleClaims deals with each task without a branch that the model has called finished.

@@ -33,6 +33,8 @@ type board struct {
 	silent map[string]bool
 	// watched holds the ids of the tasks whose branch has just been looked at on the remote.
 	watched map[string]bool
+	// hasFeedback holds the ids of the tasks for which a [Follower] has something that the model has yet to read.
+	hasFeedback map[string]bool
 
 	ledger    *ledger
 	questions []inbox.Question
@@ -70,9 +72,9 @@ func (b *board) list(ctx context.Context, sources []Source) error {
 		})
 		if err != nil {
 			errs = append(errs, fmt.Errorf("the tasks from %s could not be read: %w", source.Name(), err))
-			continue
+		} else {
+			delete(b.silent, source.Name())
 		}
-		delete(b.silent, source.Name())
 		for _, task := range tasks {
 			errs = append(errs, b.addListed(source.Name(), task))
 		}
@@ -162,7 +164,7 @@ func (b *board) leaving() []record {
 			continue
 		}
 		task, isListed := b.tasks[id]
-		isReplaced := isListed && (b.isGone(e) || task.hash() != e.Hash)
+		isReplaced := isListed && (b.isGone(e) || task.hash() != e.Hash || task.Request != e.Request)
 		if isReplaced || !isListed && e.Reported == e.State {
 			leaving = append(leaving, e.record)
 		}
@@ -191,6 +193,7 @@ func (b *board) takeListed(l *ledger) {
 	for id, task := range b.tasks {
 		e := l.Tasks[id]
 		switch {
+		case b.silent[b.sourceOf[id]]: // it is only as the source last knew it
 		case e == nil:
 			l.Tasks[id] = b.entryFor(task)
 		case e.Source != b.sourceOf[id]:
@@ -224,7 +227,7 @@ func (b *board) entryFor(task Task) *entry {
 
 func newEntry(source string, task Task) *entry {
 	status := Status{ID: task.ID, Title: task.Title, Link: task.Link, Source: source, State: Open}
-	return &entry{record: record{Status: status, Hash: task.hash()}}
+	return &entry{record: record{Status: status, Hash: task.hash()}, Closing: task.Closing, Request: task.Request}
 }
 
 func takeEdit(l *ledger, e *entry, task Task) {
@@ -232,6 +235,8 @@ func takeEdit(l *ledger, e *entry, task Task) {
 	e.Title = task.Title
 	e.Link = task.Link
 	e.Hash = task.hash()
+	e.Closing = task.Closing
+	e.Request = task.Request
 	if !wasEdited {
 		return
 	}

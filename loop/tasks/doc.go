@@ -6,7 +6,7 @@
 //
 //	open ──► working ──► review ──► done
 //	           │  ▲         │
-//	           ▼  │         ├──► working   (a conflict, or a person's message)
+//	           ▼  │         ├──► working   (a conflict, a failed check, or a person's words)
 //	          blocked       └──► dropped   (closed without a merge)
 //
 // A task in a [Repo] gets a checkout and a branch of its own, in a clone that no person

@@ -47,6 +47,9 @@ type record struct {
 // that follows from the inbox, the limits and the other tasks.
 type entry struct {
 	record
+	// Closing and Request are the task's, as it was last listed.
+	Closing string `json:"closing,omitempty"`
+	Request string `json:"request,omitempty"`
 	// Reported is the last state that the source has been told of.
 	Reported State `json:"reported,omitempty"`
 

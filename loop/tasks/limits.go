@@ -60,7 +60,8 @@ func (b *board) describeUse(e *entry) string {
 
 // needsLimitQuestion reports whether a task has stopped at its limit, with no question to say so.
 func (b *board) needsLimitQuestion(e *entry) bool {
-	if e.State != Working || e.Claim != nil || !b.isPastLimit(e) {
+	needsModel := e.State == Working || e.State == Review && b.hasFeedback[e.ID]
+	if !needsModel || e.Claim != nil || !b.isPastLimit(e) {
 		return false
 	}
 	return !slices.ContainsFunc(b.questions, func(q inbox.Question) bool { return q.Task == e.ID })

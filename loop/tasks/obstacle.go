@@ -54,19 +54,20 @@ func (b *board) obstacle(e *entry) obstacle {
 		return obstacle{reason: reason, kind: fault}
 	}
 	hasMessage := b.hasMessage(e.ID)
+	isCalledFor := b.isCalledFor(e.ID)
 	asked := slices.IndexFunc(b.questions, func(q inbox.Question) bool { return q.Task == e.ID })
 	switch {
 	case b.isGone(e):
 		return obstacle{reason: "it is no longer listed, and the next run finds out why"}
-	case e.State == Review && !hasMessage:
+	case e.State == Review && !isCalledFor && asked < 0:
 		return obstacle{reason: "it waits to be merged into " + e.Work.Base}
 	case e.Claim != nil && !hasMessage:
 		return obstacle{reason: b.whyClaimWaits(e)}
-	case asked >= 0 && (!hasMessage || b.isPastLimit(e)):
+	case asked >= 0 && (!isCalledFor || b.isPastLimit(e)):
 		return obstacle{reason: "it waits for your answer to question " + b.questions[asked].ID, kind: question}
 	case b.isPastLimit(e):
 		return obstacle{reason: b.describeUse(e) + ": to let it go on, run " + b.retryCommand(e), kind: question}
-	case b.silent[e.Source]:
+	case b.silent[e.Source] && (e.State == Open || b.sourceOf[e.ID] != e.Source):
 		return obstacle{reason: "it waits until " + e.Source + " can be read"}
 	case !e.Withheld.IsZero() && storedtime.Age(e.Withheld) < withheldWait:
 		return obstacle{reason: "its text was withheld from the model, and is tried again each hour"}
@@ -256,7 +257,7 @@ func (b *board) inOrder() []*entry {
 	const hasFeedback, wasBegun, isOpen = 0, 1, 2
 	group := func(e *entry) int {
 		switch {
-		case len(e.Feedback) > 0 || b.hasMessage(e.ID):
+		case len(e.Feedback) > 0 || b.isCalledFor(e.ID):
 			return hasFeedback
 		case e.State != Open:
 			return wasBegun

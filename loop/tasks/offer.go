@@ -3,16 +3,11 @@ package tasks
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"net/url"
-	"slices"
 	"strings"
-
-	gh "github.com/google/go-github/v60/github"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/github"
-	"github.com/boucle-go/boucle/internal/gitremote"
 )
 
 // offer puts a claimed task in review, whose branch has been verified and pushed.
@@ -26,11 +21,11 @@ func (t *turn) offer(ctx context.Context, id string, p pair, result *boucle.Push
 		return nil
 	}
 	account := describeWork(e, p.Repo)
-	pull, err := p.openPullRequest(ctx, gitremote.Offer{
+	pull, err := p.openPullRequest(ctx, github.Offer{
 		Head:  e.Branch,
 		Base:  e.Work.Base,
-		Title: e.Claim.Title,
-		Body:  account + "\n\n" + describeOrigin(e, t.it.Agent),
+		Title: github.DefusePlain(e.Claim.Title),
+		Body:  bodyOfOffer(e, account, t.it.Agent),
 	})
 	if err != nil {
 		return fmt.Errorf("its branch is on the remote, but has no pull request yet: %w", err)
@@ -40,6 +35,7 @@ func (t *turn) offer(ctx context.Context, id string, p pair, result *boucle.Push
 		e.URL = pull.GetHTMLURL()
 		l.notify(subjectOfOffer(e), e.Claim.Title+"\n\n"+describeBranch(e)+"\n\n"+account)
 		e.State = Review
+		e.Commit = p.tip
 		e.Summary = e.Claim.Summary
 		e.OfferedAs = e.Claim.Title
 		e.Claim = nil
@@ -74,6 +70,12 @@ func describeWork(e *entry, repo Repo) string {
 // indent makes a block of Markdown in which nothing is markup.
 func indent(lines string) string { return "    " + strings.ReplaceAll(lines, "\n", "\n    ") }
 
+// bodyOfOffer starts with the line that closes the task's issue, since markup that the model leaves open would hide it.
+func bodyOfOffer(e *entry, account, agent string) string {
+	words := github.Defuse(account+"\n\n"+describeOrigin(e, agent), nil)
+	return strings.TrimSpace(e.Closing + "\n\n" + words)
+}
+
 func describeOrigin(e *entry, agent string) string {
 	origin := fmt.Sprintf("The Boucle agent %s did this for its task %s.", agent, e.ID)
 	if strings.Contains(e.Link, "://") {
@@ -83,23 +85,25 @@ func describeOrigin(e *entry, agent string) string {
 }
 
 // openPullRequest opens one, or brings the open one up to date. It returns nil if the remote is no GitHub.
-func (c *clone) openPullRequest(ctx context.Context, offer gitremote.Offer) (*gh.PullRequest, error) {
+func (c *clone) openPullRequest(ctx context.Context, offer github.Offer) (*github.PullRequest, error) {
 	if c.Credential == nil {
 		return nil, nil
 	}
-	remote := c.remote(c.git, offer.Head)
-	recent, err := remote.PullRequests(ctx, offer.Head, offer.Base)
-	hasNoAPI := slices.Contains([]int{http.StatusNotFound, http.StatusGone}, github.Status(err))
-	if hasNoAPI && !c.isKnownAsGitHub() {
+	client, err := c.remote(c.git, offer.Head).API()
+	if err != nil {
+		return nil, err
+	}
+	recent, err := client.PullRequests(ctx, offer.Head, offer.Base)
+	if github.IsGone(err) && !c.isKnownAsGitHub() {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	if len(recent) > 0 && gitremote.IsOpen(recent[0]) {
-		return recent[0], remote.EditPullRequest(ctx, recent[0].GetNumber(), offer)
+	if len(recent) > 0 && github.IsOpen(recent[0]) {
+		return recent[0], client.EditPullRequest(ctx, recent[0], offer)
 	}
-	return remote.OpenPullRequest(ctx, offer)
+	return client.OpenPullRequest(ctx, offer)
 }
 
 func (r Repo) isKnownAsGitHub() bool {

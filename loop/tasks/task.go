@@ -31,6 +31,11 @@ type Task struct {
 	Priority int
 	// After has the ids of the tasks that must be done before it starts.
 	After []string
+	// Closing starts the body of its pull request, as "Closes #7" does.
+	Closing string
+	// Request is any word that changes when a person asks for the task anew, such as
+	// the time at which they labelled it. A task that has ended then starts anew.
+	Request string
 	// Err says why it cannot be worked on, and what a person can do about that.
 	Err error
 
@@ -58,13 +63,27 @@ type Source interface {
 	// Name identifies it in the State, and so should not change.
 	Name() string
 	// Tasks returns all that are open. A task that it no longer returns is dropped. After an
-	// error, its tasks stay as they are, and wait for the next run.
+	// error, its tasks stay as they are, and wait for the next run. Beside the error it may
+	// return them as it last knew them, and then those that have begun go on.
 	Tasks(ctx context.Context, it *boucle.Iteration) ([]Task, error)
 	// Update is told that one of its open tasks is in [Review], or is [Done] or [Dropped]. It is
 	// called again in each run until it returns nil, and may be after that, so a repeat has to be
 	// harmless. A task that has ended starts anew if Tasks returns it with other words, or
 	// returns it again after having left it out.
 	Update(ctx context.Context, it *boucle.Iteration, status Status) error
+}
+
+// A Follower is a [Source] that also carries what people say about tasks, such as a review. It is
+// given every task that has not ended, whatever its source. None of those is [Blocked]: each has the state
+// in which it goes on.
+type Follower interface {
+	Source
+	// Feedback is called before a task is chosen. It returns the ids of those that have feedback which the
+	// model has yet to read, also beside an error. They go first, even from review, within their limits.
+	// The feedback itself reaches the prompt through a [boucle.ContextSource]. Heed it.DryRun.
+	Feedback(ctx context.Context, it *boucle.Iteration, tasks []Status) (ids []string, err error)
+	// Respond is called after the push, once the tasks' questions are in the inbox.
+	Respond(ctx context.Context, it *boucle.Iteration, tasks []Status) error
 }
 
 // A State says how far a task has come.
@@ -102,6 +121,8 @@ type Status struct {
 	Branch string `json:"branch"`
 	// URL is that of its pull request, if it has one.
 	URL string `json:"url"`
+	// Commit is the tip that its branch had when it was last put in review.
+	Commit string `json:"commit,omitempty"`
 	// Summary is the model's account of the finished work. It is not kept once the task has ended.
 	Summary string `json:"summary,omitempty"`
 	// Iterations counts the model calls that it has had.

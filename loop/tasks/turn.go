@@ -91,6 +91,7 @@ func (t *turn) catchUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	report(t.it, t.askForFeedback(ctx))
 	if err := t.tidyInbox(); err != nil {
 		return err
 	}
@@ -162,6 +163,7 @@ func (t *turn) preview(ctx context.Context) error {
 	if err := t.peek(); err != nil {
 		return err
 	}
+	report(t.it, t.askForFeedback(ctx))
 	for _, e := range t.inOrder() {
 		if t.obstacle(e) != (obstacle{}) {
 			continue

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	gh "github.com/google/go-github/v60/github"
-
-	"github.com/boucle-go/boucle/internal/gitremote"
+	"github.com/boucle-go/boucle/internal/github"
 )
 
 // watchAll looks at what has become of each branch that has been pushed.
@@ -44,12 +42,12 @@ func (t *turn) watch(ctx context.Context, c *clone, e *entry) error {
 	if err != nil {
 		return err
 	}
-	if pull != nil && gitremote.IsMerged(pull) {
+	if pull != nil && github.IsMerged(pull) {
 		return t.endMerged(e, baseName)
 	}
 	closure := ""
 	switch {
-	case pull != nil && !gitremote.IsOpen(pull):
+	case pull != nil && !github.IsOpen(pull):
 		closure = "its pull request was closed without a merge"
 	case pushed == "":
 		closure = "its branch was deleted, and " + baseName + " does not hold its changes"
@@ -111,7 +109,7 @@ func (t *turn) compareWithBase(ctx context.Context, c *clone, e *entry, s sighti
 }
 
 // pullRequestOf returns the pull request that a task was given, or nil.
-func (c *clone) pullRequestOf(ctx context.Context, e *entry, base string) (*gh.PullRequest, error) {
+func (c *clone) pullRequestOf(ctx context.Context, e *entry, base string) (*github.PullRequest, error) {
 	if e.URL == "" || c.Credential == nil {
 		return nil, nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 	"github.com/boucle-go/boucle/loop"
 	"github.com/boucle-go/boucle/loop/looptest"
+	"github.com/boucle-go/boucle/loop/tasks"
 )
 
 // tinySelfbuild returns the selfbuild program in a tiny Go repository, with a
@@ -39,7 +40,7 @@ func TestSelfbuildSchedulesItself(t *testing.T) {
 
 	record := selfbuild.lastRecord()
 	testenv.Equal(t, "outcome", outcome(record), "ok")
-	testenv.Equal(t, "the clone was checked and pushed", record.Pushes[0].Sent, true)
+	testenv.Equal(t, "its task", record.Task, "01-docs")
 }
 
 func TestSelfbuildKeepsTheFirstReleasesCommandLineAndState(t *testing.T) {
@@ -57,6 +58,16 @@ func TestSelfbuildKeepsTheFirstReleasesCommandLineAndState(t *testing.T) {
 	testenv.Equal(t, "identity", testenv.Read(t, dir, "system-prompt.md"), "You maintain Boucle.")
 }
 
+func TestSelfbuildsFirstCommandLineStillMakesAnAgentThatEditsAClone(t *testing.T) {
+	t.Parallel()
+	selfbuild, home := tinySelfbuild(t)
+	selfbuild.boucle("-home", home, "-tests", ".")
+	selfbuild.boucle("setup", home)
+	selfbuild.dir = filepath.Join(home, "agent")
+	testenv.Equal(t, "the clone was checked and pushed", selfbuild.lastRecord().Pushes[0].Sent, true)
+	testenv.Equal(t, "its task", selfbuild.run("ok").Task, "")
+}
+
 const faultyGreeting = `package lock
 
 import "fmt"
@@ -70,7 +81,6 @@ func TestSelfbuildWithRealClaude(t *testing.T) {
 	hub := standin.NewGitHub(t)
 	tracker := standin.NewLinear(t)
 	inbox := standin.NewInbox(t)
-	issue := tracker.AddIssue("Add a greeting to the lock package", "delegate", "agent")
 	repoURL := hub.Repo("boucle")
 	testenv.Git(t, hub.Dir("boucle"), "fetch", "--update-shallow", testenv.Root(), "HEAD:refs/heads/main")
 	hub.Protect("boucle", "GH006")
@@ -80,6 +90,7 @@ func TestSelfbuildWithRealClaude(t *testing.T) {
 		"GITHUB_APP_ID=7",
 		"GITHUB_APP_KEY_FILE="+hub.KeyFile,
 		"GITHUB_URL="+repoURL,
+		"GITHUB_OPERATORS=ada",
 		"NTFY_URL="+inbox.URL+"/topic",
 		"LINEAR_URL="+tracker.URL,
 		"LINEAR_CLIENT_ID="+standin.LinearClientID,
@@ -89,44 +100,71 @@ func TestSelfbuildWithRealClaude(t *testing.T) {
 	selfbuild := example(t, a, "selfbuild")
 	selfbuild.boucle("setup", home, "--from", hub.Dir("boucle"))
 	selfbuild.dir = filepath.Join(home, "agent")
+	selfbuild.boucle("tasks", "drop", "01-docs")
 
-	// run returns the prompt of an iteration that must end as want.
+	// run returns all that the model was sent in an iteration, which must end as want.
 	run := func(want string, turns ...turn) string {
 		t.Helper()
 		model.Then(turns...)
 		selfbuild.run(want)
-		return model.Take()[0]
+		return strings.Join(model.Take(), "")
 	}
+	const file = "lock/greet.go"
+	edit := func(old, words string) []turn {
+		return []turn{
+			{Tool: "Read", Input: fmt.Sprintf(`{"file_path":%q}`, file)},
+			{Tool: "Edit", Input: fmt.Sprintf(`{"file_path":%q,"old_string":%q,"new_string":%q}`, file, old, words)},
+			done("Add a greeting", "It greets by name."),
+		}
+	}
+
+	issue := hub.OpenIssue("boucle", "ada", "Add a greeting to the lock package", "")
+	testenv.Equal(t, "what is sent before the label", run("skipped idle"), "")
+	hub.Label(issue, "ada", "boucle")
+	sent := run("failed verify", write("Write", file, faultyGreeting), done("Add a greeting", "It greets."))
+	testenv.Contains(t, sent, "Task gh-1", "Add a greeting to the lock package")
+	testenv.Equal(t, "pull requests before the checks have passed", len(hub.Pulls), 0)
+
 	const lesson = "go vet checks printf verbs, so a greeting in the lock package needs %s."
-	file := filepath.Join(home, "boucle/lock/greet.go")
+	remember := turn{Tool: "mcp__boucle__broca_remember", Input: `{"content":"` + lesson + `"}`}
+	testenv.Contains(t, run("ok", append(edit("%d", "%s"), remember)...), "go vet", "wrong type string")
+	pull := hub.Pulls[0]
+	testenv.Contains(t, pull.Body, "Closes #1", "It greets by name.")
 
-	prompt := run("failed verify",
-		write("Write", file, faultyGreeting),
-		turn{
-			Tool:  "mcp__boucle__linear_comment",
-			Input: `{"issue":"` + issue + `","text":"The greeting is in a pull request."}`,
-		},
-	)
-	testenv.Contains(t, prompt, "Linear issue "+issue, "Add a greeting")
-	testenv.Equal(t, "what went out before the checks passed", len(hub.Pulls)+len(tracker.Comments()), 0)
+	hub.SetCheck("boucle", pull.Head, standin.Check{Name: "lint"})
+	testenv.Equal(t, "what is sent for a pending check", run("skipped idle"), "")
+	const log = "##[group]Run lint\nlock/greet.go:5: the comment says nothing\n##[error]Exit 1\n"
+	hub.SetCheck("boucle", pull.Head, standin.Check{Name: "lint", Result: "failure", Log: log})
+	sent = run("ok", edit("Greet greets.", "Greet returns a greeting for name.")...)
+	testenv.Contains(t, sent, "the comment says nothing", lesson)
+	hub.SetCheck("boucle", pull.Head, standin.Check{Name: "lint", Result: "success"})
 
-	prompt = run("ok",
-		turn{Tool: "Read", Input: fmt.Sprintf(`{"file_path":%q}`, file)},
-		turn{Tool: "Edit", Input: fmt.Sprintf(`{"file_path":%q,"old_string":"%%d","new_string":"%%s"}`, file)},
-		turn{Tool: "mcp__boucle__broca_remember", Input: `{"content":"` + lesson + `"}`},
-	)
-	testenv.Contains(t, prompt, "failed (verify)", "go vet", "lock/greet.go", "wrong type string")
+	comment := hub.CommentOnLines(pull.Number, "ada", file, 6, 6, "Make it Ahoy.")
+	reply := turn{Tool: "mcp__boucle__github_reply", Input: fmt.Sprintf(`{"comment":%q,"text":"It is."}`, comment.Ref())}
+	testenv.Contains(t, run("ok", append(edit("Hello", "Ahoy"), reply)...), "lock/greet.go, line 6", "Make it Ahoy.")
+	answers := hub.Posted(pull.Number)
+	testenv.Equal(t, "answers", len(answers), 1)
+	testenv.Contains(t, answers[0].Body, "It is.")
 
-	testenv.Contains(t, run("ok"), lesson)
-	testenv.Equal(t, "pull requests", len(hub.Pulls), 1)
-	testenv.Contains(t, testenv.Git(t, hub.Dir("boucle"), "diff", "main", hub.Pulls[0].Head), `"Hello, %s"`)
-	testenv.Equal(t, "replies", fmt.Sprint(tracker.Comments()),
-		"["+issue+" - agent: The greeting is in a pull request.]")
-	testenv.Equal(t, "alerts", len(inbox.Take()), 0)
-
-	hub.Fail(standin.Down)
+	hub.Close(pull.Number, "squash and delete")
 	for range 3 {
-		run("failed push")
+		testenv.Equal(t, "what an idle agent sends", run("skipped idle"), "")
 	}
-	testenv.Contains(t, inbox.Take()[0].Body, "boucle was not pushed")
+	testenv.Contains(t, testenv.Git(t, hub.Dir("boucle"), "show", "main:"+file), "a greeting for name", `"Ahoy, %s"`)
+	testenv.Equal(t, "the task", selfbuild.task("gh-1").State, tasks.Done)
+	testenv.Equal(t, "the issue is closed", hub.Issues[0].Closed, true)
+	testenv.Equal(t, "pull requests", len(hub.Pulls), 1)
+
+	// An issue on Linear is a task too, and an outage of GitHub raises the alarm.
+	ticket := tracker.AddIssue("Greet the crew", "delegate", "agent")
+	testenv.Contains(t, run("ok", edit("Ahoy", "Ahoy there")[:2]...), "Task "+ticket, "Greet the crew")
+	inbox.Take()
+	hub.Fail(standin.Down)
+	run("failed push", done("Greet the crew", "It says there."))
+	run("failed push")
+	run("failed push")
+	testenv.Contains(t, inbox.Take()[0].Body, "was not pushed")
+	hub.Fail(standin.None)
+	run("skipped idle")
+	testenv.Contains(t, tracker.Comments()[0], "ready for review", "/pull/3")
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"net/http"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,8 +16,11 @@ import (
 	"github.com/golang-jwt/jwt/v4"
 )
 
-// AppID is the id of the one GitHub App.
-const AppID = 7
+// The id of the one GitHub App, and the login under which it writes.
+const (
+	AppID    = 7
+	AppLogin = "keeper[bot]"
+)
 
 const (
 	appKeyBits     = 2048
@@ -39,12 +41,38 @@ func encodeKey(key *rsa.PrivateKey) string {
 	return string(pem.EncodeToMemory(block))
 }
 
-// A Token is an installation's access token, with the limits that were asked for.
+// A Token is a person's, or an installation's with the limits that were asked for.
 type Token struct {
-	Value        string
+	Value string
+	Login string
+	// Repositories is nil for a token that is good for all.
 	Repositories []string
 	Permissions  map[string]string
-	Expires      time.Time
+	// Scopes is set for a classic token.
+	Scopes  string
+	Expires time.Time
+}
+
+func allPermissions() map[string]string {
+	return map[string]string{
+		"contents": "write", "pull_requests": "write", "issues": "write",
+		"checks": "read", "statuses": "read", "actions": "read",
+	}
+}
+
+func covers(granted map[string]string, name, level string) bool {
+	return name == "metadata" || granted[name] == level || granted[name] == "write"
+}
+
+// PersonalToken returns a new classic token of a person, such as "gh auth token" prints.
+func (g *GitHub) PersonalToken(login string) *Token {
+	const lifetime = 365 * 24 * time.Hour
+	token := &Token{Value: "gho_" + rand.Text(), Login: login, Permissions: allPermissions(), Scopes: "gist, repo"}
+	g.Do(func() {
+		token.Expires = g.now().Add(lifetime)
+		g.Tokens = append(g.Tokens, token)
+	})
+	return token
 }
 
 // Expire ends every token so far.
@@ -92,22 +120,40 @@ func (g *GitHub) checkJWT(signed string) string {
 	return ""
 }
 
-func (g *GitHub) serveInstallation(w http.ResponseWriter, r *http.Request) {
-	if _, err := os.Stat(g.Dir(r.PathValue("repo"))); err != nil {
-		refuse(w, http.StatusNotFound, "Not Found")
-		return
+func (g *GitHub) serveInstallation(w http.ResponseWriter, _ *http.Request) {
+	installation := object{
+		"id": 1, "app_id": AppID, "app_slug": strings.TrimSuffix(AppLogin, "[bot]"),
+		"account": g.describeUser("acme"), "target_id": 1, "target_type": "Organization",
+		"permissions": g.Granted, "events": []string{}, "repository_selection": "selected",
+		"created_at": g.lastChange, "updated_at": g.lastChange,
 	}
-	answer(w, http.StatusOK, object{"id": 1})
+	withNulls(installation, "single_file_name suspended_by suspended_at")
+	answer(w, http.StatusOK, g.withLinks(installation, "access_tokens_url html_url repositories_url"))
 }
 
 func (g *GitHub) mintToken(w http.ResponseWriter, r *http.Request) {
-	token := &Token{}
-	err := json.NewDecoder(r.Body).Decode(token)
-	if err != nil || len(token.Repositories) != 1 || len(token.Permissions) == 0 {
-		g.t.Errorf("a token was asked for without limits: %+v", token)
+	var asked struct {
+		Repositories  []string
+		RepositoryIDs []int64 `json:"repository_ids"`
+		Permissions   map[string]string
 	}
-	for name := range token.Permissions {
-		if name != "contents" && name != "pull_requests" {
+	err := json.NewDecoder(r.Body).Decode(&asked)
+	if err != nil || len(asked.Repositories)+len(asked.RepositoryIDs) != 1 || len(asked.Permissions) == 0 {
+		g.t.Errorf("a token was asked for without limits: %+v", asked)
+	}
+	token := &Token{Login: AppLogin, Permissions: asked.Permissions}
+	for _, repo := range g.repos {
+		if slices.Contains(asked.Repositories, repo.name) || slices.Contains(asked.RepositoryIDs, repo.id) {
+			token.Repositories = append(token.Repositories, repo.folder)
+		}
+	}
+	if token.Repositories == nil {
+		refuse(w, http.StatusUnprocessableEntity,
+			"There is at least one repository that does not exist or is not accessible to the parent installation.")
+		return
+	}
+	for name, level := range token.Permissions {
+		if !covers(g.Granted, name, level) {
 			refuse(w, http.StatusUnprocessableEntity, "The permissions requested are not granted to this installation.")
 			return
 		}
@@ -118,25 +164,48 @@ func (g *GitHub) mintToken(w http.ResponseWriter, r *http.Request) {
 	answer(w, http.StatusCreated, object{"token": token.Value, "expires_at": token.Expires.UTC().Format(time.RFC3339)})
 }
 
-// authorize reports whether the token with that value has write permission in
-// repo. If it has not, authorize has refused the request.
-func (g *GitHub) authorize(w http.ResponseWriter, value, repo, permission string) bool {
+// authorize reports whether the token with that value has one of the permissions in repo. They are
+// given as in "issues=read; pull_requests=read". If it has none, authorize has refused the request.
+func (g *GitHub) authorize(w http.ResponseWriter, value, repo, permissions string) bool {
 	token := g.findLiveToken(value)
 	if token == nil {
 		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
 		refuse(w, http.StatusUnauthorized, "Bad credentials")
 		return false
 	}
-	if !slices.Contains(token.Repositories, repo) {
+	if token.Scopes != "" {
+		w.Header().Set("X-OAuth-Scopes", token.Scopes)
+	}
+	if repo != "" && token.Repositories != nil && !slices.Contains(token.Repositories, repo) {
 		refuse(w, http.StatusNotFound, "Repository not found.")
 		return false
 	}
-	if token.Permissions[permission] != "write" {
-		refuse(w, http.StatusForbidden, "Resource not accessible by integration")
-		return false
+	for permission := range strings.SplitSeq(permissions, "; ") {
+		if name, level, _ := strings.Cut(permission, "="); covers(token.Permissions, name, level) {
+			return true
+		}
 	}
-	return true
+	w.Header().Set("X-Accepted-GitHub-Permissions", permissions)
+	refuse(w, http.StatusForbidden, "Resource not accessible by integration")
+	return false
 }
+
+func (g *GitHub) serveUser(w http.ResponseWriter, r *http.Request) {
+	login := g.loginOf(r)
+	if login == AppLogin {
+		refuse(w, http.StatusForbidden, "Resource not accessible by integration")
+		return
+	}
+	user := g.describeUser(login)
+	user["created_at"] = g.lastChange.Truncate(24 * time.Hour)
+	user["updated_at"] = user["created_at"]
+	user["user_view_type"] = "public"
+	withZeros(user, "public_repos public_gists followers following")
+	answer(w, http.StatusOK, withNulls(user, "name company blog location email hireable bio"))
+}
+
+// loginOf returns the account that has made a request which has been authorized.
+func (g *GitHub) loginOf(r *http.Request) string { return g.findLiveToken(bearerToken(r)).Login }
 
 func (g *GitHub) findLiveToken(value string) *Token {
 	for _, token := range g.Tokens {

@@ -4,16 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
-
-const defaultPullsPerPage = 30
 
 // A Pull is a pull request.
 type Pull struct {
@@ -25,118 +21,135 @@ type Pull struct {
 	Head   string
 	Base   string
 	Closed bool
-	// HidesResult leaves merge_commit_sha out of its description.
+	Labels []string
+	// HidesResult makes its merge_commit_sha null.
 	HidesResult bool
 
+	author      string
+	created     time.Time
+	baseTip     string // the commit that Base was at when it was opened
 	closedHead  string // the commit that Head was at when it was closed
 	mergeCommit string // empty unless it was merged
 }
 
-func (g *GitHub) servePulls(w http.ResponseWriter, r *http.Request) {
-	if g.HasNoPulls {
-		http.NotFound(w, r)
-		return
+func (g *GitHub) pull(number int) *Pull {
+	for _, pull := range g.Pulls {
+		if pull.Number == number {
+			return pull
+		}
 	}
-	repo := r.PathValue("repo")
-	if !g.authorize(w, bearerToken(r), repo, "pull_requests") {
-		return
-	}
-	if r.Method == http.MethodGet {
-		answer(w, http.StatusOK, g.listPulls(repo, r.URL.Query()))
-		return
-	}
-	g.createPull(w, r, repo)
+	return nil
 }
 
-// listPulls returns the first page of a branch's pull requests, newest first.
-func (g *GitHub) listPulls(repo string, query url.Values) []object {
-	perPage, err := strconv.Atoi(query.Get("per_page"))
-	if err != nil || perPage == 0 {
-		perPage = defaultPullsPerPage
-	}
-	list := []object{}
+// listPulls lists those of a branch, newest first.
+func (g *GitHub) listPulls(w http.ResponseWriter, r *http.Request) {
+	repo := g.repository(r.PathValue("repo"))
+	query := r.URL.Query()
+	var list []*Pull
 	for _, pull := range slices.Backward(g.Pulls) {
-		if len(list) >= perPage {
-			break
+		isOfBranch := pull.Repo == repo.folder && repo.owner+":"+pull.Head == query.Get("head")
+		if isOfBranch && (!pull.Closed || query.Get("state") == "all") {
+			list = append(list, pull)
 		}
-		if pull.Repo != repo || "acme:"+pull.Head != query.Get("head") {
-			continue
-		}
-		if pull.Closed && query.Get("state") != "all" {
-			continue
-		}
-		list = append(list, g.describePull(pull))
 	}
-	return list
+	answer(w, http.StatusOK, pageOf(g, w, r, list, g.describePull))
 }
 
-func (g *GitHub) createPull(w http.ResponseWriter, r *http.Request, repo string) {
-	invalid := func(message string) {
-		answer(w, http.StatusUnprocessableEntity, object{
-			"message": "Validation Failed",
-			"errors":  []object{{"message": message}},
-		})
-	}
-	pull := &Pull{Number: len(g.Pulls) + 1, Repo: repo}
+func (g *GitHub) createPull(w http.ResponseWriter, r *http.Request) {
+	repo := r.PathValue("repo")
+	pull := &Pull{Repo: repo, author: g.loginOf(r)}
 	err := json.NewDecoder(r.Body).Decode(pull)
 	if err != nil || pull.Title == "" {
-		invalid("missing_field")
+		refuseAsInvalid(w, "missing_field")
+		return
+	}
+	if isTooLong(w, pull.Body) {
 		return
 	}
 	alreadyOpen := slices.ContainsFunc(g.Pulls, func(other *Pull) bool {
 		return other.Repo == repo && other.Head == pull.Head && !other.Closed
 	})
 	if alreadyOpen {
-		invalid("A pull request already exists for acme:" + pull.Head)
+		refuseAsInvalid(w, "A pull request already exists for acme:"+pull.Head)
 		return
 	}
 	commits := testenv.Git(g.t, g.Dir(repo), "rev-list", pull.Base+".."+pull.Head)
 	if commits == "" {
-		invalid("No commits between " + pull.Base + " and " + pull.Head)
+		refuseAsInvalid(w, "No commits between "+pull.Base+" and "+pull.Head)
 		return
 	}
+	g.lastNumber++
+	pull.Number = g.lastNumber
+	pull.created = g.tick()
+	pull.baseTip = g.tipOf(repo, pull.Base)
 	g.Pulls = append(g.Pulls, pull)
-	answer(w, http.StatusCreated, g.describePull(pull))
+	answer(w, http.StatusCreated, g.describePullInFull(pull))
 }
 
 func (g *GitHub) editPull(w http.ResponseWriter, r *http.Request) {
-	if !g.authorize(w, bearerToken(r), r.PathValue("repo"), "pull_requests") {
-		return
-	}
-	number, err := strconv.Atoi(r.PathValue("number"))
-	if err != nil || number < 1 || number > len(g.Pulls) {
+	pull := g.pull(numberIn(r, "pull_number"))
+	if pull == nil {
 		refuse(w, http.StatusNotFound, "Not Found")
 		return
 	}
-	pull := g.Pulls[number-1]
 	edit := struct{ Title, Body *string }{Title: &pull.Title, Body: &pull.Body}
-	if err := json.NewDecoder(r.Body).Decode(&edit); err != nil {
-		refuse(w, http.StatusBadRequest, "Problems parsing JSON")
-		return
+	decoder := json.NewDecoder(r.Body)
+	decoder.DisallowUnknownFields() // the agent is never to close one
+	if err := decoder.Decode(&edit); err != nil {
+		g.t.Errorf("the edit of a pull request: %v", err)
 	}
-	answer(w, http.StatusOK, g.describePull(pull))
+	answer(w, http.StatusOK, g.describePullInFull(pull))
 }
 
-// describePull returns a pull request as the API shows it.
+func (g *GitHub) tipOf(repo, ref string) string {
+	return testenv.Git(g.t, g.Dir(repo), "rev-parse", ref)
+}
+
+func (g *GitHub) headOf(pull *Pull) string {
+	if pull.Closed {
+		return pull.closedHead
+	}
+	return g.tipOf(pull.Repo, pull.Head)
+}
+
+// describePull returns a pull request as the API lists it.
 func (g *GitHub) describePull(pull *Pull) object {
+	side := func(branch, commit string) object {
+		return object{
+			"label": "acme:" + branch, "ref": branch, "sha": commit,
+			"repo": g.describeRepository(pull.Repo), "user": g.describeUser("acme"),
+		}
+	}
 	description := object{
-		"number":   pull.Number,
-		"html_url": fmt.Sprintf("%s/acme/%s/pull/%d", g.URL, pull.Repo, pull.Number),
+		"id": pull.Number, "node_id": fmt.Sprint("PR_", pull.Number), "number": pull.Number,
+		"html_url": g.pageURL(pull.Repo, "pull", pull.Number),
+		"title":    pull.Title, "body": pull.Body, "state": "open", "locked": false, "labels": []object{},
+		"user": g.describeUser(pull.author), "author_association": "NONE",
+		"head": side(pull.Head, g.headOf(pull)), "base": side(pull.Base, pull.baseTip),
+		"created_at": pull.created, "updated_at": pull.created,
+		"_links": g.hrefs("comments commits statuses html issue review_comments review_comment self"),
 	}
-	if !pull.Closed {
-		description["state"] = "open"
-		description["head"] = object{"sha": testenv.Git(g.t, g.Dir(pull.Repo), "rev-parse", pull.Head)}
-		return description
+	withNulls(description, "assignee milestone auto_merge closed_at merged_at merge_commit_sha")
+	if pull.Closed {
+		description["state"] = "closed"
 	}
-	description["state"] = "closed"
-	description["head"] = object{"sha": pull.closedHead}
 	if pull.mergeCommit != "" {
-		description["merged_at"] = g.now().UTC().Format(time.RFC3339)
+		description["merged_at"] = pull.created
 	}
 	if pull.mergeCommit != "" && !pull.HidesResult {
 		description["merge_commit_sha"] = pull.mergeCommit
 	}
-	return description
+	return g.withLinks(description, "url comments_url commits_url diff_url issue_url patch_url "+
+		"review_comment_url review_comments_url statuses_url")
+}
+
+func (g *GitHub) describePullInFull(pull *Pull) object {
+	description := g.describePull(pull)
+	description["merged"] = pull.mergeCommit != ""
+	description["mergeable_state"] = "unknown"
+	description["maintainer_can_modify"] = false
+	withZeros(description, "additions deletions changed_files comments commits review_comments")
+	return withNulls(description, "mergeable merged_by")
 }
 
 // Close ends a pull request as a person would. How is "merge", "squash",
@@ -144,7 +157,7 @@ func (g *GitHub) describePull(pull *Pull) object {
 func (g *GitHub) Close(number int, how string) {
 	how, deleteBranch := strings.CutSuffix(how, " and delete")
 	g.Do(func() {
-		pull := g.Pulls[number-1]
+		pull := g.pull(number)
 		bare := g.Dir(pull.Repo)
 		pull.Closed = true
 		pull.closedHead = testenv.Git(g.t, bare, "rev-parse", pull.Head)
@@ -156,6 +169,10 @@ func (g *GitHub) Close(number int, how string) {
 			pull.mergeCommit = g.merge(pull, "--squash")
 		case "rebase":
 			pull.mergeCommit = g.rebase(pull)
+		}
+		if pull.mergeCommit != "" {
+			messages := testenv.Git(g.t, bare, "log", "--format=%B", pull.baseTip+".."+pull.closedHead)
+			g.closeByKeywords(pull.Title + "\n" + pull.Body + "\n" + messages)
 		}
 		if deleteBranch {
 			testenv.Git(g.t, bare, "branch", "-D", pull.Head)

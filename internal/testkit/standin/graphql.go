@@ -31,8 +31,10 @@ var linearSchema = sync.OnceValues(func() (*ast.Schema, error) {
 })
 
 // parseOperation returns the first operation of a query. It checks the query
-// and its variables against Linear's own schema, if that is at hand.
-func parseOperation(query string, variables object) (*ast.OperationDefinition, error) {
+// and its variables against the service's own schema, if that is at hand.
+func parseOperation(
+	loadSchema func() (*ast.Schema, error), query string, variables object,
+) (*ast.OperationDefinition, error) {
 	document, err := parser.ParseQuery(&ast.Source{Input: query})
 	if err != nil {
 		return nil, err
@@ -42,7 +44,7 @@ func parseOperation(query string, variables object) (*ast.OperationDefinition, e
 	}
 	operation := document.Operations[0]
 
-	schema, err := linearSchema()
+	schema, err := loadSchema()
 	if err != nil {
 		return nil, err
 	}
@@ -86,9 +88,10 @@ type paging struct {
 // page returns the page that args ask for. A cursor is the number of nodes before it.
 func (c connection) page(args object, how paging) object {
 	filter, _ := args["filter"].(object)
+	types, _ := args["itemTypes"].([]any)
 	var nodes []object
 	for _, node := range slices.Backward(c()) {
-		if matches(node, filter) {
+		if matches(node, filter) && (types == nil || slices.Contains(types, node["itemType"])) {
 			nodes = append(nodes, node)
 		}
 	}
@@ -163,12 +166,27 @@ func selectFields(value any, field *ast.Field, variables object, how paging) any
 			return nil
 		}
 		selected := object{}
-		for _, selection := range field.SelectionSet {
-			child := selection.(*ast.Field)
+		for _, child := range fieldsFor(value, field.SelectionSet) {
 			selected[child.Alias] = selectFields(value[child.Name], child, variables, how)
 		}
 		return selected
 	default:
 		return value
 	}
+}
+
+// fieldsFor returns the fields that are asked of value, with those of the fragments for its type or its interface.
+func fieldsFor(value object, selections ast.SelectionSet) []*ast.Field {
+	var fields []*ast.Field
+	for _, selection := range selections {
+		switch selection := selection.(type) {
+		case *ast.Field:
+			fields = append(fields, selection)
+		case *ast.InlineFragment:
+			if selection.TypeCondition == value["__typename"] || selection.TypeCondition == value["__interface"] {
+				fields = append(fields, fieldsFor(value, selection.SelectionSet)...)
+			}
+		}
+	}
+	return fields
 }

@@ -50,7 +50,7 @@ func (l *Linear) serveGraphQL(w http.ResponseWriter, body []byte, viewer object)
 		Variables object
 	}
 	_ = json.Unmarshal(body, &request) // an empty query is refused next
-	operation, err := parseOperation(request.Query, request.Variables)
+	operation, err := parseOperation(linearSchema, request.Query, request.Variables)
 	if err != nil {
 		l.t.Errorf("Linear would refuse this: %v\n%s", err, body)
 		answer(w, http.StatusBadRequest, graphQLError("GRAPHQL_VALIDATION_FAILED", err.Error()))

@@ -19,11 +19,11 @@ import (
 
 func TestLinearsSchemaIsEnforced(t *testing.T) {
 	testenv.Data(t, "linear")
-	_, err := parseOperation(`query { viewer { shoeSize } }`, nil)
+	_, err := parseOperation(linearSchema, `query { viewer { shoeSize } }`, nil)
 	testenv.Fails(t, err, "shoeSize")
 
 	const mutation = `mutation($input: CommentCreateInput!) { commentCreate(input: $input) { success } }`
-	_, err = parseOperation(mutation, object{"input": object{"parent": "x"}})
+	_, err = parseOperation(linearSchema, mutation, object{"input": object{"parent": "x"}})
 	testenv.Fails(t, err, "parent")
 }
 

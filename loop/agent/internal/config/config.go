@@ -111,7 +111,9 @@ type Config struct {
 	Repos       []Repo                `toml:"repos"`
 	Alerts      Alerts                `toml:"alerts"`
 	Telegram    Telegram              `toml:"telegram"`
-	Linear      struct {
+	// GitHub is nil unless there is such a table.
+	GitHub *GitHub `toml:"github"`
+	Linear struct {
 		Credential string `toml:"credential"`
 		Team       string `toml:"team"`
 		APIURL     string `toml:"api_url"`

@@ -149,6 +149,7 @@ func (c *Config) normalize() {
 			c.Tasks = cmp.Or(c.Tasks, &Tasks{})
 		}
 	}
+	c.normalizeGitHub()
 }
 
 // keyword gives the usual spelling to a value that is one of a fixed set.

@@ -34,6 +34,7 @@ func (c *Config) validate() error {
 	}
 	v.checkAlerts()
 	v.checkTelegram()
+	v.checkGitHub()
 	v.checkCredentialName("linear.credential", c.Linear.Credential)
 	v.checkCredentialName("late.credential", c.Late.Credential)
 	v.checkCredentialName("memory.embed_credential", c.Memory.EmbedCredential)

@@ -1,0 +1,113 @@
+package github_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/boucle-go/boucle/internal/testkit/standin"
+	"github.com/boucle-go/boucle/internal/testkit/testenv"
+	"github.com/boucle-go/boucle/loop/looptest"
+)
+
+var longLog = "##[group]Run actions/checkout@v5\nFetching the repository\n##[group]Run go test ./...\n" +
+	"\x1b[31m--- FAIL: TestFlame\x1b[0m\n    lamp_test.go:9: no flame\n" +
+	strings.Repeat("ok  \texample.com/other\t0.01s\n", 20_000) +
+	"FAIL\n##[error]Process completed with exit code 1.\nPost job cleanup.\n"
+
+func TestAFailedCheckGoesBackToTheModel(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{})
+	issue, pull := r.inReview()
+	r.hub.SetCheck("app", pull.Head, standin.Check{Name: "test"})
+	r.hub.SetCheck("app", pull.Head, standin.Check{Name: "deploy", IsStatus: true})
+	for _, result := range []string{"success", "cancelled", "skipped", "neutral", "action_required"} {
+		r.hub.SetCheck("app", pull.Head, standin.Check{Name: result, Result: result})
+	}
+	r.idle()
+
+	failure := standin.Check{Name: "test", Result: "failure", Log: longLog, Annotations: []string{"No wick.", "No oil."}}
+	r.hub.SetCheck("app", pull.Head, failure)
+	r.hub.SetCheck("app", pull.Head, standin.Check{Name: "deploy", IsStatus: true, Result: "error", Summary: "No room."})
+	prompt := r.work(issue, finishes("lamp.txt", "Second try"))
+	r.hasWords(prompt, "test: failure", "fenced", "main.go:2: failure: No oil.", "fenced",
+		"\n--- FAIL: TestFlame\n    lamp_test.go:9: no flame", "fenced", "exit code 1", "fenced",
+		"deploy: error", "fenced", "No room.", "fenced", "Fetching the repository", "absent", "cleanup", "absent")
+	testenv.Equal(t, "the prompt is short", len(prompt) < 15_000, true)
+	testenv.Equal(t, "downloads", r.hub.Logs().Requests(), 1)
+	r.idle() // the failure is that of an earlier head
+
+	// A failure that the model leaves as it is does not come back, not even after a second run of the check.
+	r.hub.SetCheck("app", pull.Head, failure)
+	r.work(issue, finishes())
+	r.hub.SetCheck("app", pull.Head, standin.Check{Name: "test"})
+	r.idle()
+	r.hub.SetCheck("app", pull.Head, failure)
+	r.idle()
+	testenv.Equal(t, "comments", len(r.said(pull.Number)), 0)
+}
+
+func TestACheckThatFailsOnTheBaseIsReportedAndNotChased(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{})
+	issue, pull := r.inReview()
+	r.idle()
+	r.Inbox.Take()
+	r.hub.SetCheck("app", "main", standin.Check{Name: "lint"})
+	r.hub.SetCheck("app", pull.Head, standin.Check{Name: "lint", Result: "failure"})
+	r.idle() // it is still running on the base
+	r.Alerted()
+
+	r.hub.SetCheck("app", "main", standin.Check{Name: "lint", Result: "failure"})
+	r.idle()
+	r.idle()
+	r.Alerted("fails on its base too: lint")
+	testenv.Contains(t, r.saidOnce(pull.Number), `"lint" fails`, "on its base branch too")
+
+	r.hub.SetCheck("app", pull.Head, standin.Check{Name: "test", Result: "timed_out"})
+	r.hasWords(r.work(issue, finishes()), "test: timed_out", "fenced", "lint: failure", "absent")
+	r.saidOnce(pull.Number)
+}
+
+func TestAMissingPermissionCostsOnlyWhatNeedsIt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{})
+	r.hub.Do(func() { delete(r.hub.Granted, "actions") })
+	issue, pull := r.inReview()
+	r.hub.SetCheck("app", pull.Head, standin.Check{Name: "test", Result: "failure", Log: longLog})
+	it := r.Run("ok", finishes("lamp.txt", "Second try"))
+	testenv.Contains(t, problemsOf(it), "the log of a failed check", "the permission actions:read")
+	testenv.Contains(t, r.Model.Prompt(), "test: failure", "[could not be read]")
+
+	r.hub.Do(func() { delete(r.hub.Granted, "checks") })
+	r.hub.Expire()
+	r.hub.SetCheck("app", pull.Head, standin.Check{Name: "deploy", IsStatus: true, Result: "failure"})
+	r.hub.Comment(pull.Number, "ada", "Say which oil.")
+	testenv.Contains(t, problemsOf(r.Run("ok", finishes())), "the permission checks:read")
+	r.hasWords(r.Model.Prompt(), "Say which oil.", "trusted", "deploy: failure", "fenced")
+
+	// The token that was kept gives way to one with the new permission.
+	r.hub.Do(func() { r.hub.Granted["checks"] = "read" })
+	r.idle()
+	r.expect(fmt.Sprintf("gh-%d:review", issue))
+}
+
+func TestFailedChecksStopWakingAnAgentThatHasNoTask(t *testing.T) {
+	t.Parallel()
+	const maxRounds = 10
+	r := newRig(t, setup{ownPullRequest: true})
+	clone := r.Open().Config.WorkTrees[0].Dir
+	try := func(n int) looptest.Step {
+		return looptest.Step{Do: doing(func() { testenv.Write(t, clone, "lamp.txt", fmt.Sprint(n)) })}
+	}
+	a := r.Open()
+	_, err := a.Inbox.Tell(a.Iteration(t.Context()), "Light the lamp.")
+	testenv.Must(t, err)
+	for n := range maxRounds + 1 {
+		r.Run("ok", try(n))
+		r.hub.SetCheck("app", r.lastPull().Head, standin.Check{Name: "test", Result: "failure"})
+	}
+	testenv.Contains(t, problemsOf(r.Run("skipped idle")), "no longer wakes the agent")
+	r.hub.Comment(r.lastPull().Number, "ada", "Use a match.")
+	r.Run("ok", try(-1))
+}

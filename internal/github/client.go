@@ -1,0 +1,217 @@
+package github
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/google/go-github/v60/github"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/auth"
+)
+
+const (
+	// pageSize is the most that GitHub gives at once.
+	pageSize = 100
+	// maxPages keeps a list that never ends from holding up a run.
+	maxPages = 100
+)
+
+// A Client calls the API about one repository. With an iteration in the context, it
+// remembers replies and rate limits from run to run.
+type Client struct {
+	Repo
+	Credential boucle.CredentialProvider
+}
+
+// NewClient returns a client for "owner/name" or a clone URL. The address of the API may be empty.
+func NewClient(repository, api string, credential boucle.CredentialProvider) (Client, error) {
+	repo, err := Parse(repository, api)
+	return Client{Repo: repo, Credential: credential}, err
+}
+
+// call gives use a client that has the token, and again if GitHub refuses a token that can be renewed.
+func (c Client) call(ctx context.Context, use func(*github.Client) error) error {
+	client, err := c.Client(limited{next: conditional{next: http.DefaultTransport}})
+	if err != nil {
+		return err
+	}
+	return auth.Use(ctx, c.Credential, func(token boucle.Credential) error {
+		return Explain(use(client.WithAuthToken(token.Secret())))
+	})
+}
+
+// path returns the address of something in the repository, relative to that of the API.
+func (c Client) path(parts ...string) string {
+	address := "repos"
+	for _, part := range append([]string{c.Owner, c.Name}, parts...) {
+		address += "/" + url.PathEscape(part)
+	}
+	return address
+}
+
+// list reads every page of a list. Open returns the items on a page, which has the type Page.
+func list[Page, Item any](
+	ctx context.Context, c Client, path string, query url.Values, open func(Page) []Item,
+) ([]Item, error) {
+	first := url.Values{"per_page": {strconv.Itoa(pageSize)}}
+	for name, values := range query {
+		first[name] = values
+	}
+	var all []Item
+	address := path + "?" + first.Encode()
+	for range maxPages {
+		page, header, err := get[Page](ctx, c, address, false)
+		// An ETag covers only the body, which stays the same when a full last page gains a successor.
+		if header.Get(fromCacheHeader) != "" && len(open(page)) == pageSize && nextPage(header) == "" {
+			page, header, err = get[Page](ctx, c, address, true)
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, open(page)...)
+		address = nextPage(header)
+		if address == "" {
+			return all, nil
+		}
+	}
+	return nil, fmt.Errorf("GitHub's list %s is over the limit of %d pages", path, maxPages)
+}
+
+// listArray is [list] for pages that are plain arrays.
+func listArray[Item any](ctx context.Context, c Client, path string, query url.Values) ([]Item, error) {
+	return list(ctx, c, path, query, func(page []Item) []Item { return page })
+}
+
+func get[Reply any](ctx context.Context, c Client, address string, skipCache bool) (Reply, http.Header, error) {
+	var reply Reply
+	var header http.Header
+	err := c.call(ctx, func(client *github.Client) error {
+		req, err := client.NewRequest(http.MethodGet, address, nil)
+		if err != nil {
+			return err
+		}
+		if skipCache {
+			req.Header.Set("Cache-Control", "no-cache")
+		}
+		resp, err := client.Do(ctx, req, &reply)
+		if err != nil {
+			return err
+		}
+		header = resp.Header
+		return nil
+	})
+	return reply, header, err
+}
+
+var nextLink = regexp.MustCompile(`<([^>]+)>;\s*rel="next"`)
+
+// nextPage returns the address that GitHub gives, since some lists go by cursors and not by numbers.
+func nextPage(header http.Header) string {
+	if match := nextLink.FindStringSubmatch(header.Get("Link")); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// A graphQLRequest is a query with its variables. Each query uses only some of those.
+type graphQLRequest struct {
+	Query     string `json:"query"`
+	Variables struct {
+		ID    string `json:"id,omitempty"`
+		After string `json:"after,omitempty"`
+	} `json:"variables"`
+}
+
+// query asks the GraphQL API, for what the REST API does not tell. A node that has gone is null.
+func query[Data any](ctx context.Context, c Client, request graphQLRequest) (Data, error) {
+	var reply struct {
+		Data   json.RawMessage
+		Errors []struct{ Type, Message string }
+	}
+	var data Data
+	// Enterprise Server has /api/graphql beside /api/v3.
+	address := strings.TrimSuffix(c.API, "/v3") + "/graphql"
+	err := c.call(ctx, func(client *github.Client) error {
+		req, err := client.NewRequest(http.MethodPost, address, request)
+		if err != nil {
+			return err
+		}
+		_, err = client.Do(ctx, req, &reply)
+		return err
+	})
+	if err != nil {
+		return data, err
+	}
+	for _, failure := range reply.Errors {
+		switch failure.Type {
+		case "NOT_FOUND":
+		case "RATE_LIMITED", "RATE_LIMIT":
+			return data, ErrRateLimit
+		case "FORBIDDEN", "INSUFFICIENT_SCOPES":
+			return data, fmt.Errorf("%w: %s; let the credential read issues and pull requests",
+				boucle.ErrAuth, failure.Message)
+		default:
+			return data, fmt.Errorf("GitHub's GraphQL API: %s", failure.Message)
+		}
+	}
+	err = json.Unmarshal(reply.Data, &data)
+	return data, err
+}
+
+// A connection is one page of a GraphQL list.
+type connection[Node any] struct {
+	Nodes    []Node
+	PageInfo struct {
+		HasNextPage bool
+		EndCursor   string
+	}
+}
+
+// queryPages reads every page of a list in the node with that id. It also returns the node as the last reply has it.
+func queryPages[Parent, Node any](
+	ctx context.Context, c Client, source, id string, open func(Parent) connection[Node],
+) (Parent, []Node, error) {
+	request := graphQLRequest{Query: source}
+	request.Variables.ID = id
+	var all []Node
+	var none Parent
+	for range maxPages {
+		data, err := query[struct{ Node Parent }](ctx, c, request)
+		if err != nil {
+			return none, nil, err
+		}
+		page := open(data.Node)
+		all = append(all, page.Nodes...)
+		if !page.PageInfo.HasNextPage {
+			return data.Node, all, nil
+		}
+		request.Variables.After = page.PageInfo.EndCursor
+	}
+	return none, nil, fmt.Errorf("a list on GitHub is over the limit of %d pages", maxPages)
+}
+
+// An actor is an account as the GraphQL API gives it. That of a deleted account is zero.
+type actor struct {
+	Type  string `json:"__typename"`
+	Login string
+}
+
+// name returns the login as the REST API spells it, so that a bot cannot pass for the person of the same name.
+func (a actor) name() string {
+	if a.Type == "Bot" && !IsBot(a.Login) {
+		return a.Login + botSuffix
+	}
+	return a.Login
+}
+
+const botSuffix = "[bot]"
+
+// IsBot reports whether a login is that of a GitHub App.
+func IsBot(login string) bool { return strings.HasSuffix(login, botSuffix) }
