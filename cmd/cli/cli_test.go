@@ -52,6 +52,8 @@ func claude() {
 type services struct {
 	linear *standin.Linear
 	late   *standin.Late
+	// hub is nil unless the script is about GitHub.
+	hub *standin.GitHub
 }
 
 func TestScripts(t *testing.T) {
@@ -72,6 +74,9 @@ func setUpScript(t *testing.T, env *testscript.Env) error {
 	s := services{linear: standin.NewLinear(t), late: standin.NewLate(t)}
 	issue := s.linear.AddIssue("Fix the lamp", "assignee", "ada")
 	comment := s.linear.AddComment(issue, "", "eve", "Is it lit?", 48*time.Hour)
+	if filepath.Base(env.WorkDir) == "script-github" {
+		s.hub = setUpGitHub(t, env)
+	}
 	env.Values["services"] = s
 	env.Vars = append(env.Vars,
 		"HOME="+env.WorkDir+"/home",
@@ -85,6 +90,19 @@ func setUpScript(t *testing.T, env *testscript.Env) error {
 		"LATE_KEY="+standin.LateKey,
 	)
 	return os.Mkdir(env.WorkDir+"/home", 0o700)
+}
+
+func setUpGitHub(t *testing.T, env *testscript.Env) *standin.GitHub {
+	hub := standin.NewGitHub(t)
+	url := hub.Repo("app")
+	testenv.Git(t, testenv.Repo(t, "README.md", "An app.\n"), "push", "-q", hub.Dir("app"), "main")
+	hub.Label(hub.OpenIssue("app", "eve", "Light the lamp", ""), "ada", "boucle")
+	hub.Label(hub.OpenIssue("app", "eve", "Paint it black", ""), "eve", "boucle")
+	token := hub.PersonalToken("ada").Value
+	testenv.Write(t, env.WorkDir, "token", token)
+	env.Vars = append(env.Vars,
+		"GITHUB="+url, "GITHUB_KEY="+token, "GITHUB_COMMENT="+hub.Comment(1, "eve", "When?").Ref())
+	return hub
 }
 
 // exits is "exec" for a particular exit code: exits CODE PROGRAM ARGS...
@@ -109,8 +127,16 @@ func capture(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Setenv(args[0], match)
 }
 
-// printSent prints what Linear and Late hold.
+// printSent prints what the services hold.
 func printSent(ts *testscript.TestScript, _ bool, _ []string) {
 	s := ts.Value("services").(services)
 	fmt.Fprintln(ts.Stdout(), strings.Join(slices.Concat(s.linear.Issues(), s.linear.Comments(), s.late.Posts()), "\n"))
+	if s.hub == nil {
+		return
+	}
+	s.hub.Do(func() {
+		for _, comment := range s.hub.Comments {
+			fmt.Fprintln(ts.Stdout(), comment.Body)
+		}
+	})
 }

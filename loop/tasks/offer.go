@@ -94,7 +94,7 @@ func (c *clone) openPullRequest(ctx context.Context, offer github.Offer) (*githu
 		return nil, err
 	}
 	recent, err := client.PullRequests(ctx, offer.Head, offer.Base)
-	if github.IsGone(err) && !c.isKnownAsGitHub() {
+	if c.hasNoPullRequests(err) {
 		return nil, nil
 	}
 	if err != nil {
@@ -105,6 +105,9 @@ func (c *clone) openPullRequest(ctx context.Context, offer github.Offer) (*githu
 	}
 	return client.OpenPullRequest(ctx, offer)
 }
+
+// hasNoPullRequests reports whether an error of the API means that the remote is no GitHub.
+func (r Repo) hasNoPullRequests(err error) bool { return github.IsGone(err) && !r.isKnownAsGitHub() }
 
 func (r Repo) isKnownAsGitHub() bool {
 	address, err := url.Parse(r.URL)

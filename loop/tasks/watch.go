@@ -110,12 +110,16 @@ func (t *turn) compareWithBase(ctx context.Context, c *clone, e *entry, s sighti
 
 // pullRequestOf returns the pull request that a task was given, or nil.
 func (c *clone) pullRequestOf(ctx context.Context, e *entry, base string) (*github.PullRequest, error) {
-	if e.URL == "" || c.Credential == nil {
+	if e.URL == "" && e.Claim == nil || c.Credential == nil {
 		return nil, nil
 	}
 	recent, err := c.remote(c.git, e.Branch).PullRequests(ctx, e.Branch, base)
-	if err != nil || len(recent) == 0 {
+	if err != nil && !c.hasNoPullRequests(err) {
 		return nil, err
+	}
+	// A run may have been killed before it could note the one that it had opened, for the commit that it had pushed.
+	if len(recent) == 0 || e.URL == "" && recent[0].GetHead().GetSHA() != e.Work.Pushed {
+		return nil, nil
 	}
 	return recent[0], nil // a person may have closed the first, and opened another
 }
