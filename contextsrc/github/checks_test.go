@@ -7,7 +7,6 @@ import (
 
 	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
-	"github.com/boucle-go/boucle/loop/looptest"
 )
 
 var longLog = "##[group]Run actions/checkout@v5\nFetching the repository\n##[group]Run go test ./...\n" +
@@ -86,28 +85,29 @@ func TestAMissingPermissionCostsOnlyWhatNeedsIt(t *testing.T) {
 	testenv.Contains(t, problemsOf(r.Run("ok", finishes())), "the permission checks:read")
 	r.hasWords(r.Model.Prompt(), "Say which oil.", "trusted", "deploy: failure", "fenced")
 
-	// The token that was kept gives way to one with the new permission.
+	testenv.Equal(t, "tokens", len(r.hub.Tokens), 2)
+
 	r.hub.Do(func() { r.hub.Granted["checks"] = "read" })
+	r.hub.Expire()
 	r.idle()
 	r.expect(fmt.Sprintf("gh-%d:review", issue))
 }
 
-func TestFailedChecksStopWakingAnAgentThatHasNoTask(t *testing.T) {
+func TestOnlyTheNewestRunOfEachJobCounts(t *testing.T) {
 	t.Parallel()
-	const maxRounds = 10
-	r := newRig(t, setup{ownPullRequest: true})
-	clone := r.Open().Config.WorkTrees[0].Dir
-	try := func(n int) looptest.Step {
-		return looptest.Step{Do: doing(func() { testenv.Write(t, clone, "lamp.txt", fmt.Sprint(n)) })}
+	r := newRig(t, setup{})
+	issue, pull := r.inReview()
+	job := func(branch string, suite, workflow int, result string) {
+		r.hub.SetCheck("app", branch,
+			standin.Check{Name: "test", Result: result, Log: "Output", Suite: suite, Workflow: workflow})
 	}
-	a := r.Open()
-	_, err := a.Inbox.Tell(a.Iteration(t.Context()), "Light the lamp.")
-	testenv.Must(t, err)
-	for n := range maxRounds + 1 {
-		r.Run("ok", try(n))
-		r.hub.SetCheck("app", r.lastPull().Head, standin.Check{Name: "test", Result: "failure"})
-	}
-	testenv.Contains(t, problemsOf(r.Run("skipped idle")), "no longer wakes the agent")
-	r.hub.Comment(r.lastPull().Number, "ada", "Use a match.")
-	r.Run("ok", try(-1))
+	job(pull.Head, 1, 1, "failure")
+	job(pull.Head, 2, 1, "success")
+	r.idle()
+
+	job("main", 3, 2, "failure")
+	job("main", 4, 2, "success")
+	job(pull.Head, 5, 2, "failure")
+	job(pull.Head, 6, 1, "success")
+	r.hasWords(r.work(issue, finishes()), "test: failure", "fenced")
 }

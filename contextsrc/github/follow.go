@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/boucle-go/boucle"
@@ -54,6 +55,10 @@ func (s *Source) Feedback(ctx context.Context, it *boucle.Iteration, all []tasks
 	return ids, firstErr
 }
 
+func isAmong(all []tasks.Status, id string) bool {
+	return slices.ContainsFunc(all, func(status tasks.Status) bool { return status.ID == id })
+}
+
 // forgetEnded takes a last look at the pull request of each task that has ended, and drops its talk.
 func (c session) forgetEnded(ctx context.Context, live []tasks.Status) error {
 	l, err := loadLedger(c.it.State)
@@ -61,7 +66,7 @@ func (c session) forgetEnded(ctx context.Context, live []tasks.Status) error {
 		return err
 	}
 	for _, id := range slices.Sorted(maps.Keys(l.Talks)) {
-		if id == ownWork || slices.ContainsFunc(live, func(status tasks.Status) bool { return status.ID == id }) {
+		if id == ownWork || isAmong(live, id) {
 			continue
 		}
 		if _, _, err := c.look(ctx, subject{task: id, branch: l.Talks[id].Branch}); err != nil {
@@ -79,7 +84,7 @@ func (c session) takeAnswers(task string, t *talk, latest reply) error {
 	if latest.ID == 0 || c.it.DryRun {
 		return nil
 	}
-	questions, err := c.questionsOf(task)
+	questions, err := c.questionsOf(task, t)
 	if err != nil {
 		return err
 	}
@@ -88,14 +93,27 @@ func (c session) takeAnswers(task string, t *talk, latest reply) error {
 		if posted == 0 || posted > latest.ID {
 			continue
 		}
-		if _, err := c.Inbox.Answer(c.it, question.ID, latest.Words); err != nil {
+		if _, err := c.Inbox.Answer(c.it, question.ID, answerIn(latest.Words, question.Choices)); err != nil {
 			return &boucle.Failure{
-				Err:         fmt.Errorf("the reply on the issue of %s does not answer its question: %w", task, err),
+				Err:         fmt.Errorf("the reply on GitHub does not answer question %s: %w", question.ID, err),
 				NeedsPerson: true,
 			}
 		}
 	}
 	return nil
+}
+
+// answerIn returns the first line of a reply if that is a choice or a number, since a signature may follow
+// it. Otherwise it returns the whole. The model reads the whole comment in any case.
+func answerIn(words string, choices []string) string {
+	first, _, _ := strings.Cut(words, "\n")
+	first = strings.Trim(first, " .!")
+	number, err := strconv.Atoi(first)
+	isThat := func(choice string) bool { return strings.EqualFold(choice, first) }
+	if err == nil && number >= 1 && number <= len(choices) || slices.ContainsFunc(choices, isThat) {
+		return first
+	}
+	return words
 }
 
 // Respond implements [tasks.Follower]. It posts the tasks' questions, and lets the answers
@@ -115,11 +133,11 @@ func (s *Source) Respond(ctx context.Context, it *boucle.Iteration, all []tasks.
 		if status.State == tasks.Review {
 			errs = append(errs, c.settle(sub, status.Commit, status.Summary))
 		}
-		questions, err := c.questionPosts(sub)
+		more, err := c.postsFor(ctx, sub)
 		errs = append(errs, err)
-		posts = slices.Concat(posts, questions, c.basePosts(ctx, sub))
+		posts = append(posts, more...)
 	}
-	posts = append(posts, c.labelPosts(ctx)...)
+	posts = append(posts, c.labelPosts(ctx, all)...)
 	errs = append(errs, c.postAll(ctx, posts))
 	return errors.Join(append(errs, c.matchReplies())...)
 }

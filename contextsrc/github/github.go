@@ -12,6 +12,7 @@ import (
 	"github.com/boucle-go/boucle/hooks/inbox"
 	"github.com/boucle-go/boucle/hooks/outbox"
 	api "github.com/boucle-go/boucle/internal/github"
+	"github.com/boucle-go/boucle/internal/parts"
 	"github.com/boucle-go/boucle/loop/tasks"
 )
 
@@ -95,13 +96,4 @@ func (s *Source) open(ctx context.Context, it *boucle.Iteration) (context.Contex
 }
 
 // report makes a problem of err, unless that is nil.
-func report(it *boucle.Iteration, err error) {
-	if err != nil {
-		it.AddProblem(boucle.Problem{
-			Source:      partName,
-			Text:        err.Error(),
-			NeedsPerson: boucle.NeedsPerson(err),
-			ForOperator: true,
-		})
-	}
-}
+func report(it *boucle.Iteration, err error) { parts.Report(it, partName, err) }

@@ -1,7 +1,6 @@
 package github
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/hooks/inbox"
 	api "github.com/boucle-go/boucle/internal/github"
 	"github.com/boucle-go/boucle/internal/gitremote"
 	"github.com/boucle-go/boucle/loop/tasks"
 )
 
 // maxRounds is how often the agent is woken for its own pull request, which has no task's
-// limits, before an operator has to speak again.
+// limits, before a person has to speak again.
 const maxRounds = tasks.DefaultMaxIterations
 
 // Handle implements [boucle.Hook]. Trouble with GitHub fails no iteration.
@@ -28,62 +28,74 @@ func (s *Source) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 	case stage == boucle.StageAdmit && s.OwnPullRequest:
 		report(it, c.wakeForFeedback(ctx))
 	case stage == boucle.StagePostLLM:
-		defuseCommitMessage(it)
-		report(it, c.markRead())
+		api.DefuseCommitMessage(it)
+		report(it, c.afterCall())
 	case stage == boucle.StageAct && s.OwnPullRequest:
 		report(it, c.respondOnOwn(ctx))
 	}
 	return nil
 }
 
-// defuseCommitMessage is needed since a commit that reaches the default branch closes issues as a pull request does.
-func defuseCommitMessage(it *boucle.Iteration) {
-	words := cmp.Or(it.CommitMessage, it.Snapshot().Answer)
-	if defused := api.DefusePlain(words); defused != words {
-		it.CommitMessage = defused
-	}
-}
-
-// markRead notes which remarks and refusals were in a prompt that the model has answered.
-func (c session) markRead() error {
-	sizes := c.it.Snapshot().Sizes
+// afterCall notes which remarks and refusals were in a prompt that the model has answered.
+func (c session) afterCall() error {
+	rec := c.it.Snapshot()
 	wasShown := func(title string) bool {
-		return slices.ContainsFunc(sizes, func(size boucle.SectionSize) bool {
+		return slices.ContainsFunc(rec.Sizes, func(size boucle.SectionSize) bool {
 			return size.Source == partName && size.Title == title && size.Tokens > 0
 		})
 	}
-	if c.it.ModelErr != nil {
+	// A call that has failed at no cost may be tried again for nothing.
+	if c.it.ModelErr != nil && rec.Usage == (boucle.Usage{}) {
 		return nil
 	}
-	_, err := c.update(func(l *ledger) {
+	questions, err := c.Inbox.Questions(c.it)
+	if err != nil {
+		return err
+	}
+	_, err = c.update(func(l *ledger) {
 		for _, t := range l.Talks {
-			t.markRead(wasShown)
+			t.countRound(wasShown, questions, c.it.ID)
 		}
-		for i, r := range l.Refusals {
-			l.Refusals[i].IsTold = r.IsTold || wasShown(titleOfRefusal(r))
+		if c.it.ModelErr == nil {
+			l.markRead(wasShown)
 		}
 	})
 	return err
 }
 
-func (t *talk) markRead(wasShown func(title string) bool) {
-	isRound, hasNewWords := false, false
+// countRound counts an iteration that has had any of a talk's remarks, and notes what that has asked.
+func (t *talk) countRound(wasShown func(title string) bool, open []inbox.Question, iteration string) {
+	isRound := false
 	for key, p := range t.Remarks {
-		if !wasShown(titleOfRemark(p.Kind, key)) {
-			continue
-		}
-		isRound = true
-		if p.Stage == unread {
-			hasNewWords = hasNewWords || p.Kind == onPull
-			p.Stage = read
-			t.Remarks[key] = p
+		isRound = isRound || wasShown(titleOfRemark(p.Kind, key))
+	}
+	var asked []string
+	for _, q := range open {
+		if slices.Contains(t.Asked, q.ID) || isRound && q.Iteration == iteration {
+			asked = append(asked, q.ID)
 		}
 	}
-	if hasNewWords {
-		t.Rounds = 0
-	}
+	t.Asked = asked
 	if isRound {
 		t.Rounds++
+	}
+}
+
+func (l *ledger) markRead(wasShown func(title string) bool) {
+	for _, t := range l.Talks {
+		for key, p := range t.Remarks {
+			if p.Stage != unread || !wasShown(titleOfRemark(p.Kind, key)) {
+				continue
+			}
+			p.Stage = read
+			t.Remarks[key] = p
+			if p.Kind == onPull && !p.IsBots {
+				t.Rounds = 1
+			}
+		}
+	}
+	for i, r := range l.Refusals {
+		l.Refusals[i].IsTold = r.IsTold || wasShown(titleOfRefusal(r))
 	}
 }
 
@@ -97,10 +109,14 @@ func (c session) wakeForFeedback(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("the feedback on the agent's pull request could not be read: %w", err)
 	}
+	report(c.it, c.takeAnswers(ownWork, t, v.Reply))
 	fixHasFailed := t.has(v, read, onPull, failedCheck) && c.it.Previous != nil &&
 		c.it.Previous.Reason == boucle.ReasonVerify
-	needsAnotherTry := fixHasFailed || t.has(v, unread, failedCheck)
-	if t.has(v, unread, onPull) || needsAnotherTry && t.Rounds < maxRounds {
+	needsAnotherTry := fixHasFailed || t.has(v, unread, onPull, failedCheck)
+	hasPersonsWords := slices.ContainsFunc(v.Remarks, func(r remark) bool {
+		return r.Kind == onPull && !r.IsBots && t.Remarks[r.Key].Stage == unread
+	})
+	if hasPersonsWords || needsAnotherTry && t.Rounds < maxRounds {
 		c.it.Woken = true
 		return nil
 	}
@@ -108,7 +124,7 @@ func (c session) wakeForFeedback(ctx context.Context) error {
 		return nil
 	}
 	return &boucle.Failure{
-		Err: fmt.Errorf("a check of pull request #%d still fails after %d tries, and no longer wakes the agent: "+
+		Err: fmt.Errorf("pull request #%d has had %d rounds for checks and bots, and no longer wakes the agent: "+
 			"tell it on the pull request what to do", v.Pull, maxRounds),
 		NeedsPerson: true,
 	}
@@ -122,8 +138,9 @@ func (c session) respondOnOwn(ctx context.Context) error {
 		v, _ := c.viewCache(ctx, sub).Load()
 		settleErr = c.settle(sub, c.pushedCommit(v.Pull), "")
 	}
-	postErr := c.postAll(ctx, c.basePosts(ctx, sub))
-	return errors.Join(settleErr, postErr, c.matchReplies())
+	posts, questionsErr := c.postsFor(ctx, sub)
+	postErr := c.postAll(ctx, posts)
+	return errors.Join(settleErr, questionsErr, postErr, c.matchReplies())
 }
 
 // pushedCommit returns the tip of the agent's pull request, as this iteration has left it, or "".

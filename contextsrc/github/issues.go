@@ -51,12 +51,7 @@ type standing struct {
 }
 
 func (s *Source) judge(h api.History) standing {
-	var st standing
-	for _, act := range h.Acts {
-		if act.Kind == api.Labelling && strings.EqualFold(act.Label, s.label()) {
-			st.labelling = act
-		}
-	}
+	st := standing{labelling: h.LastLabelling(s.label())}
 	const remedy = "an operator has to read it, take the label off, and put it on again"
 	st.isTask = s.isOperator(st.labelling.By)
 	if !st.isTask {
@@ -145,13 +140,14 @@ func (s *Source) taskOf(l labelled, st standing) tasks.Task {
 	return task
 }
 
-// Closing returns the line that closes the issue of a task, or "" for a task that has
-// none. It is meant for gitpush.Pusher.Closing.
-func Closing(task string) string {
-	if number := api.IssueOfTask(task); number != 0 {
-		return api.Closing(number)
+// Closing returns the line that closes the issue of a task that has been finished without a branch
+// of its own, or "". It is meant for gitpush.Pusher.Closing.
+func Closing(it *boucle.Iteration, task string) string {
+	l, err := loadLedger(it.State)
+	if err != nil || !slices.Contains(l.Finished, task) {
+		return ""
 	}
-	return ""
+	return api.Closing(api.IssueOfTask(task))
 }
 
 func visibleText(body string) string {
@@ -177,7 +173,7 @@ func (c session) labelled(ctx context.Context) ([]labelled, error) {
 		}
 		var found []labelled
 		for _, issue := range append(issues, skipped...) {
-			h, err := c.client.History(ctx, issue)
+			h, err := c.client.History(ctx, issue, c.label())
 			if err != nil {
 				return nil, err
 			}
@@ -218,12 +214,21 @@ func (s *Source) Update(ctx context.Context, it *boucle.Iteration, status tasks.
 	if err != nil {
 		return err
 	}
-	words := fmt.Sprintf("This is %s, since %s. To have the agent do it again, an operator can take the label off "+
-		"and put it back.", status.State, status.Reason)
+	outcome := fmt.Sprintf("This is %s, since %s.", status.State, status.Reason)
+	if s.OwnPullRequest && status.State == tasks.Done {
+		outcome = "The agent has finished this. Any change is in its pull request, whose merge closes the issue."
+		if _, err := c.update(func(l *ledger) { l.addFinished(status.ID) }); err != nil {
+			return err
+		}
+	}
+	words := outcome + " To have it done again, an operator can take the label off and put it back."
 	if status.URL == "" {
 		words += "\n\n" + status.Summary // no pull request has told it
 	}
 	id := c.postID("ended", status.ID, status.Ended.UTC().Format(time.RFC3339Nano))
 	_, err = c.comment(ctx, api.IssueOfTask(status.ID), id, words)
+	if api.IsReadOnly(err) {
+		return nil // the person who has locked the issue wants no more there
+	}
 	return err
 }

@@ -88,7 +88,7 @@ func kindOf[Args any](
 		if err != nil {
 			return "", err
 		}
-		result, err := send(c, ctx, a, args)
+		result, err := send(c.beforeWriting(), ctx, a, args)
 		return result, classify(err)
 	}
 	return kind
@@ -97,7 +97,7 @@ func kindOf[Args any](
 // classify marks an error of GitHub's that no retry will fix.
 func classify(err error) error {
 	switch {
-	case api.IsGone(err):
+	case api.IsGone(err) || api.IsReadOnly(err):
 		return fmt.Errorf("%w: %w", outbox.ErrRefused, err)
 	case api.Status(err) != http.StatusUnprocessableEntity:
 		return err
@@ -164,8 +164,8 @@ func (c session) sendReply(ctx context.Context, a outbox.Action, args replyArgs)
 	if err != nil {
 		return "", err
 	}
-	if i := slices.IndexFunc(voices, func(v voice) bool { return v.own.ID == a.ID }); i >= 0 {
-		return "Answered " + voices[i].URL, nil
+	if made, isThere := findPosted(voices, a.ID); isThere {
+		return "Answered " + made.URL, nil
 	}
 	target, err := c.toAnswer(voices, ref)
 	if err != nil {

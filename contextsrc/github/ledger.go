@@ -3,13 +3,17 @@ package github
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
 )
 
-// maxRefusals is how many pull requests that were turned down are remembered.
-const maxRefusals = 10
+// How many are remembered of the pull requests that were turned down, and of the tasks that were finished.
+const (
+	maxRefusals = 10
+	maxFinished = 100
+)
 
 // A ledger holds what GitHub cannot tell: how far the agent has come with each remark. It is one value of the State.
 //
@@ -22,6 +26,8 @@ type ledger struct {
 	// Overtaken has the keys of the comments that have gone before they were dealt with, until
 	// any reply to them has been withdrawn. It would speak of a fix that may never be pushed.
 	Overtaken []string `json:"overtaken,omitempty"`
+	// Finished has the ids of the latest tasks whose work is in the agent's own pull request.
+	Finished []string `json:"finished,omitempty"`
 	// Refusals are the latest pull requests that were closed without a merge, oldest first.
 	Refusals []refusal `json:"refusals,omitempty"`
 }
@@ -37,8 +43,10 @@ type talk struct {
 	// Posted has the id of each comment that the loop has made by itself, by the id in its
 	// marker. One that a person deletes is then not made again.
 	Posted map[string]int64 `json:"posted"`
-	// Rounds counts the iterations that have had its remarks since an operator last wrote on the pull request.
+	// Rounds counts the iterations that have had its remarks since a person last wrote on the pull request.
 	Rounds int `json:"rounds,omitempty"`
+	// Asked has the ids of the questions of those iterations that were open when the last one ended.
+	Asked []string `json:"asked,omitempty"`
 }
 
 // A progress is how far the agent has come with one remark.
@@ -46,6 +54,11 @@ type progress struct {
 	Kind  remarkKind `json:"kind"`
 	Hash  string     `json:"hash,omitempty"`
 	Stage stage      `json:"stage"`
+	// Earlier and IsBots are the remark's.
+	Earlier []string `json:"earlier,omitempty"`
+	IsBots  bool     `json:"is_bots,omitempty"`
+	// Edited is when an edit was last found.
+	Edited time.Time `json:"edited,omitzero"`
 	// Head is the commit that the pull request was at when the model was given the remark.
 	Head       string `json:"head,omitempty"`
 	OwesAnswer bool   `json:"owes_answer,omitempty"`
@@ -158,13 +171,18 @@ func (l *ledger) dropTalk(task string) {
 func (p progress) after(r remark, head string) progress {
 	switch {
 	case p.Stage == "" && r.IsAnswered:
-		return progress{Kind: r.Kind, Hash: r.Hash, Stage: dealtWith}
+		p.Stage = dealtWith
 	case p.Stage == "":
-		return progress{Kind: r.Kind, Hash: r.Hash, Stage: unread, Head: head, OwesAnswer: r.Kind == onPull}
-	case p.Hash != r.Hash: // the model reads an edit, but no comment gets a second answer
-		p.Hash = r.Hash
 		p.Stage = unread
+		p.OwesAnswer = r.Kind == onPull
+	case p.Hash != r.Hash: // the model reads an edit, but no comment gets a second answer
+		p.Stage = unread
+		p.Edited = time.Now().UTC()
 	}
+	p.Kind = r.Kind
+	p.Hash = r.Hash
+	p.Earlier = r.Earlier
+	p.IsBots = r.IsBots
 	if p.Stage == unread {
 		p.Head = head
 	}
@@ -179,6 +197,25 @@ func (l *ledger) addRefusal(r refusal) {
 	if !slices.ContainsFunc(l.Refusals, func(other refusal) bool { return other.Pull == r.Pull }) {
 		l.Refusals = append(l.Refusals[max(0, len(l.Refusals)+1-maxRefusals):], r)
 	}
+}
+
+func (l *ledger) addFinished(task string) {
+	if !slices.Contains(l.Finished, task) {
+		l.Finished = append(l.Finished[max(0, len(l.Finished)+1-maxFinished):], task)
+	}
+}
+
+// isOvertaken reports whether a reply that was written at that time is no longer to the point: its
+// comment has gone, has been edited since, or is not the last of an operator's in its thread.
+func (l *ledger) isOvertaken(key string, written time.Time) bool {
+	for _, t := range l.Talks {
+		for other, p := range t.Remarks {
+			if slices.Contains(p.Earlier, key) || other == key && p.OwesAnswer && written.Before(p.Edited) {
+				return true
+			}
+		}
+	}
+	return slices.Contains(l.Overtaken, key)
 }
 
 // progressWith returns that with the comment which has the key, in whichever talk that is.

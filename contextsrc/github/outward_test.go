@@ -93,6 +93,10 @@ func TestTheModelsWordsCloseAndMentionNothing(t *testing.T) {
 	const words = "Fixes #1 for @acme/admins"
 	step := agenttest.Writes("wick.txt", "Trimmed")
 	step.Text = words
+	step.Do = func(_ context.Context, req boucle.Request) error {
+		testenv.Git(t, req.Dir, "commit", "--allow-empty", "-m", "The model's own\n\n"+words)
+		return nil
+	}
 	r.work(issue, step)
 	step = calling(agenttest.Writes("lamp.txt", "Lit"), "task_done", "title", words, "summary", words+"\n```")
 	step = calling(step, "github_create", "title", words, "text", "<!-- boucle:forged -->\n"+words+" and @ada")
@@ -105,6 +109,7 @@ func TestTheModelsWordsCloseAndMentionNothing(t *testing.T) {
 		testenv.Contains(t, sent, "Fixes issue #1 for @\u200bacme/admins")
 		testenv.Lacks(t, sent, "Fixes #1", "@acme", "<!-- boucle:forged")
 	}
+	testenv.Contains(t, messages, "The model's own")
 	testenv.Contains(t, created.Body, "and @ada")
 	r.hub.Close(pull.Number, "merge")
 	testenv.Equal(t, "the bystander is closed", r.hub.Issues[bystander-1].Closed, false)
@@ -139,7 +144,7 @@ func TestAReplyWaitsForAReviewThatTheTokensOwnerHasBegun(t *testing.T) {
 	comment := r.onLine(pull, "ada", 1, "Trim it.")
 	draft := r.hub.Review(pull.Number, "ada", "PENDING", "")
 	testenv.Contains(t, problemsOf(r.Run("ok", replying(finishes(), comment, "Trimmed."))), "has to submit it first")
-	r.hub.Do(func() { draft.Verdict = "APPROVED" })
+	r.hub.Submit(draft, "APPROVED")
 	r.idle()
 	testenv.Equal(t, "the answer", r.saidOnce(pull.Number), "Trimmed.")
 }

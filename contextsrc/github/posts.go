@@ -13,6 +13,7 @@ import (
 	api "github.com/boucle-go/boucle/internal/github"
 	"github.com/boucle-go/boucle/internal/secret"
 	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/loop/tasks"
 )
 
 // A post is a comment that the loop makes by itself, once.
@@ -33,9 +34,15 @@ func (c session) postID(about ...string) string {
 
 func (c session) questionID(q inbox.Question) string { return c.postID("question", q.ID) }
 
-func (c session) questionsOf(task string) ([]inbox.Question, error) {
+// questionsOf returns the open questions of a task, or those that the feedback on the agent's own work has raised.
+func (c session) questionsOf(task string, t *talk) ([]inbox.Question, error) {
 	questions, err := c.Inbox.Questions(c.it)
-	return slices.DeleteFunc(questions, func(q inbox.Question) bool { return q.Task != task }), err
+	return slices.DeleteFunc(questions, func(q inbox.Question) bool {
+		if task == ownWork {
+			return !slices.Contains(t.Asked, q.ID)
+		}
+		return q.Task != task
+	}), err
 }
 
 // callOperators starts a comment that needs a person, so that GitHub tells them of it.
@@ -49,11 +56,21 @@ func (c session) callOperators() string {
 	return strings.Join(mentions, "")
 }
 
-func (c session) questionPosts(sub subject) ([]post, error) {
-	if sub.issue == 0 {
-		return nil, nil
+// postsFor returns what the loop has to say about a subject, as the last look has found that.
+func (c session) postsFor(ctx context.Context, sub subject) ([]post, error) {
+	v, _ := c.viewCache(ctx, sub).Load()
+	l, err := loadLedger(c.it.State)
+	if err != nil {
+		return nil, err
 	}
-	questions, err := c.questionsOf(sub.task)
+	questions, err := c.questionsOf(sub.task, l.talkOf(sub))
+	if sub.issue == 0 && v.Head == "" {
+		questions = nil // there is no place for them
+	}
+	return append(c.questionPosts(sub, cmp.Or(sub.issue, v.Pull), questions), c.basePosts(sub, v)...), err
+}
+
+func (c session) questionPosts(sub subject, number int, questions []inbox.Question) []post {
 	var posts []post
 	for _, q := range questions {
 		words := c.callOperators() + "The agent has a question. An operator's next comment here answers it.\n\n" +
@@ -61,15 +78,14 @@ func (c session) questionPosts(sub subject) ([]post, error) {
 		for i, choice := range q.Choices {
 			words += fmt.Sprintf("\n%d. %s", i+1, choice)
 		}
-		posts = append(posts, post{subject: sub, number: sub.issue, id: c.questionID(q), words: words})
+		posts = append(posts, post{subject: sub, number: number, id: c.questionID(q), words: words})
 	}
-	return posts, err
+	return posts
 }
 
-// basePosts reports each check that the last look has found to fail on the base too.
-func (c session) basePosts(ctx context.Context, sub subject) []post {
+// basePosts reports each check that fails on the base too.
+func (c session) basePosts(sub subject, v view) []post {
 	const maxNameBytes = 100
-	v, _ := c.viewCache(ctx, sub).Load()
 	var posts []post
 	for _, name := range v.FailingOnBase {
 		name = text.Line(name, maxNameBytes)
@@ -86,15 +102,15 @@ func (c session) basePosts(ctx context.Context, sub subject) []post {
 }
 
 // labelPosts asks for the label again on each task that a stranger has changed.
-func (c session) labelPosts(ctx context.Context) []post {
+func (c session) labelPosts(ctx context.Context, live []tasks.Status) []post {
 	found, _ := c.labelledCache(ctx).Load()
 	var posts []post
 	for _, l := range found {
 		st := c.judge(l.History)
-		if !st.isTask || st.obstacle == "" {
+		sub := subject{task: api.TaskID(l.Number), issue: l.Number}
+		if !st.isTask || st.obstacle == "" || !isAmong(live, sub.task) {
 			continue
 		}
-		sub := subject{task: api.TaskID(l.Number), issue: l.Number}
 		posts = append(posts, post{
 			subject: sub,
 			number:  l.Number,
@@ -141,14 +157,29 @@ func (c session) postOnce(ctx context.Context, p post) error {
 
 // comment writes on an issue or a pull request, unless the comment with that id is there.
 func (c session) comment(ctx context.Context, number int, id, words string) (api.Comment, error) {
-	voices, err := c.conversation(ctx, number)
+	voices, err := c.beforeWriting().conversation(ctx, number)
 	if err != nil {
 		return api.Comment{}, err
 	}
-	if i := slices.IndexFunc(voices, func(v voice) bool { return v.own.ID == id }); i >= 0 {
-		return voices[i].Comment, nil
+	if made, isThere := findPosted(voices, id); isThere {
+		return made, nil
 	}
 	return c.client.Comment(ctx, number, c.body(api.Marker{ID: id}, words))
+}
+
+// beforeWriting returns a session that reads everything anew, since a marker that it missed would mean a second post.
+func (c session) beforeWriting() session {
+	c.client.SkipsCache = true
+	return c
+}
+
+func findPosted(voices []voice, id string) (api.Comment, bool) {
+	for _, v := range voices {
+		if v.own.ID == id {
+			return v.Comment, true
+		}
+	}
+	return api.Comment{}, false
 }
 
 // body returns what is sent for words. Everything that Boucle writes in a comment or an issue passes through here.

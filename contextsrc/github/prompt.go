@@ -40,10 +40,10 @@ func (s *Source) Gather(ctx context.Context, it *boucle.Iteration) ([]boucle.Sec
 	var sections []boucle.Section
 	var firstErr error
 	for _, sub := range c.subjectsNow(l) {
-		discussion, issueErr := c.discussionSection(ctx, sub.issue)
-		v, t, lookErr := c.look(ctx, sub)
+		v, t, err := c.look(ctx, sub)
+		discussion := boucle.Section{Title: fmt.Sprintf("Comments of others on issue #%d", sub.issue), Text: v.Discussion}
 		sections = slices.Concat(sections, []boucle.Section{discussion}, c.remarkSections(ctx, v, t))
-		firstErr = cmp.Or(firstErr, issueErr, lookErr)
+		firstErr = cmp.Or(firstErr, err)
 	}
 	for _, r := range l.Refusals {
 		if r.IsTold && (r.Task == ownWork || r.Task != it.Snapshot().Task) {
@@ -69,28 +69,6 @@ func (c session) subjectsNow(l *ledger) []subject {
 		subjects = append(subjects, c.ownSubject())
 	}
 	return subjects
-}
-
-// discussionSection holds what others had written on an issue when the label was put on, unless an
-// operator's comment has followed it. It is then with that comment.
-func (c session) discussionSection(ctx context.Context, number int) (boucle.Section, error) {
-	found, _ := c.labelledCache(ctx).Load()
-	i := slices.IndexFunc(found, func(l labelled) bool { return l.Number == number })
-	if i < 0 {
-		return boucle.Section{}, nil
-	}
-	voices, err := c.conversation(ctx, number)
-	if err != nil {
-		return boucle.Section{}, err
-	}
-	for j, v := range slices.Backward(voices) {
-		if v.isOperators {
-			voices = voices[j+1:]
-			break
-		}
-	}
-	words, err := c.asSeenAt(ctx, voices, c.judge(found[i].History).labelling.At)
-	return boucle.Section{Title: fmt.Sprintf("Comments of others on issue #%d", number), Text: words}, err
 }
 
 // titleOfRemark heads the section by which a prompt is known to have had a remark.

@@ -31,6 +31,9 @@ type remark struct {
 	// Words are the operators', and Context is what others have written before them.
 	Words   string `json:"words,omitempty"`
 	Context string `json:"context,omitempty"`
+	// Earlier has the refs of the thread's other comments.
+	Earlier []string `json:"earlier,omitempty"`
+	IsBots  bool     `json:"is_bots,omitempty"`
 	// IsAnswered says that the agent's answer is on GitHub.
 	IsAnswered bool      `json:"is_answered,omitempty"`
 	Check      api.Check `json:"check,omitzero"`
@@ -50,7 +53,7 @@ func hashOf(words ...string) string {
 
 func remarkOf(kind remarkKind, v voice) remark {
 	words := strings.Join(strings.Fields(v.Body), " ")
-	return remark{Kind: kind, Key: v.Ref.String(), Hash: hashOf(words), Words: v.words()}
+	return remark{Kind: kind, Key: v.Ref.String(), Hash: hashOf(words), Words: v.words(), IsBots: api.IsBot(v.Author)}
 }
 
 // wholeRemarks returns a remark for each comment of an operator on an issue or a pull request as a whole.
@@ -133,34 +136,52 @@ func threadsOf(voices []voice) [][]voice {
 
 // threadRemark returns zero for a thread in which no operator has written.
 func (c session) threadRemark(ctx context.Context, thread []voice) (remark, error) {
-	// An answer says which comment it is to, since another may come between the model's reading and its sending.
-	var answered int64
-	var last voice
-	for _, v := range thread {
-		answered = max(answered, v.own.Answers.ID)
+	last := -1
+	for i, v := range thread {
 		if v.isOperators {
-			last = v
+			last = i
 		}
 	}
-	if !last.isOperators {
+	if last < 0 {
 		return remark{}, nil
 	}
+	answered := answeredUpTo(thread)
+	r := remarkOf(onPull, thread[last])
+	r.IsAnswered = last <= answered
 	var words []string
-	var earlier []voice
-	for _, v := range thread {
-		if v.isOperators && (v.Ref.ID > answered || v.Ref == last.Ref) {
+	var others []voice
+	for i, v := range thread {
+		if v.isOperators && (i > answered || i == last) {
 			words = append(words, v.words())
 		} else {
-			earlier = append(earlier, v)
+			others = append(others, v)
+		}
+		if i < last {
+			r.Earlier = append(r.Earlier, v.Ref.String())
 		}
 	}
-	discussion, err := c.asSeenAt(ctx, earlier, last.Created)
+	discussion, err := c.asSeenAt(ctx, others, thread[last].Created)
 	if err != nil {
 		return remark{}, err
 	}
-	r := remarkOf(onPull, last)
-	r.IsAnswered = last.Ref.ID <= answered
 	r.Words = strings.Join(words[max(0, len(words)-maxInThread):], "\n\n")
-	r.Context = strings.TrimSpace(text.Tail(last.Thread.Hunk, maxHunkBytes) + "\n\n" + discussion)
+	r.Context = strings.TrimSpace(text.Tail(thread[last].Thread.Hunk, maxHunkBytes) + "\n\n" + discussion)
 	return r, nil
+}
+
+// answeredUpTo returns the index of the last comment in a thread that an answer covers, or -1. An answer
+// names its comment, since another may come between the model's reading and its sending.
+func answeredUpTo(thread []voice) int {
+	answered := -1
+	for i, answer := range thread {
+		if answer.own.Answers == (api.Ref{}) {
+			continue
+		}
+		named := slices.IndexFunc(thread, func(v voice) bool { return v.Ref == answer.own.Answers })
+		if named < 0 { // it has been deleted
+			named = i
+		}
+		answered = max(answered, named)
+	}
+	return answered
 }

@@ -16,15 +16,16 @@ import (
 const maxSummaryInAnswer = 1000
 
 // overtaken is why a reply is withdrawn.
-const overtaken = "Its comment was deleted, resolved or followed by another, or the work ended, " +
-	"before the fix was pushed."
+const overtaken = "Its comment has been edited, deleted, resolved or followed by another, " +
+	"or the work has ended before its fix was pushed."
 
 // settle notes that the work on all that the model has read is pushed, as commit.
 func (c session) settle(sub subject, commit, summary string) error {
 	_, err := c.update(func(l *ledger) {
 		t := l.talkOf(sub)
 		for key, p := range t.Remarks {
-			if p.Stage != read {
+			// A task comes to review only when the model says so. Other work is not over while a question is open.
+			if p.Stage != read || sub.task == ownWork && len(t.Asked) > 0 {
 				continue
 			}
 			p.Stage = dealtWith
@@ -59,7 +60,7 @@ func isEarly(it *boucle.Iteration, a outbox.Action) bool {
 		return true
 	}
 	p, isKnown := l.progressWith(commentOf(a))
-	return isKnown && p.OwesAnswer && p.Stage != dealtWith || slices.Contains(l.Overtaken, commentOf(a))
+	return isKnown && p.OwesAnswer && p.Stage != dealtWith || l.isOvertaken(commentOf(a), a.Created)
 }
 
 // matchReplies sees to it that the outbox has a reply for each comment that has been dealt with,
@@ -70,9 +71,6 @@ func (c session) matchReplies() error {
 		return err
 	}
 	due := l.dueAnswers()
-	if len(due) == 0 && len(l.Overtaken) == 0 {
-		return nil
-	}
 	actions, err := c.Outbox.List(c.it)
 	if err != nil {
 		return err
@@ -82,14 +80,16 @@ func (c session) matchReplies() error {
 		key := commentOf(a)
 		hasEnded := a.State == outbox.Sent || a.State == outbox.Failed || a.State == outbox.Rejected
 		switch {
-		case hasEnded && a.Detail == overtaken: // its comment may have come back
+		case key == "":
+		case hasEnded && a.Detail == overtaken: // its comment may need another
 		case hasEnded:
 			ended = append(ended, key)
 			delete(due, key)
-		case slices.Contains(l.Overtaken, key):
+		case l.isOvertaken(key, a.Created):
 			if err := c.Outbox.Reject(c.it, a, overtaken); err != nil {
 				return err
 			}
+			delete(due, key) // until the outbox has cleared this one away
 		case a.State != outbox.Invalid:
 			delete(due, key)
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/boucle-go/boucle/hooks/outbox"
 	"github.com/boucle-go/boucle/internal/layout"
-	"github.com/boucle-go/boucle/internal/testkit/agenttest"
 	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 	"github.com/boucle-go/boucle/loop/looptest"
@@ -70,7 +69,7 @@ func TestWhatCallsNoModel(t *testing.T) {
 	r.onLine(pull, "ada", 2, "A draft.")
 	r.idle()
 
-	r.hub.Do(func() { draft.Verdict = "COMMENTED" })
+	r.hub.Submit(draft, "COMMENTED")
 	r.hasWords(r.work(issue, finishes()), "Still writing.", "trusted", "A draft.", "trusted",
 		"A bot's.", "fenced", "Put in her mouth.", "fenced", "Resolved.", "absent")
 	testenv.Contains(t, r.said(pull.Number)[0], "has changed nothing")
@@ -249,36 +248,70 @@ func TestAnswersObeyTheRulesForApproval(t *testing.T) {
 	r.expect(fmt.Sprintf("gh-%d:review", issue))
 }
 
-func TestTheAgentsOwnPullRequestGetsFeedback(t *testing.T) {
+func TestAReplyIsToTheLatestWords(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, setup{ownPullRequest: true, verify: "! grep broken lamp.txt"})
-	clone := r.Open().Config.WorkTrees[0].Dir
-	writing := func(step looptest.Step, content string) looptest.Step {
-		step.Do = doing(func() { testenv.Write(t, clone, "lamp.txt", content) })
-		return step
-	}
-	issue := r.labelled("Light the lamp")
-	r.work(issue, writing(finishes(), "wick\noil\n"))
-	pull := r.lastPull()
-	testenv.Contains(t, pull.Body, "Closes #1", "Light the lamp", "It burns.")
-	r.idle()
-
-	comment := r.onLine(pull, "ada", 2, "Say which oil.")
-	r.hub.SetCheck("app", pull.Head, standin.Check{Name: "test", Result: "failure", Log: "##[error]No flame."})
-	r.Run("failed verify", writing(replying(looptest.Step{}, comment, "It says olive."), "broken"))
-	r.hasWords(r.Model.Prompt(), "Say which oil.", "trusted", "No flame.", "fenced")
+	r := newRig(t, setup{})
+	issue, pull := r.inReview()
+	first := r.onLine(pull, "ada", 2, "Say which oil.")
+	r.hub.Reply(first, "ada", "Whale, that is.")
+	changed := r.onLine(pull, "ada", 1, "Make it short.")
+	forgotten := r.onLine(pull, "ada", 3, "Make it blue.")
+	step := replying(looptest.Step{}, first, "To the wrong one.")
+	r.work(issue, replying(replying(step, changed, "It is short."), forgotten, "It is blue."))
 	testenv.Equal(t, "answers", len(r.said(pull.Number)), 0)
 
-	// With no goal and no task, only the feedback makes it try again.
-	r.Run("ok", writing(looptest.Step{Text: "Name the oil"}, "wick\nolive oil\n"))
-	r.hasWords(r.Model.Prompt(), "Say which oil.", "trusted")
-	testenv.Equal(t, "the answer", r.saidOnce(pull.Number), "It says olive.")
-	testenv.Contains(t, r.lastPull().Body, "Light the lamp", "Name the oil")
+	r.hub.Edit(changed, "ada", "Make it long.")
+	r.hub.Edit(forgotten, "ada", "Make it red.")
+	r.work(issue, replying(finishes("lamp.txt", "long wick\nwhale oil\nred flame\n"), changed, "It is long."))
 	r.idle()
+	said := r.said(pull.Number)
+	testenv.Equal(t, "answers", len(said), 3)
+	testenv.Contains(t, said[0], "It is long.")
+	testenv.Lacks(t, strings.Join(said, ""), "wrong one", "short", "blue")
+}
 
-	r.hub.Comment(pull.Number, "ada", "We have gone electric.")
-	r.hub.Close(pull.Number, "reject")
-	testenv.Write(t, r.Dir, "goals/01.md", "Keep it lit.")
-	r.Run("ok", agenttest.Writes())
-	testenv.Contains(t, r.Model.Prompt(), "was closed", "We have gone electric.")
+func TestADraftThatIsSubmittedLateIsRead(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{})
+	issue, pull := r.inReview()
+	first := r.onLine(pull, "reviewer[bot]", 2, "Say which oil.")
+	draft := r.hub.Review(pull.Number, "ada", "PENDING", "")
+	r.hub.Reply(first, "ada", "Drafted early.")
+	r.hub.Reply(first, "reviewer[bot]", "Well?")
+	r.work(issue, finishes())
+	r.hub.Submit(draft, "COMMENTED")
+	r.hasWords(r.work(issue, finishes()), "Drafted early.", "trusted")
+	r.idle()
+	testenv.Equal(t, "answers", len(r.said(pull.Number)), 2)
+}
+
+func TestATaskThatComesBackKeepsItsPlaceInReview(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{tables: "[tasks]\nmax_in_review = 1"})
+	issue, pull := r.inReview()
+	r.labelled("Another")
+	r.onLine(pull, "ada", 2, "Say which oil.")
+	r.work(issue, asks("Which oil?"))
+	r.idle()
+	r.hub.Comment(issue, "ada", "Olive")
+	r.work(issue, finishes("lamp.txt", "wick\nolive oil\n"))
+	r.saidOnce(pull.Number)
+	r.expect("gh-1:review gh-3:open")
+}
+
+func TestATaskWithoutAnIssueAsksOnItsPullRequest(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{tables: "[tasks]\nmax_iterations = 1"})
+	testenv.Write(t, r.Dir, "tasks/lamp.md", "Light the lamp")
+	r.Run("ok", finishes("lamp.txt", "wick\n"))
+	pull := r.lastPull()
+	r.onLine(pull, "ada", 1, "Trim it.")
+	r.idle()
+	testenv.Contains(t, r.saidOnce(pull.Number), "has reached its limit")
+
+	r.hub.Comment(pull.Number, "reviewer[bot]", "Go on")
+	r.idle()
+	r.hub.Comment(pull.Number, "ada", "Drop it.\r\n\r\nSent from my telephone\r\n\r\nOn Thursday, keeper wrote:\r\n> It")
+	r.idle()
+	r.expect("lamp:dropped")
 }

@@ -32,9 +32,15 @@ type view struct {
 	Remarks      []remark `json:"remarks,omitempty"`
 	// FailingOnBase names the failed checks that are no remarks, since they fail on the base too.
 	FailingOnBase []string `json:"failing_on_base,omitempty"`
-	// Posted has the id of each comment of the agent's on the issue, by the id in its marker.
+	// Discussion is what others had written on the issue when the label was put on, unless an
+	// operator's comment has followed that. It is then with that comment.
+	Discussion string `json:"discussion,omitempty"`
+
+	// Questions are asked on the issue or, where there is none, on the pull request.
+	// Posted has the id of each comment of the agent's there, by the id in its marker.
 	Posted map[string]int64 `json:"posted,omitempty"`
-	// Reply is the last comment on the issue in which an operator says something.
+	// Reply is the last comment there in which an operator says something. A bot's does not
+	// count, since it could let a task that has reached its limit go on for ever.
 	Reply reply `json:"reply,omitzero"`
 }
 
@@ -55,7 +61,7 @@ func (c session) look(ctx context.Context, sub subject) (view, *talk, error) {
 		if err := c.lookAtIssue(ctx, sub.issue, &v); err != nil {
 			return view{}, err
 		}
-		err := c.lookAtPull(ctx, sub.branch, &v)
+		err := c.lookAtPull(ctx, sub, &v)
 		return v, err
 	})
 	l, err := c.update(func(l *ledger) {
@@ -78,24 +84,49 @@ func (c session) lookAtIssue(ctx context.Context, number int, v *view) error {
 	if err != nil {
 		return err
 	}
-	v.Posted = map[string]int64{}
-	for _, comment := range voices {
-		if comment.isOwn() {
-			v.Posted[comment.own.ID] = comment.Ref.ID
-		}
-		if comment.isOperators && comment.ownWords() != "" {
-			v.Reply = reply{ID: comment.Ref.ID, Words: comment.ownWords()}
-		}
+	v.noteExchange(voices)
+	v.Discussion, err = c.discussion(ctx, number, voices)
+	if err != nil {
+		return err
 	}
 	v.Remarks, err = c.wholeRemarks(ctx, onIssue, voices)
 	return err
 }
 
-func (c session) lookAtPull(ctx context.Context, branch string, v *view) error {
-	if branch == "" {
+// noteExchange sets Posted and Reply.
+func (v *view) noteExchange(voices []voice) {
+	v.Posted = map[string]int64{}
+	for _, comment := range voices {
+		switch {
+		case comment.Ref.Kind != api.OnWhole:
+		case comment.isOwn():
+			v.Posted[comment.own.ID] = comment.Ref.ID
+		case comment.isOperators && !api.IsBot(comment.Author) && comment.ownWords() != "":
+			v.Reply = reply{ID: comment.Ref.ID, Words: comment.ownWords()}
+		}
+	}
+}
+
+func (c session) discussion(ctx context.Context, number int, voices []voice) (string, error) {
+	found, _ := c.labelledCache(ctx).Load()
+	i := slices.IndexFunc(found, func(l labelled) bool { return l.Number == number })
+	if i < 0 {
+		return "", nil
+	}
+	for j, v := range slices.Backward(voices) {
+		if v.isOperators {
+			voices = voices[j+1:]
+			break
+		}
+	}
+	return c.asSeenAt(ctx, voices, found[i].LastLabelling(c.label()).At)
+}
+
+func (c session) lookAtPull(ctx context.Context, sub subject, v *view) error {
+	if sub.branch == "" {
 		return nil
 	}
-	recent, err := c.client.PullRequests(ctx, branch, "")
+	recent, err := c.client.PullRequests(ctx, sub.branch, "")
 	if err != nil || len(recent) == 0 {
 		return err
 	}
@@ -109,6 +140,9 @@ func (c session) lookAtPull(ctx context.Context, branch string, v *view) error {
 	voices, err := c.review(ctx, v.Pull)
 	if err != nil {
 		return err
+	}
+	if sub.issue == 0 {
+		v.noteExchange(voices)
 	}
 	onWhole, err := c.wholeRemarks(ctx, onPull, voices)
 	if err != nil {

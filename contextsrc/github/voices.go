@@ -103,22 +103,31 @@ func (v voice) heading() string {
 	return heading + ":"
 }
 
-// quotedLines matches a block of Markdown that quotes another comment.
-var quotedLines = regexp.MustCompile(`(?m)(?:^ {0,3}>.*\n?)+`)
+var (
+	// quotedLines matches a block of Markdown that quotes another comment.
+	quotedLines = regexp.MustCompile(`(?m)(?:^ {0,3}>.*\n?)+`)
+	// mailHeader matches where a reply by e-mail starts to repeat what it answers, which many programs do without ">".
+	mailHeader = regexp.MustCompile(`(?m)^[ *]*(?:On .*(?:\n.*)?wrote:|From:.*@|_{10,}|-{2,} ?(?i:original|on ))`)
+)
+
+// withQuotes returns an operator's comment with change applied to whatever it quotes.
+func (v voice) withQuotes(change func(quote string) string) string {
+	words := text.Head(visibleText(v.Body), maxOperatorBytes)
+	mail := ""
+	if at := mailHeader.FindStringIndex(words); at != nil {
+		words, mail = words[:at[0]], change(words[at[0]:])
+	}
+	return strings.TrimSpace(quotedLines.ReplaceAllStringFunc(words, change) + mail)
+}
 
 // words returns an operator's comment for a trusted section. What they quote stays fenced.
 func (v voice) words() string {
-	words := text.Head(visibleText(v.Body), maxOperatorBytes)
-	words = quotedLines.ReplaceAllStringFunc(words, func(quote string) string {
-		return text.Fence(strings.TrimSpace(quote)) + "\n"
-	})
+	words := v.withQuotes(func(quote string) string { return text.Fence(strings.TrimSpace(quote)) + "\n" })
 	if v.Verdict == changesRequested {
 		words = "(They ask for changes.)\n" + words
 	}
-	return v.heading() + "\n" + strings.TrimSpace(words)
+	return v.heading() + "\n" + words
 }
 
-// ownWords returns an operator's comment without what it quotes, as a reply by e-mail or by "Quote reply" does.
-func (v voice) ownWords() string {
-	return strings.TrimSpace(quotedLines.ReplaceAllString(visibleText(v.Body), ""))
-}
+// ownWords returns an operator's comment without what it quotes.
+func (v voice) ownWords() string { return v.withQuotes(func(string) string { return "" }) }

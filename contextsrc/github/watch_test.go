@@ -254,6 +254,6 @@ func TestDoctorNamesWhatATokenLacks(t *testing.T) {
 		r.token.Scopes = ""
 		delete(r.token.Permissions, "checks")
 	})
-	testenv.Contains(t, r.doctor(), "the permission checks:read")
+	testenv.Contains(t, r.doctor(), "the permission checks:read", "use a GitHub App or a classic token")
 	testenv.Lacks(t, r.doctor(), "scope")
 }

@@ -118,16 +118,7 @@ func finish(it *boucle.Iteration) error {
 }
 
 // report makes a problem of err, unless that is nil.
-func report(it *boucle.Iteration, err error) {
-	if err != nil {
-		it.AddProblem(boucle.Problem{
-			Source:      partName,
-			Text:        err.Error(),
-			NeedsPerson: boucle.NeedsPerson(err),
-			ForOperator: true,
-		})
-	}
-}
+func report(it *boucle.Iteration, err error) { parts.Report(it, partName, err) }
 
 // SelfCheck implements [boucle.Checker]. It passes the call on to the chat.
 func (b *Inbox) SelfCheck(ctx context.Context, scope boucle.Scope, it *boucle.Iteration) []boucle.Finding {

@@ -54,7 +54,8 @@ type Kind struct {
 	// Send takes the action, and says in a line what came of it.
 	Send func(ctx context.Context, a Action) (result string, err error)
 	// IsEarly, if set, reports whether an action has to stay in the queue for now, as a
-	// reply does until the fix that it speaks of is pushed. It should need no network.
+	// reply does until the fix that it speaks of is pushed. Until then a new request with
+	// its key takes its place. IsEarly uses no network, and does not write to the State.
 	IsEarly func(it *boucle.Iteration, a Action) bool
 	// MaxPerIteration, if set, is a limit for this kind alone, whose actions
 	// then do not count toward [Outbox.MaxPerIteration].

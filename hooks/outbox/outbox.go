@@ -18,6 +18,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/boucle-go/boucle"
@@ -87,6 +88,7 @@ func (o Outbox) Queue(it *boucle.Iteration, r Request) (Action, error) {
 			a = waiting
 			return nil
 		}
+		queued = slices.DeleteFunc(queued, func(old Action) bool { return old.ID == a.ID && q.mayBeReplaced(old) })
 		if err := refuseRepeat(l, queued, a.ID, key); err != nil {
 			return err
 		}
@@ -117,11 +119,15 @@ func findEqual(queued []Action, r Request) (Action, bool) {
 	return Action{}, false
 }
 
+// mayBeReplaced reports whether a new request with the same key takes the place of a.
+func (q queue) mayBeReplaced(a Action) bool {
+	return a.State == Invalid || !a.State.ended() && a.Attempted.IsZero() && q.isEarly(a)
+}
+
 // refuseRepeat fails if the action with that id is in the queue or was sent.
-// An invalid one may be replaced.
 func refuseRepeat(l ledger, queued []Action, id, key string) error {
 	const format = "there is already an action for %s: %s is %s"
-	if old, ok := findByID(queued, id); ok && old.State != Invalid {
+	if old, ok := findByID(queued, id); ok {
 		return fmt.Errorf(format, key, id, old.State)
 	}
 	if l[id].State == Sent {

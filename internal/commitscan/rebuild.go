@@ -59,8 +59,13 @@ func (r *rebuilder) rebuild(ctx context.Context, old commit) error {
 	if err != nil {
 		return err
 	}
-	inMessage := slices.ContainsFunc(leaks, func(leak Leak) bool { return leak.File == "" })
-	r.replacements[c.id], err = r.copyCommit(ctx, c, tree, inMessage)
+	clean := func(message string) string {
+		if !slices.ContainsFunc(leaks, func(leak Leak) bool { return leak.File == "" }) {
+			return message
+		}
+		return secret.Redact(strings.ReplaceAll(message, "\r\n", "\n"), r.Known)
+	}
+	r.replacements[c.id], err = copyCommit(ctx, r.repo, c, tree, clean)
 	return err
 }
 
@@ -137,9 +142,11 @@ func (r *rebuilder) isPushed(id string) bool {
 // copiedHeaders are those of a commit that a copy keeps. A signature would no longer fit.
 var copiedHeaders = []string{"author", "committer", "encoding"}
 
-// copyCommit writes a commit like c that has the given tree, and returns its id.
-func (r *rebuilder) copyCommit(ctx context.Context, c commit, tree string, redact bool) (string, error) {
-	raw, err := r.repo.Run(ctx, "cat-file", "commit", c.id)
+// copyCommit writes a commit like c that has the given tree and its message changed, and returns its id.
+func copyCommit(
+	ctx context.Context, repo *git.Repo, c commit, tree string, change func(message string) string,
+) (string, error) {
+	raw, err := repo.Run(ctx, "cat-file", "commit", c.id)
 	if err != nil {
 		return "", err
 	}
@@ -154,10 +161,7 @@ func (r *rebuilder) copyCommit(ctx context.Context, c commit, tree string, redac
 			headers = append(headers, header)
 		}
 	}
-	if redact {
-		message = secret.Redact(strings.ReplaceAll(message, "\r\n", "\n"), r.Known)
-	}
-	content := strings.Join(headers, "\n") + "\n\n" + message
-	id, err := r.repo.Feed(ctx, content, "hash-object", "-t", "commit", "-w", "--stdin")
+	content := strings.Join(headers, "\n") + "\n\n" + change(message)
+	id, err := repo.Feed(ctx, content, "hash-object", "-t", "commit", "-w", "--stdin")
 	return strings.TrimSpace(id), err
 }

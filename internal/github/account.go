@@ -21,8 +21,7 @@ type About struct {
 
 // About asks for the repository.
 func (c Client) About(ctx context.Context) (About, error) {
-	const skipCache = true // the cache does not keep the scopes
-	repo, header, err := get[*github.Repository](ctx, c, c.path(), skipCache)
+	repo, header, err := get[*github.Repository](ctx, c.withoutCache(), c.path()) // the cache lacks the scopes
 	if err != nil {
 		return About{}, err
 	}

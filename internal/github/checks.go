@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -45,7 +46,7 @@ func (c Client) CheckRuns(ctx context.Context, ref string) ([]Check, error) {
 	open := func(page github.ListCheckRunsResults) []*github.CheckRun { return page.CheckRuns }
 	runs, err := list(ctx, c, c.path("commits", ref, "check-runs"), nil, open)
 	var checks []Check
-	for _, run := range runs {
+	for _, run := range c.withoutSuperseded(ctx, runs) {
 		output := run.GetOutput()
 		words := strings.Join([]string{output.GetTitle(), output.GetSummary(), output.GetText()}, "\n")
 		checks = append(checks, Check{
@@ -60,6 +61,42 @@ func (c Client) CheckRuns(ctx context.Context, ref string) ([]Check, error) {
 		})
 	}
 	return checks, err
+}
+
+// withoutSuperseded keeps the newest run of each job. GitHub does that only within a check suite, and a
+// workflow that is started again on the same commit has a new one.
+func (c Client) withoutSuperseded(ctx context.Context, runs []*github.CheckRun) []*github.CheckRun {
+	nameOf := func(run *github.CheckRun) string { return run.GetApp().GetSlug() + " " + run.GetName() }
+	count := map[string]int{}
+	for _, run := range runs {
+		count[nameOf(run)]++
+	}
+	// Jobs of one name may be in different workflows, which is worth a request only if one has failed.
+	var workflowOf map[int64]string
+	isInDoubt := func(run *github.CheckRun) bool {
+		return count[nameOf(run)] > 1 && Check{Result: run.GetConclusion()}.HasFailed()
+	}
+	if i := slices.IndexFunc(runs, isInDoubt); i >= 0 {
+		workflowOf = c.workflowsBySuite(ctx, runs[i].GetHeadSHA())
+	}
+	jobOf := func(run *github.CheckRun) string { return nameOf(run) + " " + workflowOf[run.GetCheckSuite().GetID()] }
+	newest := map[string]int64{}
+	for _, run := range runs {
+		newest[jobOf(run)] = max(newest[jobOf(run)], run.GetID())
+	}
+	return slices.DeleteFunc(runs, func(run *github.CheckRun) bool { return run.GetID() != newest[jobOf(run)] })
+}
+
+// workflowsBySuite names the workflow and the event of each check suite on a commit, as far as it can.
+func (c Client) workflowsBySuite(ctx context.Context, commit string) map[int64]string {
+	open := func(page github.WorkflowRuns) []*github.WorkflowRun { return page.WorkflowRuns }
+	// Without the answer, the jobs of one name count as one.
+	runs, _ := list(ctx, c, c.path("actions", "runs"), url.Values{"head_sha": {commit}}, open)
+	workflows := map[int64]string{}
+	for _, run := range runs {
+		workflows[run.GetCheckSuiteID()] = fmt.Sprint(run.GetWorkflowID(), " ", run.GetEvent())
+	}
+	return workflows
 }
 
 // Statuses returns the latest commit status of each name on a commit or a branch.

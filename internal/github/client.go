@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -28,6 +29,8 @@ const (
 type Client struct {
 	Repo
 	Credential boucle.CredentialProvider
+	// SkipsCache has each list read anew, as before a write that must not be repeated.
+	SkipsCache bool
 }
 
 // NewClient returns a client for "owner/name" or a clone URL. The address of the API may be empty.
@@ -42,9 +45,21 @@ func (c Client) call(ctx context.Context, use func(*github.Client) error) error 
 	if err != nil {
 		return err
 	}
-	return auth.Use(ctx, c.Credential, func(token boucle.Credential) error {
-		return Explain(use(client.WithAuthToken(token.Secret())))
+	var useErr error
+	err = auth.Use(ctx, c.Credential, func(token boucle.Credential) error {
+		useErr = Explain(use(client.WithAuthToken(token.Secret())))
+		// A new token would lack the same permission, and would make every ETag useless.
+		if Status(useErr) == http.StatusForbidden {
+			return nil
+		}
+		return useErr
 	})
+	return cmp.Or(err, useErr)
+}
+
+func (c Client) withoutCache() Client {
+	c.SkipsCache = true
+	return c
 }
 
 // path returns the address of something in the repository, relative to that of the API.
@@ -67,10 +82,10 @@ func list[Page, Item any](
 	var all []Item
 	address := path + "?" + first.Encode()
 	for range maxPages {
-		page, header, err := get[Page](ctx, c, address, false)
+		page, header, err := get[Page](ctx, c, address)
 		// An ETag covers only the body, which stays the same when a full last page gains a successor.
 		if header.Get(fromCacheHeader) != "" && len(open(page)) == pageSize && nextPage(header) == "" {
-			page, header, err = get[Page](ctx, c, address, true)
+			page, header, err = get[Page](ctx, c.withoutCache(), address)
 		}
 		if err != nil {
 			return nil, err
@@ -89,7 +104,7 @@ func listArray[Item any](ctx context.Context, c Client, path string, query url.V
 	return list(ctx, c, path, query, func(page []Item) []Item { return page })
 }
 
-func get[Reply any](ctx context.Context, c Client, address string, skipCache bool) (Reply, http.Header, error) {
+func get[Reply any](ctx context.Context, c Client, address string) (Reply, http.Header, error) {
 	var reply Reply
 	var header http.Header
 	err := c.call(ctx, func(client *github.Client) error {
@@ -97,7 +112,7 @@ func get[Reply any](ctx context.Context, c Client, address string, skipCache boo
 		if err != nil {
 			return err
 		}
-		if skipCache {
+		if c.SkipsCache {
 			req.Header.Set("Cache-Control", "no-cache")
 		}
 		resp, err := client.Do(ctx, req, &reply)

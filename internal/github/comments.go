@@ -20,7 +20,7 @@ type Comment struct {
 	Author string
 	Body   string
 	URL    string
-	// Created is when it was written, and Updated when it last changed. GitHub does
+	// Created is when others could first see it, and Updated when it last changed. GitHub does
 	// not tell the latter of a review, so there it is zero.
 	Created, Updated time.Time
 	// Verdict is that of a review, such as "CHANGES_REQUESTED".
@@ -77,22 +77,29 @@ func (c Client) AllComments(ctx context.Context, number int) ([]Comment, error) 
 	if err != nil {
 		return nil, err
 	}
-	// A person's own token shows the review that they are still writing.
-	isDraft := map[int64]bool{}
+	reviewByID := map[int64]*github.PullRequestReview{}
 	for _, review := range reviews {
-		isDraft[review.GetID()] = review.GetState() == "PENDING"
-		if !isDraft[review.GetID()] {
+		reviewByID[review.GetID()] = review
+		if !isDraft(review) {
 			comments = append(comments, summaryOf(number, review))
 		}
 	}
-	for _, comment := range onLines {
-		if !isDraft[comment.GetPullRequestReviewID()] {
-			comments = append(comments, commentOnLine(number, comment))
+	for _, found := range onLines {
+		review := reviewByID[found.GetPullRequestReviewID()]
+		comment := commentOnLine(number, found)
+		if review.GetSubmittedAt().After(comment.Created) {
+			comment.Created = review.GetSubmittedAt().Time
+		}
+		if !isDraft(review) {
+			comments = append(comments, comment)
 		}
 	}
 	slices.SortStableFunc(comments, func(a, b Comment) int { return a.Created.Compare(b.Created) })
 	return comments, nil
 }
+
+// isDraft reports whether a review is still being written. Only its author's token shows it.
+func isDraft(review *github.PullRequestReview) bool { return review.GetState() == "PENDING" }
 
 func summaryOf(number int, review *github.PullRequestReview) Comment {
 	return Comment{
@@ -177,7 +184,7 @@ const editQuery = `query($id: ID!) {
 // anybody's comments there. For one that has not been edited, it returns its author and its time.
 func (c Client) LastEdit(ctx context.Context, comment Comment) (Act, error) {
 	written := Act{Kind: Editing, By: comment.Author, At: comment.Created}
-	if comment.Updated.Equal(comment.Created) {
+	if !comment.Updated.IsZero() && !comment.Updated.After(comment.Created) {
 		return written, nil
 	}
 	cached := CachedAt[Act](ctx, "edit", c.API, comment.NodeID, comment.Body)

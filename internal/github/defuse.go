@@ -1,14 +1,12 @@
 package github
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	mdtext "github.com/yuin/goldmark/text"
+	"github.com/boucle-go/boucle"
 )
 
 // zeroWidthSpace keeps GitHub from reading a name after an @, and a person sees no difference.
@@ -32,7 +30,7 @@ var (
 // pull request's body may become a commit message.
 func Defuse(markdown string, mayMention []string) string {
 	return untilStable(markdown, func(s string) string {
-		return outsideCode(defuseKeywords(s), func(prose string) string {
+		return changeSpans(defuseKeywords(s), codeOf, unchanged, func(prose string) string {
 			return defuseMentions(escapeMarkup(prose), mayMention)
 		})
 	})
@@ -43,9 +41,21 @@ func DefusePlain(s string) string {
 	return untilStable(s, func(s string) string { return defuseMentions(defuseKeywords(s), nil) })
 }
 
+// DefuseCommitMessage has the commits of an iteration's work close and mention nothing. Call it at [boucle.StagePostLLM].
+func DefuseCommitMessage(it *boucle.Iteration) {
+	words := cmp.Or(it.CommitMessage, it.Snapshot().Answer)
+	if defused := DefusePlain(words); defused != words {
+		it.CommitMessage = defused
+	}
+}
+
 // Visible returns Markdown without its HTML comments, which whoever has read it on GitHub has not seen.
 func Visible(markdown string) string {
-	return outsideCode(markdown, func(prose string) string { return hiddenComment.ReplaceAllString(prose, "") })
+	if !strings.Contains(markdown, "<!--") {
+		return markdown
+	}
+	withoutComments := func(html string) string { return hiddenComment.ReplaceAllString(html, "") }
+	return changeSpans(markdown, htmlOf, withoutComments, unchanged)
 }
 
 // untilStable repeats a change, since one escape can alter what counts as code, and matches can overlap.
@@ -82,38 +92,4 @@ func escapeMarkup(s string) string {
 		}
 		return "&amp;" + match[1:]
 	})
-}
-
-// outsideCode applies change to each stretch of Markdown that GitHub does not show as code.
-func outsideCode(markdown string, change func(string) string) string {
-	var changed strings.Builder
-	done := 0
-	for _, code := range codeIn(markdown) {
-		if code.Start >= done {
-			changed.WriteString(change(markdown[done:code.Start]))
-			changed.WriteString(markdown[code.Start:code.Stop])
-			done = code.Stop
-		}
-	}
-	return changed.String() + change(markdown[done:])
-}
-
-// codeIn returns the content of the code spans and blocks, in order.
-func codeIn(markdown string) []mdtext.Segment {
-	parser := goldmark.New(goldmark.WithExtensions(extension.GFM, extension.Footnote)).Parser()
-	var code []mdtext.Segment
-	visit := func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		words, isText := node.(*ast.Text)
-		switch {
-		case !entering:
-		case node.Kind() == ast.KindFencedCodeBlock || node.Kind() == ast.KindCodeBlock:
-			code = append(code, node.Lines().Sliced(0, node.Lines().Len())...)
-		case isText && node.Parent().Kind() == ast.KindCodeSpan:
-			code = append(code, words.Segment)
-		}
-		return ast.WalkContinue, nil
-	}
-	_ = ast.Walk(parser.Parse(mdtext.NewReader([]byte(markdown))), visit) // visit never fails
-	slices.SortFunc(code, func(a, b mdtext.Segment) int { return a.Start - b.Start })
-	return code
 }

@@ -29,13 +29,22 @@ func IsGone(err error) bool {
 	return Status(err) == http.StatusNotFound || Status(err) == http.StatusGone
 }
 
+// IsReadOnly reports whether an error says that a conversation is locked, or its repository archived.
+func IsReadOnly(err error) bool {
+	refusal, ok := errors.AsType[*github.ErrorResponse](err)
+	if !ok || refusal.Response.StatusCode != http.StatusForbidden {
+		return false
+	}
+	return strings.Contains(refusal.Message, " locked") || strings.Contains(refusal.Message, " archived")
+}
+
 // Explain adds what to do to a client's error.
 func Explain(err error) error {
 	if isRateLimit(err) {
 		return ErrRateLimit
 	}
 	refusal, ok := errors.AsType[*github.ErrorResponse](err)
-	if !ok {
+	if !ok || IsReadOnly(err) {
 		return err
 	}
 	switch refusal.Response.StatusCode {
@@ -53,7 +62,11 @@ func lacked(refusal *github.ErrorResponse) string {
 	if accepted == "" {
 		return "that it lacks"
 	}
-	return strings.NewReplacer("=", ":", ";", " or", ",", " and ").Replace(accepted)
+	names := strings.NewReplacer("=", ":", ";", " or", ",", " and ").Replace(accepted)
+	if names == "checks:read" && strings.Contains(refusal.Message, "personal access token") {
+		return names + ", which a fine-grained token cannot have: use a GitHub App or a classic token"
+	}
+	return names
 }
 
 func isRateLimit(err error) bool {

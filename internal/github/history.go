@@ -3,6 +3,8 @@ package github
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -14,6 +16,16 @@ type History struct {
 	Author string `json:"author"`
 	// Acts are the labellings and reopenings and the changes of the title, oldest first, and then the edits.
 	Acts []Act `json:"acts"`
+}
+
+// LastLabelling returns the last time that the label was put on, or zero.
+func (h History) LastLabelling(label string) Act {
+	for _, act := range slices.Backward(h.Acts) {
+		if act.Kind == Labelling && strings.EqualFold(act.Label, label) {
+			return act
+		}
+	}
+	return Act{}
 }
 
 // An Act is something that was done to an issue.
@@ -79,22 +91,26 @@ type timelineItem struct {
 	Label     struct{ Name string }
 }
 
-// History returns that of an issue. GraphQL has no conditional requests, so it is
+// History returns that of an issue which has the label. GraphQL has no conditional requests, so it is
 // asked for only when the issue is listed as changed.
-func (c Client) History(ctx context.Context, issue *Issue) (History, error) {
+func (c Client) History(ctx context.Context, issue *Issue, label string) (History, error) {
 	changed := issue.GetUpdatedAt().UTC().Format(time.RFC3339)
 	cached := CachedAt[History](ctx, "history", c.API, issue.GetNodeID(), changed, issue.GetTitle(), issue.GetBody())
-	return cached.Get(func() (History, error) {
-		timeline := func(node historyNode) connection[timelineItem] { return node.TimelineItems }
-		node, items, err := queryPages(ctx, c, historyQuery, issue.GetNodeID(), timeline)
-		if err != nil {
-			return History{}, err
-		}
-		if node.Title == "" {
-			return History{}, fmt.Errorf("GitHub lists the issue #%d, and does not show it", issue.GetNumber())
-		}
-		return node.history(items), nil
-	})
+	// GitHub may list the issue before its timeline has the label, so a history without it is asked for again.
+	if h, ok := cached.Load(); ok && h.LastLabelling(label).Kind != "" {
+		return h, nil
+	}
+	timeline := func(node historyNode) connection[timelineItem] { return node.TimelineItems }
+	node, items, err := queryPages(ctx, c, historyQuery, issue.GetNodeID(), timeline)
+	if err != nil {
+		return History{}, err
+	}
+	if node.Title == "" {
+		return History{}, fmt.Errorf("GitHub lists the issue #%d, and does not show it", issue.GetNumber())
+	}
+	h := node.history(items)
+	cached.Save(h)
+	return h, nil
 }
 
 func (node historyNode) history(items []timelineItem) History {

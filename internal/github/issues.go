@@ -59,7 +59,7 @@ func (c Client) issues(ctx context.Context, filter url.Values) ([]*Issue, error)
 
 // Issue returns one, or nil if it has been deleted or is now in another repository.
 func (c Client) Issue(ctx context.Context, number int) (*Issue, error) {
-	issue, _, err := get[*Issue](ctx, c, c.path("issues", strconv.Itoa(number)), false)
+	issue, _, err := get[*Issue](ctx, c, c.path("issues", strconv.Itoa(number)))
 	if IsGone(err) {
 		return nil, nil
 	}
@@ -68,7 +68,7 @@ func (c Client) Issue(ctx context.Context, number int) (*Issue, error) {
 
 // HasLabelNamed reports whether the repository has such a label to put on an issue.
 func (c Client) HasLabelNamed(ctx context.Context, name string) (bool, error) {
-	_, _, err := get[*github.Label](ctx, c, c.path("labels", name), false)
+	_, _, err := get[*github.Label](ctx, c, c.path("labels", name))
 	if Status(err) == http.StatusNotFound {
 		return false, nil
 	}

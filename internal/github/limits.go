@@ -32,6 +32,11 @@ type limitWait struct {
 	Length time.Duration `json:"length"`
 }
 
+func waitOf(length time.Duration) limitWait {
+	length = min(length, maxLimitWait)
+	return limitWait{Until: time.Now().Add(length), Length: length}
+}
+
 // next returns the wait after a refusal that names no time.
 func (w limitWait) next() time.Duration {
 	if time.Since(w.Until) > maxLimitWait {
@@ -44,9 +49,12 @@ func (w limitWait) next() time.Duration {
 type limited struct{ next http.RoundTripper }
 
 func (t limited) RoundTrip(req *http.Request) (*http.Response, error) {
-	cached := CachedAt[limitWait](req.Context(), "limit", req.URL.Host)
-	last, _ := cached.Load()
-	if storedtime.InForce(last.Until, maxLimitWait) {
+	// The REST and the GraphQL API each have a primary limit, and share the secondary ones.
+	primary := CachedAt[limitWait](req.Context(), "limit", req.URL.Host, strconv.FormatBool(isGraphQL(req)))
+	secondary := CachedAt[limitWait](req.Context(), "limit", req.URL.Host)
+	lastPrimary, _ := primary.Load()
+	last, _ := secondary.Load()
+	if storedtime.InForce(lastPrimary.Until, maxLimitWait) || storedtime.InForce(last.Until, maxLimitWait) {
 		return nil, ErrRateLimit
 	}
 	if err := paceWrite(req); err != nil {
@@ -60,13 +68,13 @@ func (t limited) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	wait := announcedWait(resp.Header)
-	if isRefused && wait == 0 {
-		wait = last.next()
-	}
-	if wait > 0 {
-		wait = min(wait, maxLimitWait)
-		cached.Save(limitWait{Until: time.Now().Add(wait), Length: wait})
+	switch {
+	case retryAfter(resp.Header) > 0:
+		secondary.Save(waitOf(retryAfter(resp.Header)))
+	case untilReset(resp.Header) > 0:
+		primary.Save(waitOf(untilReset(resp.Header)))
+	case isRefused:
+		secondary.Save(waitOf(last.next()))
 	}
 	if isRefused {
 		resp.Body.Close()
@@ -75,9 +83,12 @@ func (t limited) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
+func isGraphQL(req *http.Request) bool {
+	return req.Method == http.MethodPost && path.Base(req.URL.Path) == "graphql"
+}
+
 func paceWrite(req *http.Request) error {
-	// A GraphQL query is a POST too, and Boucle sends no mutation.
-	if req.Method == http.MethodGet || path.Base(req.URL.Path) == "graphql" {
+	if req.Method == http.MethodGet || isGraphQL(req) { // Boucle sends no mutation
 		return nil
 	}
 	pace, _ := writePaces.LoadOrStore(req.URL.Host, rate.NewLimiter(rate.Every(time.Second), writeBurst))
@@ -90,14 +101,18 @@ func isRefusedForRate(resp *http.Response) (bool, error) {
 		return resp.StatusCode == http.StatusTooManyRequests, nil
 	}
 	body, err := peekBody(resp)
-	return announcedWait(resp.Header) > 0 || bytes.Contains(body, []byte("rate limit")), err
+	namesWait := retryAfter(resp.Header) > 0 || untilReset(resp.Header) > 0
+	return namesWait || bytes.Contains(body, []byte("rate limit")), err
 }
 
-// announcedWait returns for how long a reply says that no request will succeed, or zero.
-func announcedWait(header http.Header) time.Duration {
-	if seconds, err := strconv.ParseInt(header.Get("Retry-After"), 10, 32); err == nil {
-		return max(time.Duration(seconds)*time.Second, time.Second)
-	}
+// retryAfter returns the wait that a reply asks for, or zero.
+func retryAfter(header http.Header) time.Duration {
+	seconds, _ := strconv.ParseInt(header.Get("Retry-After"), 10, 32) // most have none
+	return time.Duration(seconds) * time.Second
+}
+
+// untilReset returns the time left on a primary limit that is used up, or zero.
+func untilReset(header http.Header) time.Duration {
 	reset, err := strconv.ParseInt(header.Get("X-RateLimit-Reset"), 10, 64)
 	if err != nil || header.Get("X-RateLimit-Remaining") != "0" {
 		return 0

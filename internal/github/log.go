@@ -73,12 +73,20 @@ func (c Client) logAddress(ctx context.Context, jobID int64) (string, error) {
 	return address, err
 }
 
-// failingPart returns the first step of a log that has an error. Of a long one, it returns
-// the end, and the earlier lines that speak of a failure.
+// failingPart returns the first and the last step of a log that have an error. The first
+// may be one that is allowed to fail, and the last may only follow from an earlier one.
 func failingPart(log string) string {
+	steps := failingSteps(log)
+	if len(steps) == 1 {
+		return shorten(steps[0])
+	}
+	return shorten(steps[0]) + "\n\n" + shorten(steps[len(steps)-1])
+}
+
+// shorten returns, of a long step, the end and the earlier lines that speak of a failure.
+func shorten(step []string) string {
 	// Secrets go first, since what a cut leaves of one could not be recognised.
-	step := secret.Redact(strings.Join(failingStep(log), "\n"), nil)
-	lines := strings.Split(step, "\n")
+	lines := strings.Split(secret.Redact(strings.Join(step, "\n"), nil), "\n")
 	for i, line := range lines {
 		lines[i] = text.Plain(text.Head(line, maxLogLineBytes))
 	}
@@ -93,28 +101,32 @@ func failingPart(log string) string {
 	return strings.Join(slices.Concat(lines[:1], gap, hintsIn(lines[1:start]), gap, lines[start:]), "\n")
 }
 
-// failingStep returns the lines from the start of the first step with an error up to that step's
-// last error. If no error is marked, it returns those of the last step.
-func failingStep(log string) []string {
+// failingSteps returns the lines of each step that has an error, up to its last
+// one. If no error is marked, it returns those of the last step.
+func failingSteps(log string) [][]string {
+	var failing [][]string
 	var step []string
-	end := 0
+	hasFailed := false
 	for line := range strings.Lines(log) {
 		line = logClutter.ReplaceAllString(strings.TrimRight(line, "\r\n"), "")
-		if strings.HasPrefix(line, stepMark) && end > 0 {
-			break
-		}
 		if strings.HasPrefix(line, stepMark) {
 			step = nil
+			hasFailed = false
 		}
 		step = append(step, line)
-		if strings.HasPrefix(line, errorMark) {
-			end = len(step)
+		if !strings.HasPrefix(line, errorMark) {
+			continue
 		}
+		if !hasFailed {
+			failing = append(failing, nil)
+			hasFailed = true
+		}
+		failing[len(failing)-1] = step
 	}
-	if end == 0 {
-		return step
+	if len(failing) == 0 {
+		return [][]string{step}
 	}
-	return step[:end]
+	return failing
 }
 
 // hintsIn returns the first lines that speak of a failure, each with the few after it.
@@ -140,6 +152,6 @@ func hintsIn(lines []string) []string {
 
 // ProbeActions fails if the token may not read the repository's Actions, which their logs are a part of.
 func (c Client) ProbeActions(ctx context.Context) error {
-	_, _, err := get[github.WorkflowRuns](ctx, c, c.path("actions", "runs")+"?per_page=1", false)
+	_, _, err := get[github.WorkflowRuns](ctx, c, c.path("actions", "runs")+"?per_page=1")
 	return err
 }

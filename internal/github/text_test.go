@@ -84,6 +84,19 @@ func TestNoTextMentionsClosesOrHides(t *testing.T) {
 	})
 }
 
+func TestVisible(t *testing.T) {
+	for markdown, want := range map[string]string{
+		"A <!-- b\nc --> d":                  "A  d",
+		"<!--\na\n\nb\n--> c\n\nd":           " c\n\nd",
+		"<div>\n<!-- a -->b</div>":           "<div>\nb</div>",
+		"A\n\n<!-- never closed\n\nb":        "A\n\n",
+		"A stray <!-- here.\n\nAnd more.":    "A stray <!-- here.\n\nAnd more.",
+		"`<!-- a -->`\n```\n<!-- b -->\n```": "`<!-- a -->`\n```\n<!-- b -->\n```",
+	} {
+		testenv.Equal(t, markdown, Visible(markdown), want)
+	}
+}
+
 func TestRefsAndMarkers(t *testing.T) {
 	onLine := Ref{Number: 12, Kind: OnLine, ID: 4_000_000_345}
 	for _, written := range []string{
@@ -116,9 +129,9 @@ func TestFailingPart(t *testing.T) {
 	testenv.Equal(t, "an empty log", failingPart(""), "")
 	testenv.Equal(t, "a log with no mark", failingPart("##[group]Run a\r\n1\r\n##[group]Run b\r\nKilled\r\n"),
 		"##[group]Run b\nKilled")
-	testenv.Equal(t, "the first step that fails",
+	testenv.Equal(t, "the first and the last step that fail",
 		failingPart("##[group]Run a\n##[error]x.go:1\nmore\n##[error]Exit 1\nend\n##[group]Run b\n##[error]Exit 2\n"),
-		"##[group]Run a\n##[error]x.go:1\nmore\n##[error]Exit 1")
+		"##[group]Run a\n##[error]x.go:1\nmore\n##[error]Exit 1\n\n##[group]Run b\n##[error]Exit 2")
 
 	token := "ghp_" + strings.Repeat("aB3x", 9)
 	part := failingPart(strings.Repeat("x", maxLogLineBytes-20) + " " + token + "\n")

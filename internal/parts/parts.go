@@ -96,3 +96,15 @@ func Push(
 	result.Name = cmp.Or(result.Name, Name(pusher, "pusher"))
 	return result, err
 }
+
+// Report makes a problem for the operator of a part's error, unless that is nil.
+func Report(it *boucle.Iteration, source string, err error) {
+	if err != nil {
+		it.AddProblem(boucle.Problem{
+			Source:      source,
+			Text:        err.Error(),
+			NeedsPerson: boucle.NeedsPerson(err),
+			ForOperator: true,
+		})
+	}
+}

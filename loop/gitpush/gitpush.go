@@ -54,7 +54,7 @@ type Pusher struct {
 	PullRequest bool
 	// Closing, if set, returns the line that closes the issue of a task, such as "Closes #7",
 	// or "". A pull request that has commits of that task starts with it.
-	Closing func(task string) string
+	Closing func(it *boucle.Iteration, task string) string
 	// APIURL is for GitHub Enterprise. The default follows from URL.
 	APIURL string
 	// RefuseMoved fails when both sides have new commits, instead of merging.

@@ -113,7 +113,7 @@ func (s *session) describeCommits(ctx context.Context, p plan) (string, error) {
 func (s *session) closingOf(message string) string {
 	for line := range strings.Lines(message) {
 		if task, isTrailer := strings.CutPrefix(line, commitmsg.TaskKey+": "); isTrailer && s.Closing != nil {
-			return s.Closing(strings.TrimSpace(task))
+			return s.Closing(s.it, strings.TrimSpace(task))
 		}
 	}
 	return ""

@@ -164,7 +164,7 @@ func (b *board) leaving() []record {
 			continue
 		}
 		task, isListed := b.tasks[id]
-		isReplaced := isListed && (b.isGone(e) || task.hash() != e.Hash || task.Request != e.Request)
+		isReplaced := isListed && (b.isGone(e) || e.isAskedForAnew(task))
 		if isReplaced || !isListed && e.Reported == e.State {
 			leaving = append(leaving, e.record)
 		}

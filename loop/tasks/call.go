@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/github"
 	"github.com/boucle-go/boucle/internal/secret"
 	"github.com/boucle-go/boucle/internal/text"
 )
@@ -79,6 +80,9 @@ func (t *turn) afterCall() error {
 			t.it.CommitMessage = e.Claim.Title + "\n\n" + e.Claim.Summary
 		}
 	})
+	if t.place != nil && t.place.repo.Credential != nil {
+		github.DefuseCommitMessage(t.it)
+	}
 	return errors.Join(err, t.restoreTaskFiles(t.it), t.takeEditDuringCall())
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/commitscan"
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/github"
 	"github.com/boucle-go/boucle/internal/gitremote"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/secret"
@@ -40,6 +41,14 @@ func (t *turn) land(ctx context.Context, c *clone, id string, result *boucle.Pus
 	}
 	if !isReady || !t.isLive(id) {
 		return t.stopLanding(id)
+	}
+	if co.Credential != nil {
+		// A model with git may have written messages of its own, which close issues as a pull request does.
+		err := commitscan.Reword(ctx, co.repo, []string{p.base, co.heads[co.branch]}, github.DefusePlain)
+		if err != nil {
+			return err
+		}
+		p.tip = co.repo.Head
 	}
 	changed, err := p.changedFiles(ctx)
 	if err != nil {

@@ -139,22 +139,20 @@ func (l *ledger) live() []*entry {
 	return entries
 }
 
-func (l *ledger) count(state State) int {
-	count := 0
-	for _, e := range l.Tasks {
-		if e.State == state {
-			count++
-		}
-	}
-	return count
-}
-
 // notify leaves a notice for a person.
 func (l *ledger) notify(subject, body string) {
 	l.Notices = append(l.Notices, boucle.Announcement{Subject: text.Line(subject, maxSubject), Text: body})
 }
 
 func (e *entry) wasOffered() bool { return e.OfferedAs != "" }
+
+// isAskedForAnew reports whether a task that has ended is to start again, as its source now lists it.
+func (e *entry) isAskedForAnew(task Task) bool {
+	if task.Request != "" {
+		return task.Request != e.Request
+	}
+	return task.hash() != e.Hash
+}
 
 func (e *entry) end(state State, reason string) {
 	e.State = state

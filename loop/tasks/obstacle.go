@@ -81,12 +81,23 @@ func (b *board) hasMessage(id string) bool {
 	return slices.ContainsFunc(b.messages, func(m inbox.Message) bool { return m.Task == id })
 }
 
-func (b *board) isReviewFull() bool {
-	return b.ledger.count(Review) >= cmp.Or(b.MaxInReview, DefaultMaxInReview)
+// isReviewFullFor reports whether a task would be one too many in review. One that has come back from there
+// keeps its place. E may be nil.
+func (b *board) isReviewFullFor(e *entry) bool {
+	if e != nil && e.wasOffered() {
+		return false
+	}
+	offered := 0
+	for _, other := range b.ledger.Tasks {
+		if other.wasOffered() && !other.State.HasEnded() {
+			offered++
+		}
+	}
+	return offered >= cmp.Or(b.MaxInReview, DefaultMaxInReview)
 }
 
 func (b *board) whyClaimWaits(e *entry) string {
-	if e.Repo != "" && b.isReviewFull() {
+	if e.Repo != "" && b.isReviewFullFor(e) {
 		return "it is finished, and waits until fewer tasks are in review"
 	}
 	return "it is finished, and waits for the next run to push it"
@@ -180,7 +191,7 @@ func (b *board) obstacleToStart(e *entry) obstacle {
 	switch {
 	case len(awaited) > 0:
 		return obstacle{reason: "it waits for " + strings.Join(awaited, " and ")}
-	case b.repoOf(e) != nil && b.isReviewFull():
+	case b.repoOf(e) != nil && b.isReviewFullFor(e):
 		return obstacle{reason: "it waits until fewer tasks are in review"}
 	case b.hasUnaskedLimit():
 		return obstacle{reason: "it waits until the inbox has room for another question"}

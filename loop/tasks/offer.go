@@ -13,7 +13,7 @@ import (
 // offer puts a claimed task in review, whose branch has been verified and pushed.
 func (t *turn) offer(ctx context.Context, id string, p pair, result *boucle.PushResult) error {
 	isCleared, err := t.getOpinion(ctx, id, p)
-	if err != nil || !isCleared || t.isReviewFull() {
+	if err != nil || !isCleared || t.isReviewFullFor(t.ledger.Tasks[id]) {
 		return err
 	}
 	e := t.ledger.Tasks[id]

@@ -11,6 +11,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/github"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/text"
 	"github.com/boucle-go/boucle/internal/textfile"
@@ -105,15 +106,44 @@ func (t *turn) giveBranch(ctx context.Context, c *clone, e *entry) error {
 	if err != nil {
 		return err
 	}
-	branch, err := t.freeBranch(c, e)
+	branch, url, err := t.branchStillOffered(ctx, c, e, base)
+	if err == nil && branch == "" {
+		branch, err = t.freeBranch(c, e)
+	}
 	if err != nil {
 		return err
 	}
 	return t.change(e.ID, func(_ *ledger, e *entry) {
 		e.Repo = c.Name
 		e.Branch = branch
+		e.URL = url
 		e.Work.Base = base
 	})
+}
+
+// branchStillOffered returns the branch and the open pull request that an issue's task had when it was
+// dropped, if it had those. A second pull request would close the same issue.
+func (t *turn) branchStillOffered(
+	ctx context.Context, c *clone, e *entry, base string,
+) (branch, url string, err error) {
+	if e.Closing == "" || len(e.Work.Former) > 0 {
+		return "", "", nil
+	}
+	ended, err := t.ended()
+	if err != nil {
+		return "", "", err
+	}
+	for _, earlier := range slices.Backward(ended) {
+		if earlier.ID != e.ID || earlier.Repo != c.Name || earlier.URL == "" {
+			continue
+		}
+		pull, err := c.pullRequestOf(ctx, &entry{record: earlier}, base)
+		if err != nil || pull == nil || !github.IsOpen(pull) {
+			return "", "", err
+		}
+		return earlier.Branch, pull.GetHTMLURL(), nil
+	}
+	return "", "", nil
 }
 
 // freeBranch returns the usual name, with a number after it if another task has had that. A branch

@@ -7,6 +7,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/hooks/inbox"
+	"github.com/boucle-go/boucle/internal/parts"
 )
 
 // The defaults of a [Queue].
@@ -131,16 +132,7 @@ func (q *Queue) dropTurn(it *boucle.Iteration) {
 }
 
 // report makes a problem of err, unless that is nil.
-func report(it *boucle.Iteration, err error) {
-	if err != nil {
-		it.AddProblem(boucle.Problem{
-			Source:      partName,
-			Text:        err.Error(),
-			NeedsPerson: boucle.NeedsPerson(err),
-			ForOperator: true,
-		})
-	}
-}
+func report(it *boucle.Iteration, err error) { parts.Report(it, partName, err) }
 
 // needsPerson marks an error that waiting will not fix.
 func needsPerson(err error) error { return &boucle.Failure{Err: err, NeedsPerson: true} }

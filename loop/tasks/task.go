@@ -33,8 +33,8 @@ type Task struct {
 	After []string
 	// Closing starts the body of its pull request, as "Closes #7" does.
 	Closing string
-	// Request is any word that changes when a person asks for the task anew, such as
-	// the time at which they labelled it. A task that has ended then starts anew.
+	// Request, if set, is any word that changes when a person asks for the task anew, such as the time
+	// at which they labelled it. A task that has ended then starts anew, and not when it is edited.
 	Request string
 	// Err says why it cannot be worked on, and what a person can do about that.
 	Err error

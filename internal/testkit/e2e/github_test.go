@@ -85,7 +85,7 @@ private_key_file = %q`
 		answered: map[int]bool{},
 	}
 	p.withoutGoals()
-	hub.Do(func() { hub.PageSize = 5 })
+	hub.Do(func() { hub.PageSize = 20 })
 	hub.Inject(p.beforeRequest)
 
 	p.label()

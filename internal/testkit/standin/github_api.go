@@ -75,7 +75,7 @@ func (g *GitHub) serveAPI(w http.ResponseWriter, r *http.Request) {
 		if err := checkExchange(inner, body, reply); err != nil {
 			g.t.Errorf("%s %s is not as GitHub describes it: %v", r.Method, r.URL, err)
 		}
-		makeConditional(r, reply)
+		g.makeConditional(r, reply)
 		g.count(reply, inner)
 	}
 	g.Calls = append(g.Calls, fmt.Sprintf("%d %s %s", reply.Code, r.Method, path))
@@ -120,11 +120,15 @@ func (g *GitHub) addressByID(repo *repository, rest, query string) string {
 }
 
 // makeConditional answers "not modified" if it can. As on GitHub, the tag is for one token, and covers only the body.
-func makeConditional(r *http.Request, reply *httptest.ResponseRecorder) {
+func (g *GitHub) makeConditional(r *http.Request, reply *httptest.ResponseRecorder) {
 	if r.Method != http.MethodGet || reply.Code != http.StatusOK {
 		return
 	}
-	tag := fmt.Sprintf(`W/"%x"`, sha256.Sum256([]byte(bearerToken(r)+reply.Body.String())))
+	covered := bearerToken(r) + reply.Body.String()
+	if g.PageSize < maxPageSize { // a client cannot tell that such a page is full
+		covered += reply.Header().Get("Link")
+	}
+	tag := fmt.Sprintf(`W/"%x"`, sha256.Sum256([]byte(covered)))
 	reply.Header().Set("ETag", tag)
 	if r.Header.Get("If-None-Match") == tag {
 		reply.Code = http.StatusNotModified

@@ -186,7 +186,11 @@ func (g *GitHub) authorize(w http.ResponseWriter, value, repo, permissions strin
 		}
 	}
 	w.Header().Set("X-Accepted-GitHub-Permissions", permissions)
-	refuse(w, http.StatusForbidden, "Resource not accessible by integration")
+	holder := "personal access token"
+	if token.Login == AppLogin {
+		holder = "integration"
+	}
+	refuse(w, http.StatusForbidden, "Resource not accessible by "+holder)
 	return false
 }
 

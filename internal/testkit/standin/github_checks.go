@@ -21,6 +21,8 @@ type Check struct {
 	Annotations []string
 	// Log makes it a job of GitHub Actions. Its lines get their times.
 	Log string
+	// Suite is the run of a workflow that it belongs to, and Workflow says of which.
+	Suite, Workflow int
 
 	id           int64
 	repo, commit string
@@ -30,7 +32,7 @@ type Check struct {
 // logSignature is what makes the address of a log work.
 const logSignature = "c2lnbmVk"
 
-// SetCheck gives the tip of a branch a check, in place of any that has the same name.
+// SetCheck gives the tip of a branch a check, in place of any of the same name in its suite.
 func (g *GitHub) SetCheck(repo, branch string, check Check) {
 	g.Do(func() {
 		check.id = g.newID()
@@ -38,7 +40,7 @@ func (g *GitHub) SetCheck(repo, branch string, check Check) {
 		check.commit = g.tipOf(repo, branch)
 		check.time = g.tick()
 		g.checks = slices.DeleteFunc(g.checks, func(other *Check) bool {
-			return other.commit == check.commit && other.Name == check.Name
+			return other.commit == check.commit && other.Name == check.Name && other.Suite == check.Suite
 		})
 		g.checks = append(g.checks, &check)
 	})
@@ -79,7 +81,7 @@ func (g *GitHub) describeRun(check *Check) object {
 		"id": check.id, "node_id": fmt.Sprint("CR_", check.id), "name": check.Name, "head_sha": check.commit,
 		"status": "in_progress", "started_at": check.time, "app": g.describeApp("other-ci"),
 		"output":      g.withLinks(withNulls(output, "title text"), "annotations_url"),
-		"check_suite": object{"id": 1}, "pull_requests": []object{},
+		"check_suite": object{"id": check.Suite}, "pull_requests": []object{},
 	}
 	withNulls(run, "conclusion completed_at external_id")
 	if check.Result != "" {
@@ -133,8 +135,22 @@ func (g *GitHub) listAnnotations(w http.ResponseWriter, r *http.Request) {
 	answer(w, http.StatusOK, pageOf(g, w, r, check.Annotations, describe))
 }
 
-func (g *GitHub) listWorkflowRuns(w http.ResponseWriter, _ *http.Request) {
-	answer(w, http.StatusOK, object{"total_count": 0, "workflow_runs": []object{}})
+func (g *GitHub) listWorkflowRuns(w http.ResponseWriter, r *http.Request) {
+	checks := slices.DeleteFunc(slices.Clone(g.checks), func(check *Check) bool {
+		return check.Log == "" || check.commit != r.URL.Query().Get("head_sha")
+	})
+	describe := func(check *Check) object {
+		run := object{
+			"id": check.id, "node_id": fmt.Sprint("WFR_", check.id), "run_number": 1, "display_title": "Checks",
+			"check_suite_id": check.Suite, "workflow_id": check.Workflow, "event": "pull_request", "path": "ci.yml",
+			"head_sha": check.commit, "pull_requests": []object{}, "created_at": check.time, "updated_at": check.time,
+			"repository": g.describeRepository(check.repo), "head_repository": g.describeRepository(check.repo),
+		}
+		withNulls(run, "head_branch head_commit status conclusion")
+		return g.withLinks(run, "url html_url jobs_url logs_url check_suite_url artifacts_url cancel_url rerun_url "+
+			"workflow_url")
+	}
+	answer(w, http.StatusOK, object{"total_count": len(checks), "workflow_runs": pageOf(g, w, r, checks, describe)})
 }
 
 func (g *GitHub) redirectToLog(w http.ResponseWriter, r *http.Request) {

@@ -71,6 +71,14 @@ func (g *GitHub) Review(number int, by, verdict, body string) *Comment {
 	return c
 }
 
+// Submit publishes a review that has been begun.
+func (g *GitHub) Submit(draft *Comment, verdict string) {
+	g.Do(func() {
+		draft.Verdict = verdict
+		draft.created = g.tick()
+	})
+}
+
 // CommentOnLines starts a thread. It belongs to the review that the person has begun, or else to one of its own.
 func (g *GitHub) CommentOnLines(number int, by, path string, first, last int, body string) *Comment {
 	c := &Comment{kind: onLine, Number: number, Author: by, Body: body, path: path, firstLine: first, line: last}
@@ -203,6 +211,10 @@ func (g *GitHub) createComment(w http.ResponseWriter, r *http.Request) {
 		needed = "pull_requests=write"
 	}
 	if !g.authorize(w, bearerToken(r), "", needed) {
+		return
+	}
+	if issue := g.issue(number); issue != nil && issue.Locked {
+		refuse(w, http.StatusForbidden, "Unable to create comment because issue is locked.")
 		return
 	}
 	if body, ok := bodyIn(w, r); ok {

@@ -20,6 +20,7 @@ type Issue struct {
 	Body   string
 	Labels []string
 	Closed bool
+	Locked bool
 	// IsUnlisted keeps it off the lists, as when it moves between two pages while they are read.
 	IsUnlisted bool
 
@@ -210,7 +211,7 @@ func (g *GitHub) describeIssue(issue *Issue) object {
 	description := object{
 		"id": issue.Number, "node_id": fmt.Sprint("I_", issue.Number), "number": issue.Number,
 		"html_url": g.pageURL(issue.Repo, "issues", issue.Number),
-		"title":    issue.Title, "body": issue.Body, "state": "open", "locked": false, "labels": labels,
+		"title":    issue.Title, "body": issue.Body, "state": "open", "locked": issue.Locked, "labels": labels,
 		"user": g.describeUser(issue.Author), "author_association": "NONE", "comments": 0,
 		"created_at": issue.created, "updated_at": issue.updated,
 	}
