@@ -68,7 +68,7 @@ func (v *invocation) gitHubCommentCommand() *cobra.Command {
 	cmd := v.newCommand(command{
 		use:      "comment NUMBER [TEXT]",
 		short:    "Comment on an issue or a pull request",
-		examples: []string{`boucle github comment 7 "The cause is in the parser."`, "boucle github comment 7 < notes.md"},
+		examples: []string{`boucle github comment 7 "It is in the parser."`, "boucle github comment 7 < notes.md"},
 		args:     cobra.RangeArgs(1, 2),
 		open:     v.openGitHub,
 		run: func(args []string) error {

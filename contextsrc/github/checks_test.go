@@ -25,9 +25,11 @@ func TestAFailedCheckGoesBackToTheModel(t *testing.T) {
 	}
 	r.idle()
 
-	failure := standin.Check{Name: "test", Result: "failure", Log: longLog, Annotations: []string{"No wick.", "No oil."}}
+	annotations := []string{"No wick.", "No oil."}
+	failure := standin.Check{Name: "test", Result: "failure", Log: longLog, Annotations: annotations}
+	status := standin.Check{Name: "deploy", IsStatus: true, Result: "error", Summary: "No room."}
 	r.hub.SetCheck("app", pull.Head, failure)
-	r.hub.SetCheck("app", pull.Head, standin.Check{Name: "deploy", IsStatus: true, Result: "error", Summary: "No room."})
+	r.hub.SetCheck("app", pull.Head, status)
 	prompt := r.work(issue, finishes("lamp.txt", "Second try"))
 	r.hasWords(prompt, "test: failure", "fenced", "main.go:2: failure: No oil.", "fenced",
 		"\n--- FAIL: TestFlame\n    lamp_test.go:9: no flame", "fenced", "exit code 1", "fenced",

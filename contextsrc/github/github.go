@@ -69,7 +69,8 @@ func (*Source) Name() string { return partName }
 func (s *Source) label() string { return cmp.Or(s.Label, DefaultLabel) }
 
 func (s *Source) isOperator(login string) bool {
-	return login != "" && slices.ContainsFunc(s.Operators, func(name string) bool { return strings.EqualFold(name, login) })
+	isThat := func(name string) bool { return strings.EqualFold(name, login) }
+	return login != "" && slices.ContainsFunc(s.Operators, isThat)
 }
 
 // A session is one call of a [Source].

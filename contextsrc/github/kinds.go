@@ -55,17 +55,19 @@ type createArgs struct {
 // Kinds returns github_comment, github_reply and github_create, which are all automatic. Their
 // text can close no issue, and mention nobody but the operators.
 func (s *Source) Kinds() []outbox.Kind {
-	reply := kindOf(s, kindReply, "Answer a comment on GitHub. Each gets one answer, "+
-		"which waits until your work on it has been pushed.", checkReply, session.sendReply)
+	comment := kindOf(s, kindComment,
+		"Comment on an issue or a pull request on GitHub. To answer a comment, use "+kindReply+".",
+		checkComment, session.sendComment)
+	reply := kindOf(s, kindReply,
+		"Answer a comment on GitHub. Each gets one answer, which waits until your work on it has been pushed. "+
+			"Until then, another call replaces it.",
+		checkReply, session.sendReply)
 	reply.IsEarly = isEarly
 	reply.MaxPerIteration = maxReplies
-	return []outbox.Kind{
-		kindOf(s, kindComment, "Comment on an issue or a pull request on GitHub. To answer a comment, use "+kindReply+".",
-			checkComment, session.sendComment),
-		reply,
-		kindOf(s, kindCreate, "Open an issue on GitHub. It is no task unless an operator labels it.",
-			checkCreate, session.sendCreate),
-	}
+	create := kindOf(s, kindCreate,
+		"Open an issue on GitHub. It is no task unless an operator labels it.",
+		checkCreate, session.sendCreate)
+	return []outbox.Kind{comment, reply, create}
 }
 
 // kindOf makes a kind whose send looks for the action's marker first, so that a retry is always safe.

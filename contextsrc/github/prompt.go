@@ -41,8 +41,9 @@ func (s *Source) Gather(ctx context.Context, it *boucle.Iteration) ([]boucle.Sec
 	var firstErr error
 	for _, sub := range c.subjectsNow(l) {
 		v, t, err := c.look(ctx, sub)
-		discussion := boucle.Section{Title: fmt.Sprintf("Comments of others on issue #%d", sub.issue), Text: v.Discussion}
-		sections = slices.Concat(sections, []boucle.Section{discussion}, c.remarkSections(ctx, v, t))
+		title := fmt.Sprintf("Comments of others on issue #%d", sub.issue)
+		sections = append(sections, boucle.Section{Title: title, Text: v.Discussion})
+		sections = append(sections, c.remarkSections(ctx, v, t)...)
 		firstErr = cmp.Or(firstErr, err)
 	}
 	for _, r := range l.Refusals {
@@ -139,7 +140,8 @@ func briefSection(v view, open []remark, leftOut int) boucle.Section {
 	}
 	var lines []string
 	if has(onIssue) {
-		lines = append(lines, "- Your operator's comments on the issue follow. They add to the task, and need no reply.")
+		lines = append(lines,
+			"- Your operator's comments on the issue follow. They add to the task, and need no reply.")
 	}
 	if has(onPull) {
 		lines = append(lines, fmt.Sprintf("- Your operator has commented on pull request #%d. Deal with each comment "+
@@ -150,7 +152,8 @@ func briefSection(v view, open []remark, leftOut int) boucle.Section {
 			"the check. If your work is not the cause, change nothing, and say so.", v.Pull))
 	}
 	if leftOut > 0 {
-		lines = append(lines, fmt.Sprintf("- %d more are left out for want of room. You get the unread ones next.", leftOut))
+		lines = append(lines,
+			fmt.Sprintf("- %d more are left out for want of room. You get the unread ones next.", leftOut))
 	}
 	return boucle.Section{Title: "From GitHub", Text: strings.Join(lines, "\n"), Trusted: true, Priority: wordsPriority}
 }

@@ -30,7 +30,8 @@ func TestEachThreadIsAnsweredOnce(t *testing.T) {
 		step := replying(finishes("lamp.txt", "wick\nolive oil\nflame\n"), last, "It says olive.")
 		prompt := r.work(issue, replying(step, summary, "It has one."))
 		r.hasWords(prompt, "Say which oil.", "trusted", "No, olive.", "trusted", "It needs a glass.", "trusted",
-			"And a handle.", "trusted", "lamp.txt, lines 1 to 2", "trusted", "Whale is best.", "fenced", "+oil", "fenced")
+			"And a handle.", "trusted", "lamp.txt, lines 1 to 2", "trusted",
+			"Whale is best.", "fenced", "+oil", "fenced")
 		r.idle()
 		posted := r.hub.Posted(pull.Number)
 		testenv.Equal(t, "answers", len(posted), 3)
@@ -311,7 +312,8 @@ func TestATaskWithoutAnIssueAsksOnItsPullRequest(t *testing.T) {
 
 	r.hub.Comment(pull.Number, "reviewer[bot]", "Go on")
 	r.idle()
-	r.hub.Comment(pull.Number, "ada", "Drop it.\r\n\r\nSent from my telephone\r\n\r\nOn Thursday, keeper wrote:\r\n> It")
+	r.hub.Comment(pull.Number, "ada",
+		"Drop it.\r\n\r\nSent from my telephone\r\n\r\nOn Thursday, keeper wrote:\r\n> It")
 	r.idle()
 	r.expect("lamp:dropped")
 }

@@ -51,7 +51,8 @@ func (c session) checkRepository(about api.About) []boucle.Finding {
 		findings = append(findings, boucle.Warning(checkArea,
 			c.client.String()+" has its issues switched off, as a new fork does: switch them on in its settings"))
 	}
-	mayWrite := slices.Contains(about.Scopes, "repo") || !about.IsPrivate && slices.Contains(about.Scopes, "public_repo")
+	mayWrite := slices.Contains(about.Scopes, "repo") ||
+		!about.IsPrivate && slices.Contains(about.Scopes, "public_repo")
 	if about.Scopes != nil && !mayWrite {
 		findings = append(findings, boucle.Checked(checkArea,
 			errors.New(`the token lacks the scope "repo": add that, as with "gh auth refresh -s repo"`), ""))
@@ -79,9 +80,8 @@ func (c session) checkIssues(ctx context.Context) []boucle.Finding {
 	if err != nil {
 		return []boucle.Finding{boucle.Checked(area, err, "")}
 	}
-	findings := []boucle.Finding{
-		boucle.Checked(area, nil, fmt.Sprintf("can be read, and %d open ones have the label %q", len(issues), c.label())),
-	}
+	message := fmt.Sprintf("can be read; open ones with the label %q: %d", c.label(), len(issues))
+	findings := []boucle.Finding{boucle.Checked(area, nil, message)}
 	for _, issue := range issues {
 		if issue.Task == "" { // the queue tells of a task that is blocked
 			findings = append(findings, boucle.Warning(area, issue.URL+" is no task, since "+issue.Reason))

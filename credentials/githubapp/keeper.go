@@ -45,7 +45,8 @@ func (k keeper) Credential(ctx context.Context) (boucle.Credential, error) {
 		return boucle.Credential{}, err
 	}
 	if isKept {
-		_ = state.Save(layout.TokenKey, keptToken{Settings: k.settings(), Token: token.Secret(), Expires: token.Expires})
+		kept := keptToken{Settings: k.settings(), Token: token.Secret(), Expires: token.Expires}
+		_ = state.Save(layout.TokenKey, kept)
 	}
 	return auth.Announce(ctx, token), nil
 }

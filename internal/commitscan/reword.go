@@ -13,7 +13,8 @@ import (
 // lack, and moves the branch and repo.Head to the result. The old tip is kept under a ref.
 func Reword(ctx context.Context, repo *git.Repo, published []string, change func(string) string) error {
 	args := []string{"log", "-z", "--reverse", "--topo-order", "--format=%H %T %P%n%B", repo.Head, "--not"}
-	log, err := repo.Run(ctx, append(args, slices.DeleteFunc(published, func(id string) bool { return id == "" })...)...)
+	published = slices.DeleteFunc(published, func(id string) bool { return id == "" })
+	log, err := repo.Run(ctx, append(args, published...)...)
 	if err != nil || log == "" {
 		return err
 	}

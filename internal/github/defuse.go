@@ -41,7 +41,8 @@ func DefusePlain(s string) string {
 	return untilStable(s, func(s string) string { return defuseMentions(defuseKeywords(s), nil) })
 }
 
-// DefuseCommitMessage has the commits of an iteration's work close and mention nothing. Call it at [boucle.StagePostLLM].
+// DefuseCommitMessage has the commits of an iteration's work close and mention nothing, which they
+// could once they reach the default branch. Call it at [boucle.StagePostLLM].
 func DefuseCommitMessage(it *boucle.Iteration) {
 	words := cmp.Or(it.CommitMessage, it.Snapshot().Answer)
 	if defused := DefusePlain(words); defused != words {

@@ -44,15 +44,16 @@ func TestDefuse(t *testing.T) {
 	} {
 		testenv.Equal(t, "harmless text", Defuse(words, []string{"ada"}), words)
 	}
-	testenv.Equal(t, "plain text", DefusePlain("Fix #1 in Vec<T> for `@eve`"), "Fix issue #1 in Vec<T> for `@\u200beve`")
+	testenv.Equal(t, "plain text",
+		DefusePlain("Fix #1 in Vec<T> for `@eve`"), "Fix issue #1 in Vec<T> for `@\u200beve`")
 }
 
 // The property is checked on the page that a renderer makes, which is where GitHub looks for mentions.
 func TestNoTextMentionsClosesOrHides(t *testing.T) {
 	pieces := []string{
-		"@", "eve", "@eve", "acme/admins", "fixes", "Closed", "#", "#1", " ", "\n", "\n\n", "    ", ":", "`", "```", "~~~",
-		"\\", "*", "_", "|", "\n|-|\n", "> ", "- ", "[", "](x)", "<", ">", "<b>", "</code>", "<!--", "-->", "<div>", "\"",
-		"&#64;", "&#35;", "&nbsp;", "&", "amp;",
+		"@", "eve", "@eve", "acme/admins", "fixes", "Closed", "#", "#1", ":",
+		" ", "\n", "\n\n", "    ", "`", "```", "~~~", "\\", "*", "_", "|", "\n|-|\n", "> ", "- ", "[", "](x)",
+		"<", ">", "<b>", "</code>", "<!--", "-->", "<div>", "\"", "&#64;", "&#35;", "&nbsp;", "&", "amp;",
 	}
 	renderer := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(mdhtml.WithUnsafe()))
 	code := regexp.MustCompile(`(?s)<code[^>]*>.*?</code>`)
@@ -110,7 +111,8 @@ func TestRefsAndMarkers(t *testing.T) {
 		testenv.Must(t, err)
 		testenv.Equal(t, written, ref, onLine)
 	}
-	for _, written := range []string{"", "12", "345", "discussion_r345", "12#345", "12#discussion_r" + strings.Repeat("9", 19)} {
+	tooLarge := "12#discussion_r" + strings.Repeat("9", 19)
+	for _, written := range []string{"", "12", "345", "discussion_r345", "12#345", tooLarge} {
 		_, err := ParseRef(written)
 		testenv.Fails(t, err, "names no comment")
 	}

@@ -30,7 +30,7 @@ const (
 	CommitsSeenKey    = "commits.seen"    // up to which commit the model has been told of each work tree
 	TasksKey          = "tasks"           // the state, spend and branch of each task that has not ended
 	EndedTasksKey     = "tasks.ended"     // the same for the latest that have
-	GitHubKey         = "github"          // which comments and failed checks the model has read, and which have their answer
+	GitHubKey         = "github"          // how far the agent has come with each comment and failed check
 )
 
 // AliveFile is locked for as long as a run is in progress.

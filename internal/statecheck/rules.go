@@ -105,7 +105,9 @@ var rules = map[string]rule{
 		alerts: true,
 		effect: "Each task is open again, with nothing spent, and goes on from its branch",
 	},
-	layout.GitHubKey: {effect: "The model reads again each comment on GitHub that has no answer, and each failed check"},
+	layout.GitHubKey: {
+		effect: "The model reads again each comment on GitHub that has no answer, and each failed check",
+	},
 	layout.EndedTasksKey: {
 		isList: true,
 		effect: "The spend and the branches of the tasks that have ended are forgotten, " +

@@ -154,7 +154,8 @@ func (s *session) noteUndoneMerges(ctx context.Context, v survey) error {
 		if !undone {
 			continue
 		}
-		if err := s.noteRemoval(ctx, removal{branch: gitremote.RefName(s.Branch), old: original, new: v.base}); err != nil {
+		lost := removal{branch: gitremote.RefName(s.Branch), old: original, new: v.base}
+		if err := s.noteRemoval(ctx, lost); err != nil {
 			return err
 		}
 	}

@@ -135,8 +135,9 @@ func (p *project) beforeRequest(r *http.Request, body []byte) standin.Fault {
 		return standin.None
 	}
 	if match := answeredRef.FindSubmatch(body); match != nil {
-		i := slices.IndexFunc(p.hub.Pulls, func(pull *standin.Pull) bool { return fmt.Sprint(pull.Number) == string(match[1]) })
-		ref := string(match[1]) + string(match[2])
+		number := string(match[1])
+		i := slices.IndexFunc(p.hub.Pulls, func(pull *standin.Pull) bool { return fmt.Sprint(pull.Number) == number })
+		ref := number + string(match[2])
 		if exec.Command("git", "-C", p.hub.Dir("app"), "grep", "-qF", ref, p.hub.Pulls[i].Head).Run() != nil {
 			p.t.Errorf("%s is answered before its fix has been pushed", ref)
 		}

@@ -140,7 +140,10 @@ func TestSelfbuildWithRealClaude(t *testing.T) {
 	hub.SetCheck("boucle", pull.Head, standin.Check{Name: "lint", Result: "success"})
 
 	comment := hub.CommentOnLines(pull.Number, "ada", file, 6, 6, "Make it Ahoy.")
-	reply := turn{Tool: "mcp__boucle__github_reply", Input: fmt.Sprintf(`{"comment":%q,"text":"It is."}`, comment.Ref())}
+	reply := turn{
+		Tool:  "mcp__boucle__github_reply",
+		Input: fmt.Sprintf(`{"comment":%q,"text":"It is."}`, comment.Ref()),
+	}
 	testenv.Contains(t, run("ok", append(edit("Hello", "Ahoy"), reply)...), "lock/greet.go, line 6", "Make it Ahoy.")
 	answers := hub.Posted(pull.Number)
 	testenv.Equal(t, "answers", len(answers), 1)

@@ -91,8 +91,8 @@ func (g *GitHub) serveRepository(w http.ResponseWriter, r *http.Request) {
 }
 
 func (g *GitHub) describeLabel(name string) object {
-	label := object{"id": 1, "node_id": "LA_" + name, "name": name, "description": nil, "color": "ededed", "default": false}
-	return g.withLinks(label, "url")
+	label := object{"id": 1, "node_id": "LA_" + name, "name": name, "color": "ededed", "default": false}
+	return g.withLinks(withNulls(label, "description"), "url")
 }
 
 func (g *GitHub) describeApp(slug string) object {

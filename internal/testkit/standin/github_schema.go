@@ -92,7 +92,8 @@ func (d *description) load(path string) (*openapi3.T, error) {
 		}
 		needed := map[string]map[string]json.RawMessage{}
 		d.addReferred(d.Paths[path], needed)
-		data, err := json.Marshal(object{"openapi": "3.0.3", "paths": object{path: d.Paths[path]}, "components": needed})
+		part := object{"openapi": "3.0.3", "paths": object{path: d.Paths[path]}, "components": needed}
+		data, err := json.Marshal(part)
 		if err != nil {
 			return nil, err
 		}
@@ -132,7 +133,8 @@ func checkExchange(r *http.Request, body []byte, reply *httptest.ResponseRecorde
 		return err
 	}
 	item := spec.Paths.Value(path)
-	route := &routers.Route{Spec: spec, Path: path, PathItem: item, Method: r.Method, Operation: item.GetOperation(r.Method)}
+	route := &routers.Route{Spec: spec, Path: path, PathItem: item, Method: r.Method}
+	route.Operation = item.GetOperation(r.Method)
 	if route.Operation == nil {
 		return errors.New("it has no such method")
 	}
