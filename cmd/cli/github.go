@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -11,12 +13,15 @@ import (
 	"github.com/boucle-go/boucle/internal/text"
 )
 
-var gitHubIssueListing = listing[github.Issue]{
-	empty:  "No open issue has the label.",
-	header: []string{"ISSUE", "TASK", "TITLE", "IN THE WAY"},
-	row: func(issue github.Issue) []string {
-		return []string{"#" + strconv.Itoa(issue.Number), issue.Task, text.Line(issue.Title, 100), issue.Reason}
-	},
+func gitHubIssueListing(label string) listing[github.Issue] {
+	return listing[github.Issue]{
+		empty:  fmt.Sprintf("No open issue has the label %q.", label),
+		header: []string{"ISSUE", "STATE", "TITLE", "DETAIL"},
+		row: func(issue github.Issue) []string {
+			state := cmp.Or(string(issue.State), "no task")
+			return []string{"#" + strconv.Itoa(issue.Number), state, text.Line(issue.Title, 100), issue.Reason}
+		},
+	}
 }
 
 // gitHubArgs are the arguments of a github_* action.
@@ -50,15 +55,15 @@ func (v *invocation) openGitHub() error {
 func (v *invocation) gitHubIssuesCommand() *cobra.Command {
 	return v.newCommand(command{
 		use:      "issues",
-		short:    "List the open issues that have the label, and say why one is no task",
+		short:    "List the open issues that have the label, and what has become of each",
 		examples: []string{"boucle github issues"},
 		open:     v.openGitHub,
 		run: func([]string) error {
-			issues, err := v.agent.GitHub.Issues(v.ctx, v.standIn)
+			issues, err := v.agent.GitHubIssues(v.ctx)
 			if err != nil {
 				return err
 			}
-			return gitHubIssueListing.show(v, issues)
+			return gitHubIssueListing(cmp.Or(v.agent.GitHub.Label, github.DefaultLabel)).show(v, issues)
 		},
 	})
 }

@@ -40,12 +40,13 @@ func TestAFailedCheckGoesBackToTheModel(t *testing.T) {
 
 	// A failure that the model leaves as it is does not come back, not even after a second run of the check.
 	r.hub.SetCheck("app", pull.Head, failure)
+	testenv.Equal(t, "comments", len(r.said(pull.Number)), 0)
 	r.work(issue, finishes())
 	r.hub.SetCheck("app", pull.Head, standin.Check{Name: "test"})
 	r.idle()
 	r.hub.SetCheck("app", pull.Head, failure)
 	r.idle()
-	testenv.Equal(t, "comments", len(r.said(pull.Number)), 0)
+	testenv.Contains(t, r.saidOnce(pull.Number), `Still failing on pull request #2: "test"`, "has changed nothing")
 }
 
 func TestACheckThatFailsOnTheBaseIsReportedAndNotChased(t *testing.T) {
@@ -66,7 +67,7 @@ func TestACheckThatFailsOnTheBaseIsReportedAndNotChased(t *testing.T) {
 	testenv.Contains(t, r.saidOnce(pull.Number), `"lint" fails`, "on its base branch too")
 
 	r.hub.SetCheck("app", pull.Head, standin.Check{Name: "test", Result: "timed_out"})
-	r.hasWords(r.work(issue, finishes()), "test: timed_out", "fenced", "lint: failure", "absent")
+	r.hasWords(r.work(issue, finishes("lamp.txt", "Quick")), "test: timed_out", "fenced", "lint: failure", "absent")
 	r.saidOnce(pull.Number)
 }
 

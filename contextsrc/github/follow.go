@@ -103,17 +103,14 @@ func (c session) takeAnswers(task string, t *talk, latest reply) error {
 	return nil
 }
 
-// answerIn returns the first line of a reply if that is a choice or a number, since a signature may follow
-// it. Otherwise it returns the whole. The model reads the whole comment in any case.
+// answerIn returns a reply with the choice in place of a first line that is its number.
 func answerIn(words string, choices []string) string {
-	first, _, _ := strings.Cut(words, "\n")
-	first = strings.Trim(first, " .!")
-	number, err := strconv.Atoi(first)
-	isThat := func(choice string) bool { return strings.EqualFold(choice, first) }
-	if err == nil && number >= 1 && number <= len(choices) || slices.ContainsFunc(choices, isThat) {
-		return first
+	first, rest, _ := strings.Cut(words, "\n")
+	number, err := strconv.Atoi(strings.Trim(first, " ."))
+	if err != nil || number < 1 || number > len(choices) || slices.Contains(choices, first) {
+		return words
 	}
-	return words
+	return choices[number-1] + "\n" + rest
 }
 
 // Respond implements [tasks.Follower]. It posts the tasks' questions, and lets the answers

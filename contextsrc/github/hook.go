@@ -19,8 +19,8 @@ func (s *Source) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 	case stage == boucle.StageAdmit && s.OwnPullRequest:
 		report(it, c.wakeForFeedback(ctx))
 	case stage == boucle.StagePostLLM:
-		api.DefuseCommitMessage(it)
 		report(it, c.afterCall())
+		api.DefuseCommitMessage(it)
 	case stage == boucle.StageAct && s.OwnPullRequest:
 		report(it, c.respondOnOwn(ctx))
 	}
@@ -46,6 +46,10 @@ func (c session) afterCall() error {
 	_, err = c.update(func(l *ledger) {
 		for _, t := range l.Talks {
 			t.countRound(wasShown, questions, c.it.ID)
+		}
+		if c.OwnPullRequest && api.IssueOfTask(rec.Task) != 0 {
+			// The queue gives the commit a message when the model has called its task finished.
+			l.noteFinished(rec.Task, c.it.CommitMessage != "")
 		}
 		if c.it.ModelErr == nil {
 			l.markRead(wasShown)

@@ -14,6 +14,9 @@ import (
 	"github.com/boucle-go/boucle/loop/tasks"
 )
 
+// maxIssueKiB is the limit on the text of a [tasks.Task].
+const maxIssueKiB = 64
+
 // An Issue is one that is open and has the label. Its JSON form is what the command "github issues --json" prints.
 type Issue struct {
 	_ [0]func() // room to grow: no == and no unkeyed literals
@@ -24,6 +27,8 @@ type Issue struct {
 	URL    string `json:"url"`
 	// Task is the id of its task, such as "gh-7". It is empty unless an operator has put the label on.
 	Task string `json:"task"`
+	// State is that of its task. Only agent.Agent.GitHubIssues fills it in.
+	State tasks.State `json:"state,omitempty"`
 	// Reason says why the agent does not work on it, and what to do. It is empty if nothing is in the way.
 	Reason string `json:"reason,omitempty"`
 }
@@ -55,7 +60,8 @@ func (s *Source) judge(h api.History) standing {
 	const remedy = "an operator has to read it, take the label off, and put it on again"
 	st.isTask = s.isOperator(st.labelling.By)
 	if !st.isTask {
-		st.obstacle = fmt.Sprintf("%s put the label on, and is no operator: %s", nameOf(st.labelling.By), remedy)
+		st.obstacle = fmt.Sprintf("%s put the label on, and is not among the operators: add them there, or else %s",
+			nameOf(st.labelling.By), remedy)
 		return st
 	}
 	st.request = st.labelling.At
@@ -68,11 +74,14 @@ func (s *Source) judge(h api.History) standing {
 			st.request = act.At
 		case s.isOperator(act.By):
 		case !act.At.Before(st.labelling.At):
-			change := fmt.Sprintf("%s has %s it since the label was put on", nameOf(act.By), pastTense[act.Kind])
-			st.obstacle = cmp.Or(st.obstacle, change+", and is no operator: "+remedy)
+			change := fmt.Sprintf("%s has %s it after it was labelled", nameOf(act.By), pastTense[act.Kind])
+			st.obstacle = cmp.Or(st.obstacle, change+", and is not among the operators: "+remedy)
 		case act.Kind != api.Reopening:
 			st.isTrusted = false
 		}
+	}
+	if st.obstacle == "" && len(visibleText(h.Body)) > maxIssueKiB<<10 {
+		st.obstacle = fmt.Sprintf("it is over the limit of %d KiB: an operator has to shorten it", maxIssueKiB)
 	}
 	return st
 }
@@ -214,10 +223,11 @@ func (s *Source) Update(ctx context.Context, it *boucle.Iteration, status tasks.
 	if err != nil {
 		return err
 	}
-	outcome := fmt.Sprintf("This is %s, since %s.", status.State, status.Reason)
+	outcome := fmt.Sprintf("The task is %s: %s.", status.State, status.Reason)
 	if s.OwnPullRequest && status.State == tasks.Done {
 		outcome = "The agent has finished this. Any change is in its pull request, whose merge closes the issue."
-		if _, err := c.update(func(l *ledger) { l.addFinished(status.ID) }); err != nil {
+		// A run that was killed after its model call may not have noted that.
+		if _, err := c.update(func(l *ledger) { l.noteFinished(status.ID, true) }); err != nil {
 			return err
 		}
 	}

@@ -40,9 +40,9 @@ func TestALabelLeadsToAMergedPullRequest(t *testing.T) {
 		r.hub.Comment(issue, "ada[bot]", "1")
 		r.idle()
 		r.expect("gh-2:blocked")
-		r.hub.Comment(issue, "ada", "> Which oil?\r\n\r\n2")
+		r.hub.Comment(issue, "ada", "> Which oil?\r\n\r\n2\r\nCold pressed.")
 		prompt = r.work(issue, finishes("lamp.txt", "Lit"))
-		testenv.Contains(t, prompt, "the answer to question", "wrote:\n\nOlive")
+		testenv.Contains(t, prompt, "the answer to question", "wrote:\n\nOlive\nCold pressed.")
 
 		pull := r.lastPull()
 		testenv.Equal(t, "the start of the body", strings.Split(pull.Body, "\n")[0], "Closes #2")
@@ -71,7 +71,7 @@ func TestOnlyAnOperatorsLabelCounts(t *testing.T) {
 	issues, err := a.GitHub.Issues(t.Context(), a.Iteration(t.Context()))
 	testenv.Must(t, err)
 	testenv.Equal(t, "issues", len(issues), 5)
-	testenv.Contains(t, issues[0].Reason, "eve put the label on, and is no operator")
+	testenv.Contains(t, issues[0].Reason, "eve put the label on, and is not among the operators")
 
 	r.hub.Label(1, "reviewer[bot]", "Boucle")
 	r.work(1, finishes("lamp.txt", "Lit"))
@@ -148,9 +148,12 @@ func TestAStrangersChangeNeedsTheLabelAgain(t *testing.T) {
 			other := r.labelled("Another")
 			r.Run("ok", finishes("other.txt", "Done"))
 			r.hasWords(r.Model.Prompt(), "Swapped in.", "absent")
-			testenv.Contains(t, problemsOf(r.Run("skipped idle")), "eve has "+verb+" it since the label")
+			testenv.Contains(t, problemsOf(r.Run("skipped idle")), "eve has "+verb+" it after it was labelled")
 			testenv.Contains(t, r.saidOnce(issue), "@Ada", "take the label off, and put it on again")
 			r.expect(fmt.Sprintf("gh-1:blocked gh-%d:review", other))
+			waiting, err := r.Open().Waiting(t.Context())
+			testenv.Must(t, err)
+			testenv.Contains(t, waiting[0].Text, "The task is blocked: eve has "+verb)
 
 			r.hub.Label(issue, "ada", "boucle")
 			r.hasWords(r.work(issue, looptest.Step{}), "Swapped in.", "fenced")
@@ -187,15 +190,16 @@ func TestTakingTheLabelOffOrClosingTheIssueDropsTheTask(t *testing.T) {
 	r.hub.Unlabel(first, "ada", "boucle")
 	r.hub.CloseIssue(second, "eve")
 	r.idle()
-	r.idle()
 	r.expect("gh-1:dropped gh-3:dropped")
 
-	r.hub.Reopen(second, "ada")
+	r.hub.Reopen(second, "eve")
+	testenv.Contains(t, problemsOf(r.Run("skipped idle")), "eve has reopened it")
+	r.hub.Label(second, "ada", "boucle")
 	r.work(second, finishes("other.txt", "Done"))
 
 	// The first goes on in the pull request that it has.
 	r.hub.Label(first, "ada", "boucle")
-	r.work(first, finishes("glass.txt", "Clean"))
+	testenv.Contains(t, r.work(first, finishes("glass.txt", "Clean")), "You have begun this task before")
 	testenv.Equal(t, "pull requests", len(r.hub.Pulls), 2)
 	testenv.Equal(t, "its files", testenv.Git(t, r.hub.Dir("app"), "diff", "--name-only", "main", r.hub.Pulls[0].Head),
 		"glass.txt\nlamp.txt")
@@ -210,7 +214,7 @@ func TestATaskThatNeedsNoChangeSaysWhyOnItsIssue(t *testing.T) {
 	testenv.Contains(t, problemsOf(r.Run("ok", finishes())), "github was not told")
 	r.idle()
 	r.idle()
-	testenv.Contains(t, r.saidOnce(issue), "This is done, since it needed no change", "It burns.")
+	testenv.Contains(t, r.saidOnce(issue), "The task is done: it needed no change", "It burns.")
 
 	// An edit asks for nothing, unlike a label that is off and on again between two runs.
 	r.hub.Retitle(issue, "eve", "[on hold] Light the lamp")
@@ -246,4 +250,15 @@ func TestALockedIssueIsLeftAlone(t *testing.T) {
 	testenv.Contains(t, problemsOf(r.Run("ok", step)), "refused", "issue is locked")
 	r.idle()
 	r.expect(fmt.Sprintf("gh-%d:done", issue))
+}
+
+func TestAnIssueThatIsTooLongSaysSo(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{})
+	issue := r.hub.OpenIssue("app", "eve", "A log", strings.Repeat("日本語のログ line\r\n", 3000))
+	r.hub.Label(issue, "ada", "boucle")
+	r.Run("skipped idle")
+	testenv.Contains(t, r.saidOnce(issue), "over the limit of 64 KiB")
+	r.hub.EditIssue(issue, "ada", "The gist of it.")
+	r.work(issue, looptest.Step{})
 }

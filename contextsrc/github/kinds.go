@@ -150,6 +150,9 @@ func checkSize(words string) error {
 
 func (c session) sendComment(ctx context.Context, a outbox.Action, args commentArgs) (string, error) {
 	made, err := c.comment(ctx, args.Number, a.ID, args.Text)
+	if api.IsGone(err) {
+		return "", fmt.Errorf("%s shows no issue or pull request #%d: %w", c.client, args.Number, err)
+	}
 	return fmt.Sprintf("Commented on #%d %s", args.Number, made.URL), err
 }
 

@@ -62,7 +62,7 @@ type progress struct {
 	// Head is the commit that the pull request was at when the model was given the remark.
 	Head       string `json:"head,omitempty"`
 	OwesAnswer bool   `json:"owes_answer,omitempty"`
-	// Answer is what the loop says if the model has written no reply.
+	// Answer is what the loop says if the model has written no reply, or has left a check failing.
 	Answer string `json:"answer,omitempty"`
 }
 
@@ -199,8 +199,9 @@ func (l *ledger) addRefusal(r refusal) {
 	}
 }
 
-func (l *ledger) addFinished(task string) {
-	if !slices.Contains(l.Finished, task) {
+func (l *ledger) noteFinished(task string, isFinished bool) {
+	l.Finished = slices.DeleteFunc(l.Finished, func(other string) bool { return other == task })
+	if isFinished {
 		l.Finished = append(l.Finished[max(0, len(l.Finished)+1-maxFinished):], task)
 	}
 }

@@ -38,8 +38,8 @@ func TestTheAgentsOwnPullRequestGetsFeedback(t *testing.T) {
 	pull := r.lastPull()
 	testenv.Lacks(t, pull.Body, "Closes", "Fixes #9")
 	r.work(issue, r.writing(finishes(), "wick\noil\n"))
-	r.idle()
 	testenv.Contains(t, pull.Body, "Closes #1", "Light the lamp", "It burns.")
+	r.idle()
 	testenv.Contains(t, r.saidOnce(issue), "whose merge closes the issue")
 
 	comment := r.onLine(pull, "ada", 2, "Say which oil.")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/boucle-go/boucle"
@@ -15,6 +16,9 @@ import (
 	"github.com/boucle-go/boucle/internal/text"
 	"github.com/boucle-go/boucle/loop/tasks"
 )
+
+// maxNameBytes bounds the name of a check.
+const maxNameBytes = 100
 
 // A post is a comment that the loop makes by itself, once.
 type post struct {
@@ -63,11 +67,13 @@ func (c session) postsFor(ctx context.Context, sub subject) ([]post, error) {
 	if err != nil {
 		return nil, err
 	}
-	questions, err := c.questionsOf(sub.task, l.talkOf(sub))
+	t := l.talkOf(sub)
+	questions, err := c.questionsOf(sub.task, t)
 	if sub.issue == 0 && v.Head == "" {
 		questions = nil // there is no place for them
 	}
-	return append(c.questionPosts(sub, cmp.Or(sub.issue, v.Pull), questions), c.basePosts(sub, v)...), err
+	posts := c.questionPosts(sub, cmp.Or(sub.issue, v.Pull), questions)
+	return slices.Concat(posts, c.basePosts(sub, v), c.failurePosts(sub, v, t)), err
 }
 
 func (c session) questionPosts(sub subject, number int, questions []inbox.Question) []post {
@@ -85,7 +91,6 @@ func (c session) questionPosts(sub subject, number int, questions []inbox.Questi
 
 // basePosts reports each check that fails on the base too.
 func (c session) basePosts(sub subject, v view) []post {
-	const maxNameBytes = 100
 	var posts []post
 	for _, name := range v.FailingOnBase {
 		name = text.Line(name, maxNameBytes)
@@ -101,7 +106,29 @@ func (c session) basePosts(sub subject, v view) []post {
 	return posts
 }
 
-// labelPosts asks for the label again on each task that a stranger has changed.
+// failurePosts reports, in one comment, the checks that the model has left failing.
+func (c session) failurePosts(sub subject, v view, t *talk) []post {
+	var names []string
+	answer := ""
+	for _, r := range v.Remarks {
+		if p := t.Remarks[r.Key]; r.Kind == failedCheck && p.Answer != "" {
+			names = append(names, strconv.Quote(text.Line(r.Check.Name, maxNameBytes)))
+			answer = p.Answer
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []post{{
+		subject: sub,
+		number:  v.Pull,
+		id:      c.postID("failure", fmt.Sprint(v.Pull), v.Head),
+		words:   fmt.Sprintf("Still failing on pull request #%d: %s.\n\n%s", v.Pull, strings.Join(names, ", "), answer),
+		alert:   fmt.Sprintf("a check of pull request #%d still fails", v.Pull),
+	}}
+}
+
+// labelPosts says on each blocked issue what is in the way.
 func (c session) labelPosts(ctx context.Context, live []tasks.Status) []post {
 	found, _ := c.labelledCache(ctx).Load()
 	var posts []post
@@ -114,8 +141,8 @@ func (c session) labelPosts(ctx context.Context, live []tasks.Status) []post {
 		posts = append(posts, post{
 			subject: sub,
 			number:  l.Number,
-			id:      c.postID("label", sub.task, fmt.Sprint(st.labelling.At.Unix())),
-			words:   c.callOperators() + "The agent does not work on this, since " + st.obstacle + ".",
+			id:      c.postID("label", sub.task, fmt.Sprint(st.labelling.At.Unix()), st.obstacle),
+			words:   c.callOperators() + "The agent cannot work on this, because " + st.obstacle + ".",
 		})
 	}
 	return posts

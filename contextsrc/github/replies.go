@@ -29,7 +29,7 @@ func (c session) settle(sub subject, commit, summary string) error {
 				continue
 			}
 			p.Stage = dealtWith
-			if p.OwesAnswer {
+			if p.OwesAnswer || p.Kind == failedCheck && p.Head == commit {
 				p.Answer = defaultAnswer(p.Head, commit, summary)
 			}
 			t.Remarks[key] = p
@@ -50,7 +50,7 @@ func defaultAnswer(before, after, summary string) string {
 	if summary == "" {
 		return answer
 	}
-	return answer + " It has left no reply, and sums up its work so:\n\n" + text.Head(summary, maxSummaryInAnswer)
+	return answer + " This is how it sums up its work:\n\n" + text.Head(summary, maxSummaryInAnswer)
 }
 
 // isEarly holds a reply back until the work on its comment is pushed.

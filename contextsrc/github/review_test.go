@@ -194,7 +194,7 @@ func TestTheAgentIsToldWhyItsPullRequestWasClosed(t *testing.T) {
 	r.hub.Close(pull.Number, "reject")
 	r.idle()
 	r.expect("gh-1:dropped")
-	testenv.Contains(t, r.saidOnce(issue), "dropped, since its pull request was closed without a merge")
+	testenv.Contains(t, r.saidOnce(issue), "dropped: its pull request was closed without a merge")
 
 	other := r.labelled("Another")
 	r.hasWords(r.work(other, looptest.Step{}), "We have gone electric.", "trusted", "A stranger's reason.", "absent")
@@ -294,9 +294,9 @@ func TestATaskThatComesBackKeepsItsPlaceInReview(t *testing.T) {
 	r.onLine(pull, "ada", 2, "Say which oil.")
 	r.work(issue, asks("Which oil?"))
 	r.idle()
-	r.hub.Comment(issue, "ada", "Olive")
-	r.work(issue, finishes("lamp.txt", "wick\nolive oil\n"))
-	r.saidOnce(pull.Number)
+	r.hub.Comment(pull.Number, "ada", "Olive") // it counts here as on the issue
+	testenv.Contains(t, r.work(issue, finishes("lamp.txt", "wick\nolive oil\n")), "the answer to question")
+	testenv.Equal(t, "answers", len(r.said(pull.Number)), 2)
 	r.expect("gh-1:review gh-3:open")
 }
 

@@ -36,8 +36,8 @@ type view struct {
 	// operator's comment has followed that. It is then with that comment.
 	Discussion string `json:"discussion,omitempty"`
 
-	// Questions are asked on the issue or, where there is none, on the pull request.
-	// Posted has the id of each comment of the agent's there, by the id in its marker.
+	// Posted has the id of each comment of the agent's on the issue or the pull request as a whole,
+	// by the id in its marker.
 	Posted map[string]int64 `json:"posted,omitempty"`
 	// Reply is the last comment there in which an operator says something. A bot's does not
 	// count, since it could let a task that has reached its limit go on for ever.
@@ -57,11 +57,11 @@ func (c session) viewCache(ctx context.Context, sub subject) api.Cached[view] {
 // an error it returns the last view, and leaves the ledger's talk as it is.
 func (c session) look(ctx context.Context, sub subject) (view, *talk, error) {
 	v, lookErr := c.viewCache(ctx, sub).Refresh(func() (view, error) {
-		var v view
+		v := view{Posted: map[string]int64{}}
 		if err := c.lookAtIssue(ctx, sub.issue, &v); err != nil {
 			return view{}, err
 		}
-		err := c.lookAtPull(ctx, sub, &v)
+		err := c.lookAtPull(ctx, sub.branch, &v)
 		return v, err
 	})
 	l, err := c.update(func(l *ledger) {
@@ -93,14 +93,14 @@ func (c session) lookAtIssue(ctx context.Context, number int, v *view) error {
 	return err
 }
 
-// noteExchange sets Posted and Reply.
+// noteExchange adds to Posted and Reply. The comments on issues and on pull requests have one sequence of ids.
 func (v *view) noteExchange(voices []voice) {
-	v.Posted = map[string]int64{}
 	for _, comment := range voices {
 		switch {
 		case comment.Ref.Kind != api.OnWhole:
 		case comment.isOwn():
 			v.Posted[comment.own.ID] = comment.Ref.ID
+		case comment.Ref.ID < v.Reply.ID:
 		case comment.isOperators && !api.IsBot(comment.Author) && comment.ownWords() != "":
 			v.Reply = reply{ID: comment.Ref.ID, Words: comment.ownWords()}
 		}
@@ -122,11 +122,11 @@ func (c session) discussion(ctx context.Context, number int, voices []voice) (st
 	return c.asSeenAt(ctx, voices, found[i].LastLabelling(c.label()).At)
 }
 
-func (c session) lookAtPull(ctx context.Context, sub subject, v *view) error {
-	if sub.branch == "" {
+func (c session) lookAtPull(ctx context.Context, branch string, v *view) error {
+	if branch == "" {
 		return nil
 	}
-	recent, err := c.client.PullRequests(ctx, sub.branch, "")
+	recent, err := c.client.PullRequests(ctx, branch, "")
 	if err != nil || len(recent) == 0 {
 		return err
 	}
@@ -141,9 +141,7 @@ func (c session) lookAtPull(ctx context.Context, sub subject, v *view) error {
 	if err != nil {
 		return err
 	}
-	if sub.issue == 0 {
-		v.noteExchange(voices)
-	}
+	v.noteExchange(voices)
 	onWhole, err := c.wholeRemarks(ctx, onPull, voices)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -44,16 +45,32 @@ func Explain(err error) error {
 		return ErrRateLimit
 	}
 	refusal, ok := errors.AsType[*github.ErrorResponse](err)
-	if !ok || IsReadOnly(err) {
+	if !ok {
 		return err
 	}
-	switch refusal.Response.StatusCode {
-	case http.StatusUnauthorized:
+	err = worded{refusal}
+	switch status := refusal.Response.StatusCode; {
+	case status == http.StatusUnauthorized:
 		return fmt.Errorf("%w: %w", boucle.ErrAuth, err)
-	case http.StatusForbidden:
+	case status == http.StatusForbidden && !IsReadOnly(err):
 		return fmt.Errorf("%w: %w; grant the credential the permission %s", boucle.ErrAuth, err, lacked(refusal))
 	}
 	return err
+}
+
+// A worded is a refusal, with a text that is meant for a person.
+type worded struct{ refusal *github.ErrorResponse }
+
+func (w worded) Unwrap() error { return w.refusal }
+
+func (w worded) Error() string {
+	resp := w.refusal.Response
+	words := []string{cmp.Or(w.refusal.Message, http.StatusText(resp.StatusCode))}
+	for _, detail := range w.refusal.Errors {
+		words = append(words, cmp.Or(detail.Message, detail.Field+" is "+detail.Code))
+	}
+	return fmt.Sprintf("%s answers %d to %s %s: %s", resp.Request.URL.Host, resp.StatusCode,
+		resp.Request.Method, resp.Request.URL.Path, strings.Join(words, ": "))
 }
 
 // lacked names the permission that a request needs, as in "issues:write or pull_requests:write".

@@ -62,7 +62,7 @@ func (c Client) logAddress(ctx context.Context, jobID int64) (string, error) {
 		location, resp, err := client.Actions.GetWorkflowJobLogs(ctx, c.Owner, c.Name, jobID, maxRedirects)
 		if err != nil && resp != nil {
 			// This one method leaves the status out of its error.
-			return &github.ErrorResponse{Response: resp.Response, Message: http.StatusText(resp.StatusCode)}
+			return &github.ErrorResponse{Response: resp.Response}
 		}
 		if err != nil {
 			return err

@@ -75,7 +75,8 @@ func inspectRepo(ctx context.Context, url, agentDir string) (foundRepo, error) {
 	repo := &git.Repo{Dir: temp}
 	if _, err := repo.Run(ctx, "clone", "-q", "--bare", "--depth=1", "--", url, "."); err != nil {
 		return foundRepo{}, fmt.Errorf("nothing was made, since the repository cannot be read: check the address. "+
-			"For a private one, give its SSH address or the folder of your own clone (%w)", err)
+			"For a private one, give its SSH address or the folder of your own clone, "+
+			`or let git log in, as with "gh auth setup-git" (%w)`, err)
 	}
 	branch, err := repo.Line(ctx, "symbolic-ref", "--short", "HEAD")
 	if err != nil {

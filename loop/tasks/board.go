@@ -202,6 +202,9 @@ func (b *board) takeListed(l *ledger) {
 		case !e.State.HasEnded() && task.Err == nil:
 			takeEdit(l, e, task)
 		}
+		if e := l.Tasks[id]; e != nil && e.Source != filesName && e.Source == b.sourceOf[id] {
+			e.noteFault(task.Err)
+		}
 	}
 }
 
@@ -255,9 +258,12 @@ func (b *board) dropUnlisted(l *ledger) {
 			e.end(Done, "its file was moved to "+doneDir+"/")
 		} else if e.Source == filesName {
 			e.end(Dropped, "its file was deleted or renamed")
-			e.Hash = "" // if the file comes back, that is a new task
 		} else {
-			e.end(Dropped, e.Source+" no longer lists it as open")
+			e.end(Dropped, e.Source+" no longer lists it for the agent")
+		}
+		if e.State == Dropped { // if it comes back, it is a new task
+			e.Hash = ""
+			e.Request = ""
 		}
 		body := fmt.Sprintf("The task %s (%s) is %s, since %s.", e.ID, e.Title, e.State, e.Reason)
 		if e.Work.Pushed != "" {

@@ -50,6 +50,8 @@ type entry struct {
 	// Closing and Request are the task's, as it was last listed.
 	Closing string `json:"closing,omitempty"`
 	Request string `json:"request,omitempty"`
+	// Fault is the task's error as it was last listed, for the commands that use no network.
+	Fault string `json:"fault,omitempty"`
 	// Reported is the last state that the source has been told of.
 	Reported State `json:"reported,omitempty"`
 
@@ -152,6 +154,13 @@ func (e *entry) isAskedForAnew(task Task) bool {
 		return task.Request != e.Request
 	}
 	return task.hash() != e.Hash
+}
+
+func (e *entry) noteFault(err error) {
+	e.Fault = ""
+	if err != nil {
+		e.Fault = err.Error()
+	}
 }
 
 func (e *entry) end(state State, reason string) {

@@ -100,7 +100,8 @@ func (b *board) applyLimits() error {
 
 // takeMessage lets a task at its limit go on after any word from a person but "drop it".
 func (b *board) takeMessage(e *entry, message inbox.Message) error {
-	answer := strings.ToLower(strings.Trim(message.Text, " .!"))
+	firstLine, _, _ := strings.Cut(message.Text, "\n") // a signature may follow
+	answer := strings.ToLower(strings.Trim(firstLine, " .!"))
 	saysDrop := answer == strings.ToLower(choiceDrop) || answer == "drop" || answer == "no"
 	if message.Question != "" && message.Question == e.LimitQuestion && saysDrop {
 		err := b.change(e.ID, func(_ *ledger, e *entry) { e.end(Dropped, "a person dropped it at its limit") })

@@ -59,7 +59,7 @@ func (b *board) obstacle(e *entry) obstacle {
 	switch {
 	case b.isGone(e):
 		return obstacle{reason: "it is no longer listed, and the next run finds out why"}
-	case e.State == Review && !isCalledFor && asked < 0:
+	case e.State == Review && !isCalledFor && (asked < 0 || !b.isPastLimit(e)):
 		return obstacle{reason: "it waits to be merged into " + e.Work.Base}
 	case e.Claim != nil && !hasMessage:
 		return obstacle{reason: b.whyClaimWaits(e)}
@@ -110,6 +110,8 @@ func (b *board) faultOf(e *entry) string {
 		return err.Error()
 	}
 	switch {
+	case !isListed && b.silent[e.Source] && e.Fault != "":
+		return e.Fault
 	case e.Repo != "" && b.repoNamed(e.Repo) == nil:
 		return fmt.Sprintf("its repository %s is no longer set up: put that back, or run %s", e.Repo, b.dropCommand(e))
 	case e.Work.Stranded:

@@ -117,6 +117,10 @@ func (t *turn) giveBranch(ctx context.Context, c *clone, e *entry) error {
 		e.Repo = c.Name
 		e.Branch = branch
 		e.URL = url
+		if url != "" {
+			e.Feedback = append(e.Feedback, "You have begun this task before. Your checkout has that work, "+
+				"and its pull request is still open: see what is there before you go on.")
+		}
 		e.Work.Base = base
 	})
 }

@@ -21,11 +21,16 @@ type tracker struct {
 	open    []tasks.Task
 	err     error
 	updates []string
+	// remembers has it return its tasks beside an error.
+	remembers bool
 }
 
 func (*tracker) Name() string { return "tracker" }
 
 func (s *tracker) Tasks(context.Context, *boucle.Iteration) ([]tasks.Task, error) {
+	if s.err != nil && !s.remembers {
+		return nil, s.err
+	}
 	return s.open, s.err
 }
 
@@ -48,6 +53,8 @@ func TestASourceOfOnesOwn(t *testing.T) {
 	// A source that is down drops nothing.
 	source.err = errors.New("down")
 	testenv.Contains(t, problemsOf(r.idle()), "tracker could not be read")
+	source.remembers = true
+	r.work("ops/#7", looptest.Step{})
 	source.err = nil
 	r.work("ops/#7", finishes("lens.txt", "Clean"))
 	r.merge("ops-7", "squash")
@@ -65,6 +72,12 @@ func TestASourceOfOnesOwn(t *testing.T) {
 	source.open = []tasks.Task{ticket}
 	r.work("ops/#7", looptest.Step{})
 	testenv.Equal(t, "its branch", r.show("ops/#7").Branch, branchOf("ops-7-2"))
+
+	// So is one that was away for a single run.
+	source.open = nil
+	r.idle()
+	source.open = []tasks.Task{ticket}
+	r.work("ops/#7", looptest.Step{})
 }
 
 func TestATaskWhoseTextIsWithheldCostsNoCall(t *testing.T) {

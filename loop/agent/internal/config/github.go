@@ -78,6 +78,9 @@ func (v *validator) checkGitHub() {
 	case repo.Credential == "":
 		v.failf("[github] needs a credential in repos %q, and its https url: a GitHub App, or a command "+
 			`such as ["gh", "auth", "token"]`, repo.Name)
+	case repo.Strategy == "":
+		v.failf(`[github] needs a strategy in repos %q: "per-task" gives each issue a pull request, `+
+			`and the default, "direct", would push without a review`, repo.Name)
 	}
 	if len(table.Operators) == 0 {
 		v.failf(`[github] needs operators, the logins of those who may give the agent work, such as ["ada"]`)

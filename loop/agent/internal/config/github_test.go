@@ -2,6 +2,7 @@ package config_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
@@ -15,6 +16,7 @@ name = "notes"
 name = "site"
 url = "https://github.com/acme/app.git"
 credential = "github"
+strategy = "direct"
 [credentials.github]
 type = "env"
 name = "TOKEN"
@@ -47,4 +49,9 @@ func TestMistakesInGitHubNameTheirKey(t *testing.T) {
 		_, _, err := config.Parse(twoRepos + keys)
 		testenv.Fails(t, err, want)
 	}
+}
+
+func TestGitHubDoesNotPushWithoutAReviewByDefault(t *testing.T) {
+	_, _, err := config.Parse(strings.Replace(twoRepos, `strategy = "direct"`, "", 1) + "operators = ['ada']")
+	testenv.Fails(t, err, "[github] needs a strategy", "per-task")
 }
