@@ -32,12 +32,11 @@ func TestRecallQuality(t *testing.T) {
 	}
 }
 
-// TestRecallQualityWithARealModel leaves aws and til to the benchmark, since they take
-// a quarter of an hour to embed. It allows a little for another processor's arithmetic.
+// TestRecallQualityWithARealModel leaves the other sets to the benchmark, since they take
+// over a quarter of an hour to embed. It allows a little for another processor's arithmetic.
 func TestRecallQualityWithARealModel(t *testing.T) {
 	embedder := embedderAt(t, testenv.StartLlama(t))
 	labelledSet{pattern: "cranfield", measure: relevance.Score.NDCG, least: 0.437}.check(t, embedder)
-	labelledSet{pattern: "locomo/*", measure: relevance.Score.Recall, least: 0.797}.check(t, embedder)
 }
 
 func (set labelledSet) check(t *testing.T, embedder broca.Embedder) {

@@ -1,11 +1,10 @@
-// Customrunner runs an agent on any chat-completions endpoint, such as Ollama's.
-// The model gets the agent's tools: memory, plugins and actions.
+// Customrunner runs one iteration of an agent with a runner that is made in Go: here, the
+// one for a chat-completions endpoint, such as Ollama's. The model gets the agent's own
+// tools, and the file tools that its allowed-tools.txt names.
 //
 //	go run ./examples/customrunner -model qwen3 path/to/agent
 //
-// To write a runner for another provider, copy this folder. The file runner.go
-// does what the loop expects of every runner, api.go speaks to the provider,
-// and runner_test.go checks both against a fake, with the suites of looptest.
+// For a provider with another API, see examples/anthropic.
 package main
 
 import (
@@ -17,9 +16,10 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/credentials"
 	"github.com/boucle-go/boucle/loop"
 	"github.com/boucle-go/boucle/loop/agent"
+	"github.com/boucle-go/boucle/loop/llm/chat"
 )
 
 // keyVar names the variable that holds the API key. A flag would show the key
@@ -31,20 +31,23 @@ func main() {
 	model := flag.String("model", "qwen3", "the model")
 	flag.Parse()
 
-	runner := chatRunner{url: *url, model: *model, key: os.Getenv(keyVar)}
-	if err := runOnce(flag.Arg(0), runner); err != nil {
+	endpoint := &chat.Endpoint{URL: *url, ID: *model}
+	if os.Getenv(keyVar) != "" {
+		endpoint.Credential = credentials.Env(keyVar)
+	}
+	if err := runOnce(flag.Arg(0), endpoint); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// runOnce runs one iteration of the agent in dir, with runner as its model.
-func runOnce(dir string, runner boucle.LLMRunner) error {
-	cfg, err := agent.Load(dir)
+// runOnce runs one iteration of the agent in dir, with model in place of its own.
+func runOnce(dir string, model chat.Model) error {
+	a, err := agent.Open(dir, nil)
 	if err != nil {
 		return err
 	}
-	cfg.Runner = runner // the one line that swaps the model
-	l, err := loop.New(cfg)
+	a.Config.Runner = &chat.Runner{Model: model, Toolbox: a.Toolbox} // the one line that swaps the model
+	l, err := loop.New(a.Config)
 	if err != nil {
 		return err
 	}

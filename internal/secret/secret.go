@@ -15,8 +15,8 @@ import (
 // minKnownLength keeps a placeholder such as "x" from matching everything.
 const minKnownLength = 8
 
-// mask takes the place of a secret.
-const mask = "[redacted]"
+// Mask takes the place of a secret.
+const Mask = "[redacted]"
 
 // The kinds of secret that are no well-known form.
 const (
@@ -82,7 +82,7 @@ func All(file, s string, known []string, allowed bool) []Hit {
 // Redact masks in s whatever Find would find.
 func Redact(s string, known []string) string {
 	for _, spelling := range spellings(known) {
-		s = strings.ReplaceAll(s, spelling, mask)
+		s = strings.ReplaceAll(s, spelling, Mask)
 	}
 	for _, f := range forms {
 		if !strings.Contains(s, f.hint) {
@@ -92,7 +92,7 @@ func Redact(s string, known []string) string {
 			if len(f.secretsIn(match)) == 0 {
 				return match
 			}
-			return mask
+			return Mask
 		})
 	}
 	return s

@@ -25,6 +25,11 @@ const (
 	SubscriptionShare = "llm.Options.SubscriptionShare"
 	Fallback          = "llm.Fallback.Runners"
 	PanelModels       = "llm.Panel.Models"
+	ContextTokens     = "chat.Runner.ContextTokens"
+	MaxTurns          = "chat.Runner.MaxTurns"
+	ChatURL           = "chat.Endpoint.URL"
+	ChatID            = "chat.Endpoint.ID"
+	ChatCredential    = "chat.Endpoint.Credential"
 )
 
 // The settings of the guards and the alerts.

@@ -36,20 +36,29 @@ func Do(
 ) (Reply, error) {
 	ctx, cancel := proc.WithTimeout(ctx, timeout)
 	defer cancel()
+	resp, err := Open(ctx, method, address, header, body)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer resp.Body.Close()
+	data, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes))
+	return Reply{Status: resp.StatusCode, Header: resp.Header, Body: data}, err
+}
+
+// Open is like [Do] for a reply that is read as it comes. The caller closes its body.
+func Open(ctx context.Context, method, address string, header http.Header, body []byte) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil || req.URL.Host == "" {
-		return Reply{}, errors.New("the address is not a URL: give one that starts with https://")
+		return nil, errors.New("the address is not a URL: give one that starts with https://")
 	}
 	req.Header = header
 
 	client := http.Client{CheckRedirect: neverRedirect}
 	resp, err := client.Do(req)
 	if err != nil {
-		return Reply{}, withoutAddress(err, req.URL.Host)
+		return nil, withoutAddress(err, req.URL.Host)
 	}
-	defer resp.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes))
-	return Reply{Status: resp.StatusCode, Header: resp.Header, Body: data}, err
+	return resp, nil
 }
 
 // neverRedirect hands a redirect back as the reply. Following it would turn a

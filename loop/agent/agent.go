@@ -15,6 +15,7 @@ import (
 	"github.com/boucle-go/boucle/loop"
 	"github.com/boucle-go/boucle/loop/gitpush"
 	"github.com/boucle-go/boucle/loop/llm"
+	"github.com/boucle-go/boucle/loop/llm/toolbox"
 	"github.com/boucle-go/boucle/loop/tasks"
 )
 
@@ -61,7 +62,8 @@ type Agent struct {
 	StateFile contextsrc.Memory // HOT.md
 	Screen    contextsrc.Screen // with no Source, to review what was withheld
 	Late      *outbox.Late      // [late], or nil
-	Models    []*llm.CLI        // what boucle.toml names: the agent's model, and then its fallbacks
+	Models    []*llm.CLI        // the agent's model and then its fallbacks, without those behind an API
+	Toolbox   toolbox.Box       // allowed-tools.txt, and [llm] pass_env and wrapper, for a runner of your own
 	// Credentials holds each [credentials.NAME]. A GitHub App's is for the first
 	// repository that names it. One that you add is checked by [Agent.Doctor].
 	Credentials map[string]boucle.CredentialProvider

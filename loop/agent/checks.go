@@ -67,7 +67,7 @@ func (a *Agent) checkModels(ctx context.Context, scope boucle.Scope, it *boucle.
 	if a.Panel != nil {
 		findings = append(findings, a.Panel.SelfCheck(ctx, scope, it)...)
 	}
-	return findings
+	return append(findings, parts.CheckSpare(ctx, a.Screen.Runner, scope, it)...)
 }
 
 // checkOtherParts checks the credentials and every part but the runner.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
+	"github.com/boucle-go/boucle/loop/llm"
 )
 
 // warnOfOlderFiles warns of files to which the older programs gave a meaning.
@@ -48,7 +49,11 @@ var programByProvider = map[string]string{
 
 // warnOfModelSettings warns of settings that seem to choose something, and do not.
 func (w *wiring) warnOfModelSettings() {
-	program := w.Models[0].Program()
+	program := w.toml.Agent.Model
+	cli, isProgram := w.ownModel.(*llm.CLI)
+	if isProgram {
+		program = cli.Program()
+	}
 	provider := strings.ToLower(strings.TrimSpace(w.toml.LLM.Provider))
 	if provider != "" && len(w.toml.LLM.Command) == 0 && programByProvider[provider] != program {
 		w.warnf("[llm] provider = %q has no effect, so the prompt goes to %s: choose a model with [agent] model, "+
@@ -58,6 +63,9 @@ func (w *wiring) warnOfModelSettings() {
 	hasServers := strings.Contains(servers, `"command"`) || strings.Contains(servers, `"url"`)
 	if hasServers && !w.toml.MCP.Enable {
 		w.warnf("the servers in %s are not used: set [mcp] enable = true, or remove the file", mcpFile)
+	}
+	if hasServers && w.toml.MCP.Enable && !isProgram {
+		w.warnf("the servers in %s are for the CLIs, so %s does not get their tools", mcpFile, program)
 	}
 }
 

@@ -24,6 +24,8 @@ type wiring struct {
 	// partErr is the first reason why a part could not be made. Unlike an error
 	// in the files, it may be hidden in Agent.Err by an earlier one.
 	partErr error
+	// ownModel is the runner that the configuration names first.
+	ownModel boucle.LLMRunner
 	// consultOffered says that the panel's tool has been added, so that a user may take it out again.
 	consultOffered bool
 	// taskRepos are the repositories with a branch for each task.

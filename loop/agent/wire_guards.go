@@ -11,7 +11,6 @@ import (
 	"github.com/boucle-go/boucle/hooks"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
-	"github.com/boucle-go/boucle/loop/llm"
 )
 
 // wireGuards sets up what protects files, limits spending and screens outside text.
@@ -28,7 +27,7 @@ func (w *wiring) wireGuards() {
 		StateDir: filepath.Join(w.Config.StateDir, layout.WithheldDir),
 	}
 	if security.ScreenModel != "" {
-		w.Screen.Runner = llm.New(w.modelOptions(security.ScreenModel, nil))
+		w.Screen.Runner = w.model(security.ScreenModel, nil)
 	}
 }
 

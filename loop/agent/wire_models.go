@@ -7,9 +7,12 @@ import (
 	"os"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/text"
 	"github.com/boucle-go/boucle/internal/textfile"
+	"github.com/boucle-go/boucle/loop"
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
 	"github.com/boucle-go/boucle/loop/llm"
+	"github.com/boucle-go/boucle/loop/llm/chat"
 )
 
 // codexHome is a folder in the agent's that, if it exists, holds Codex's login and settings.
@@ -18,21 +21,32 @@ const codexHome = ".codex-home"
 // wireModels makes the runner, with its fallbacks, and the panel to consult.
 func (w *wiring) wireModels() {
 	allowedTools := w.allowedTools()
-	w.Models = []*llm.CLI{w.mainModel(allowedTools)}
+	w.wireToolbox(allowedTools)
+	runners := []boucle.LLMRunner{w.mainModel(allowedTools)}
 	for _, name := range w.toml.LLM.Fallback {
-		w.Models = append(w.Models, llm.New(w.modelOptions(name, allowedTools)))
+		runners = append(runners, w.model(name, allowedTools))
 	}
-	w.Config.Runner = inOrder(w.Models)
+	for _, runner := range runners {
+		if program, isProgram := runner.(*llm.CLI); isProgram {
+			w.Models = append(w.Models, program)
+		}
+	}
+	w.ownModel = runners[0]
+	w.Config.Runner = w.ownModel
+	if len(runners) > 1 {
+		w.Config.Runner = llm.Fallback{Runners: runners}
+	}
 	w.Config.System = w.systemPrompt()
+	w.fitPromptToContext()
 	w.EnvNames = append(w.EnvNames, w.toml.LLM.PassEnv...)
 
 	w.Panel = &llm.Panel{
-		Chair:      w.Models[0],
+		Chair:      w.ownModel,
 		Timeout:    w.toml.Consult.Timeout.Duration(),
 		MaxCostUSD: w.toml.Budget.IterationUSD,
 	}
 	for _, name := range w.toml.Consult.Models {
-		w.Panel.Models = append(w.Panel.Models, llm.New(w.modelOptions(name, nil)))
+		w.Panel.Models = append(w.Panel.Models, w.model(name, nil))
 	}
 	w.offerConsultTool()
 }
@@ -49,36 +63,34 @@ func (w *wiring) offerConsultTool() {
 // seatSwappedRunner makes a user's own runner the chair of the panel, in place
 // of the configured model, which may not even be installed.
 func (w *wiring) seatSwappedRunner() {
-	if w.Panel == nil || len(w.Models) == 0 {
+	if w.Panel == nil || w.ownModel == nil {
 		return
 	}
-	configured := boucle.LLMRunner(w.Models[0])
 	first := w.Config.Runner
 	if fallback, ok := first.(llm.Fallback); ok && len(fallback.Runners) > 0 {
 		first = fallback.Runners[0]
 	}
-	if w.Panel.Chair == configured {
+	if w.Panel.Chair == w.ownModel {
 		w.Panel.Chair = first
 	}
 }
 
-func (w *wiring) mainModel(allowedTools []string) *llm.CLI {
+func (w *wiring) mainModel(allowedTools []string) boucle.LLMRunner {
 	if len(w.toml.LLM.Command) > 0 {
 		return llm.Command(w.fromAnyFolder(w.toml.LLM.Command), w.modelOptions("", allowedTools))
 	}
-	return llm.New(w.modelOptions(w.toml.Agent.Model, allowedTools))
+	return w.model(w.toml.Agent.Model, allowedTools)
 }
 
-// inOrder returns a runner that tries each model until one answers.
-func inOrder(models []*llm.CLI) boucle.LLMRunner {
-	if len(models) == 1 {
-		return models[0]
+// fitPromptToContext leaves half of the model's context for its work, unless the prompt's budget is set.
+func (w *wiring) fitPromptToContext() {
+	runner, isAPI := w.ownModel.(*chat.Runner)
+	if !isAPI || runner.ContextTokens == 0 || w.Config.MaxTokens != 0 {
+		return
 	}
-	var fallback llm.Fallback
-	for _, model := range models {
-		fallback.Runners = append(fallback.Runners, model)
-	}
-	return fallback
+	const minTokens = 500
+	room := (runner.ContextTokens - text.Tokens(w.Config.System)) / 2
+	w.Config.MaxTokens = min(max(room, minTokens), loop.DefaultMaxTokens)
 }
 
 func (w *wiring) modelOptions(model string, allowedTools []string) llm.Options {

@@ -12,7 +12,6 @@ import (
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
 	"github.com/boucle-go/boucle/loop/gitpush"
-	"github.com/boucle-go/boucle/loop/llm"
 	"github.com/boucle-go/boucle/loop/tasks"
 )
 
@@ -35,7 +34,7 @@ func (w *wiring) wireTasks() {
 		MaxReviewUSD:  w.toml.Budget.IterationUSD,
 	}
 	if model := strings.TrimSpace(table.ReviewModel); model != "" {
-		w.Tasks.Reviewer = llm.New(w.modelOptions(model, nil))
+		w.Tasks.Reviewer = w.model(model, nil)
 	}
 	w.Config.Pushers = append(w.Config.Pushers, w.Tasks.Pushers()...)
 	if w.Linear == nil {

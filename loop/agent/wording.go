@@ -21,6 +21,11 @@ func wording(program string) boucle.Wording {
 		setting.SubscriptionShare: "[budget] subscription_share",
 		setting.Fallback:          "[llm] fallback",
 		setting.PanelModels:       "[consult] models",
+		setting.ContextTokens:     "the model's context_tokens",
+		setting.MaxTurns:          "the model's max_turns",
+		setting.ChatURL:           "the model's url",
+		setting.ChatID:            "the model's id",
+		setting.ChatCredential:    "the model's credential",
 
 		setting.Protected:        "[security] protected",
 		setting.AllowSecrets:     "[security] allow_secrets",

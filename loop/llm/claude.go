@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/permit"
 )
 
 // maxSystemArgBytes is the length from which a system prompt goes in a file,
@@ -61,6 +62,7 @@ func prepareClaude(c *call) (reader, error) {
 		"--tools", strings.Join(tools, ","),
 		"--no-session-persistence",
 	)
+	c.addArgs(c.opts.Args...)
 	if len(rules) > 0 {
 		c.addArgs("--allowedTools")
 		c.addArgs(rules...)
@@ -162,13 +164,10 @@ func claudePermissions(c *call) ([]string, []string) {
 }
 
 func claudeToolList(c *call) []string {
-	switch {
-	case c.req.AnswerOnly:
+	if c.req.AnswerOnly {
 		return nil
-	case c.opts.AllowedTools == nil:
-		return []string{"Read", "Edit", "Write", "Glob", "Grep"}
 	}
-	return c.opts.AllowedTools
+	return permit.OrDefault(c.opts.AllowedTools)
 }
 
 // approvalsFor returns the rules to give Claude for one rule of the tool list.

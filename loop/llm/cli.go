@@ -183,7 +183,7 @@ func (c *CLI) conclude(call *call, output reader, exit programExit) error {
 		}
 		return fmt.Errorf("%s was stopped: %w", c.Program(), exit.stopped)
 	case failed != nil:
-		if failed.wasCutOff && !failed.cause().isRefusal() {
+		if failed.wasCutOff && !failed.cause().IsRefusal() {
 			output.countCutOff()
 		}
 		return exitCodeError{err: c.explain(*failed, call.wording), code: max(exit.code, 1)}

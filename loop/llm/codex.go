@@ -41,6 +41,7 @@ func prepareCodex(c *call) (reader, error) {
 	if c.opts.Model != "" {
 		c.addArgs("-m", c.opts.Model)
 	}
+	c.addArgs(c.opts.Args...)
 	for _, tree := range c.req.WorkTrees {
 		c.addArgs("--add-dir", tree.Dir)
 	}

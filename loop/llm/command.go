@@ -10,6 +10,7 @@ import (
 	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/text"
 	"github.com/boucle-go/boucle/internal/textfile"
+	"github.com/boucle-go/boucle/loop/llm/toolbox"
 )
 
 // Command returns a runner for any program that reads a prompt on standard
@@ -17,8 +18,10 @@ import (
 // line. An exit code other than zero is a failure, and so is an output that is
 // nothing but a provider's notice of a limit. Its kind is told by its wording.
 //
-// The program finds the request's tools at $BOUCLE_MCP_URL, with the bearer
-// token $BOUCLE_MCP_TOKEN. Nothing but opts.Wrapper restricts what it does.
+// The program finds the request's tools, and those of a [toolbox.Box], at
+// $BOUCLE_MCP_URL, with the bearer token $BOUCLE_MCP_TOKEN. Nothing but opts.Wrapper
+// restricts what it does by itself. The box's file tools work outside that sandbox,
+// so a program with a wrapper gets the box only if opts.AllowedTools is set.
 func Command(argv []string, opts Options) *CLI {
 	program := ""
 	if len(argv) > 0 {
@@ -29,8 +32,23 @@ func Command(argv []string, opts Options) *CLI {
 		howToLogIn: func(wording boucle.Wording) string {
 			return "log the program in, and name the variables that it needs in " + wording.Setting(setting.PassEnv)
 		},
+		setUp:   offerToolbox,
 		prepare: func(c *call) (reader, error) { return prepareCommand(c, argv) },
 	})
+}
+
+func offerToolbox(c *call) error {
+	if c.hasNoFolder || len(c.opts.Wrapper) > 0 && c.opts.AllowedTools == nil {
+		return nil
+	}
+	box := toolbox.Box{
+		AllowedTools: c.opts.AllowedTools,
+		PassEnv:      c.opts.PassEnv,
+		Env:          c.opts.Env,
+		Wrapper:      c.opts.Wrapper,
+	}
+	c.req.Tools = slices.Concat(c.req.Tools, box.Tools(c.req))
+	return nil
 }
 
 func prepareCommand(c *call, argv []string) (reader, error) {
@@ -38,6 +56,7 @@ func prepareCommand(c *call, argv []string) (reader, error) {
 		return nil, errors.New("llm: the command is empty")
 	}
 	c.addArgs(argv[1:]...)
+	c.addArgs(c.opts.Args...)
 	c.inlineSystemPrompt()
 	c.warnOfUnenforcedTools("only " + c.wording.Setting(setting.Wrapper) + " restricts it")
 	if slices.ContainsFunc(c.serverNames(), func(name string) bool { return name != ownServerName }) {

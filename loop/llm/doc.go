@@ -6,5 +6,6 @@
 // serves the request's tools over MCP on a loopback port, behind a one-time
 // token, so that the credentials behind a tool never enter the model's process.
 //
+// For a model behind an API, see [github.com/boucle-go/boucle/loop/llm/chat].
 // [Fallback] and [Panel] build on any [boucle.LLMRunner].
 package llm

@@ -10,6 +10,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/proc"
+	"github.com/boucle-go/boucle/internal/refusal"
 	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/storedtime"
 	"github.com/boucle-go/boucle/internal/text"
@@ -21,9 +22,6 @@ const (
 	// maxQuotedStderrBytes bounds what that message quotes of standard error.
 	maxQuotedStderrBytes = 1500
 )
-
-// errOverBudget marks a call that has spent all that it may.
-var errOverBudget = errors.New("the work so far is kept")
 
 // A failure is what a program said when it failed.
 type failure struct {
@@ -43,6 +41,15 @@ type failure struct {
 	loginAdvice string
 	// explained, if set, is the error for a failure whose cause the reader knows.
 	explained error
+}
+
+func (f failure) cause() refusal.Cause {
+	return refusal.Signs{
+		Message: cmp.Or(f.telling, f.message),
+		Status:  f.httpStatus,
+		Codes:   f.codes,
+		HasEnd:  !f.resetAt.IsZero(),
+	}.Cause()
 }
 
 // noResult returns the failure of a program that exited without a result.
@@ -70,28 +77,28 @@ func (c *CLI) explain(f failure, wording boucle.Wording) error {
 	quota := &boucle.QuotaError{Message: text.Line(message, maxMessageBytes), ResetAt: f.resetAt}
 
 	switch f.cause() {
-	case outOfMoney:
+	case refusal.OutOfMoney:
 		return fmt.Errorf("%w: %s; add credit to the account, or raise its limit", boucle.ErrBilling, message)
-	case ownersLimit:
+	case refusal.OwnersLimit:
 		quota.ResetAt = storedtime.LimitEnd(f.resetAt, now)
 		return fmt.Errorf("%w: %w; raise the spending limit to go on sooner", boucle.ErrBilling, quota)
-	case usageLimit:
+	case refusal.UsageLimit:
 		quota.ResetAt = storedtime.LimitEnd(f.resetAt, now)
 		return quota
-	case throttled:
+	case refusal.Throttled:
 		return quota
-	case overloaded:
+	case refusal.Overloaded:
 		return fmt.Errorf("%w: %s", boucle.ErrUnavailable, message)
-	case loginRefused:
+	case refusal.LoginRefused:
 		return fmt.Errorf("%w: %s; %s", boucle.ErrAuth, message, cmp.Or(f.loginAdvice, c.loginAdvice(wording)))
-	case promptTooLong:
+	case refusal.PromptTooLong:
 		return fmt.Errorf("%s; the prompt is too long: lower %s", message, wording.Setting(setting.MaxTokens))
-	case unknownModel:
+	case refusal.UnknownModel:
 		return c.unknownModelError(message, wording)
-	case overBudget:
+	case refusal.OverBudget:
 		limit := wording.Setting(setting.MaxCostUSD)
-		return fmt.Errorf("%s; %w: raise %s, or set smaller goals", message, errOverBudget, limit)
-	case timedOut:
+		return fmt.Errorf("%s; %w: raise %s, or set smaller goals", message, refusal.ErrOverBudget, limit)
+	case refusal.TimedOut:
 		return &boucle.Failure{Reason: boucle.ReasonTimeout, Err: errors.New(message)}
 	}
 	return errors.New(message)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/refusal"
 	"github.com/boucle-go/boucle/internal/storedtime"
 	"github.com/boucle-go/boucle/internal/text"
 )
@@ -201,7 +202,7 @@ func (r *fallbackRun) mayMoveOn(ctx context.Context, failed callResult) bool {
 		return true
 	}
 	isSpent := r.req.MaxCostUSD > 0 && r.total.Usage.CostUSD >= r.req.MaxCostUSD
-	if isSpent || errors.Is(failed.err, errOverBudget) || failed.usedTool {
+	if isSpent || errors.Is(failed.err, refusal.ErrOverBudget) || failed.usedTool {
 		return false
 	}
 	return len(r.changes.paths(ctx)) == 0

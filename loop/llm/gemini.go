@@ -52,6 +52,7 @@ func prepareGemini(c *call) (reader, error) {
 	if err := addGeminiPolicy(c); err != nil {
 		return nil, err
 	}
+	c.addArgs(c.opts.Args...)
 	c.addArgs("-p", "") // the prompt is on standard input
 
 	if err := makeGeminiHome(c); err != nil {

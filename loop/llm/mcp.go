@@ -2,11 +2,9 @@ package llm
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/boucle-go/boucle/internal/mcpserve"
@@ -43,26 +41,17 @@ func (c *call) serveTools(ctx context.Context) error {
 	if len(c.req.Tools) == 0 {
 		return nil
 	}
-	token := rand.Text()
-	c.addSecret(token)
-	const anyPort = 0
-	address, stop, err := mcpserve.Server{Tools: c.req.Tools, ForModel: true}.Listen(ctx, anyPort, token)
+	served, err := mcpserve.ServeModel(ctx, c.req.Tools, c.env)
 	if err != nil {
 		return err
 	}
-	c.cleanups = append(c.cleanups, stop)
-	c.setenv(mcpserve.URLVar, address)
-	c.setenv(mcpserve.TokenVar, token)
-
-	// A proxy cannot reach our loopback address.
-	for _, name := range []string{"NO_PROXY", "no_proxy"} {
-		c.setenv(name, strings.TrimPrefix(c.getenv(name)+",127.0.0.1", ","))
-	}
+	c.cleanups = append(c.cleanups, served.Stop)
+	c.env = served.Env
 
 	// The entry may end up in the program's arguments, so it only names the token.
 	entry, err := json.Marshal(mcpServer{
 		Type:      "http",
-		URL:       address,
+		URL:       served.URL,
 		TimeoutMS: toolTimeout.Milliseconds(),
 		Headers:   map[string]string{"Authorization": "Bearer ${" + mcpserve.TokenVar + "}"},
 	})

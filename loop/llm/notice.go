@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/boucle-go/boucle/internal/refusal"
 )
 
 // maxNoticeBytes is more than any provider's notice takes.
@@ -54,16 +56,16 @@ func isOnlyANotice(output string) bool {
 	if len(output) > maxNoticeBytes || !slices.ContainsFunc(strings.Fields(noticeWords), hasWord) {
 		return false
 	}
-	notice := failure{message: output}
+	notice := refusal.Signs{Message: output}
 	if isRawError(output) {
-		return notice.cause().isRefusal()
+		return notice.Cause().IsRefusal()
 	}
-	if notice.says(accountOfWork) {
+	if notice.Says(accountOfWork) {
 		return false
 	}
-	sentences := notice.sentences()
+	sentences := notice.Sentences()
 	opening := regexp.MustCompile(noticeOpening)
-	if !opening.MatchString(sentences[0]) || !notice.cause().isRefusal() {
+	if !opening.MatchString(sentences[0]) || !notice.Cause().IsRefusal() {
 		return false
 	}
 	advice := regexp.MustCompile(noticeAdvice)

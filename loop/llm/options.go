@@ -11,6 +11,9 @@ type Options struct {
 	Model string
 	// Program replaces the name under which the program is looked up.
 	Program string
+	// Args are further arguments for the program, such as "-c", "model_reasoning_effort=high".
+	// They are seen in the list of processes, so they are no place for a secret.
+	Args []string
 	// AllowedTools holds Claude permission rules, such as "Read" or
 	// "Bash(git diff *)". A tool that no rule names is not offered. If nil,
 	// the model may read and edit in its folders, and has no shell. Codex and

@@ -26,7 +26,7 @@ func ExampleScript() {
 }
 
 // This runner answers, but forgets to count tokens. For a fake that plays every
-// scenario, see the test in examples/customrunner.
+// scenario, see the test in examples/anthropic.
 func ExampleTestReporting() {
 	runnerFor := func(s looptest.Scenario) boucle.LLMRunner {
 		if s != looptest.MeteredAnswer {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"testing"
 
+	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
@@ -46,4 +47,16 @@ func TestEmbedBroca(t *testing.T) {
 	notes := example(t, newAgent(t, ""), "embedbroca")
 	notes.boucle("add", "Staging is rebuilt at night, so deploy before six.")
 	testenv.Contains(t, notes.boucle("find", "when to deploy"), "before six", "knowledge/")
+}
+
+func TestCustomRunner(t *testing.T) {
+	t.Parallel()
+	server := standin.NewChat(t,
+		standin.Calls("Bash", `{"command":"touch lamp.txt"}`, "broca_remember", `{"content":"It is lit."}`),
+		standin.Says("The lamp is lit."))
+	server.RequireKey("made-up-chat-key")
+	a := newAgent(t, "", "allowed-tools.txt", "Bash(touch *)")
+	a.env = append(a.env, "CHAT_API_KEY=made-up-chat-key")
+	testenv.Contains(t, example(t, a, "customrunner").boucle("-url", server.URL, a.dir), `ok: "The lamp is lit."`)
+	testenv.Contains(t, a.git("show", a.lastRecord().Commit), "lamp.txt", "+It is lit.")
 }

@@ -16,19 +16,17 @@ func StartLlama(t testing.TB) string {
 	if model == "" {
 		Missing(t, "$BOUCLE_TEST_EMBED_MODEL")
 	}
+	return StartLlamaWith(t, "--model", model, "--embeddings", "--ctx-size", "512", "--ubatch-size", "512")
+}
+
+// StartLlamaWith is like [StartLlama], for the model and the settings in args.
+func StartLlamaWith(t testing.TB, args ...string) string {
+	t.Helper()
 	address := FreePort(t)
 	host, port, err := net.SplitHostPort(address)
 	Must(t, err)
-	server := exec.CommandContext(t.Context(), Program(t, "llama-server"),
-		"--model", model,
-		"--embeddings",
-		"--host", host,
-		"--port", port,
-		"--threads", "1",
-		"--parallel", "1",
-		"--ctx-size", "512",
-		"--ubatch-size", "512",
-	)
+	args = append([]string{"--host", host, "--port", port, "--threads", "1", "--parallel", "1"}, args...)
+	server := exec.CommandContext(t.Context(), Program(t, "llama-server"), args...)
 	Must(t, server.Start())
 	t.Cleanup(func() { _ = server.Wait() }) // the end of the test's context has killed it
 	Eventually(t, "llama-server", func() bool {

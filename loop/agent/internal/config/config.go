@@ -83,7 +83,8 @@ type Config struct {
 		Ambient  bool    `toml:"ambient"`
 		Provider string  `toml:"provider"`
 	} `toml:"llm"`
-	MCP struct {
+	Models map[string]Model `toml:"models"`
+	MCP    struct {
 		Enable bool `toml:"enable"`
 	} `toml:"mcp"`
 	Consult struct {

@@ -39,7 +39,7 @@ func keysOf(path []string, t reflect.Type) []string {
 // adviceOnKey says what may have been meant by an unknown key. It suggests another only
 // if that is really near, since a wrong suggestion is worse than none.
 func adviceOnKey(key toml.Key) string {
-	if len(key) == 3 && key[0] == "credentials" {
+	if len(key) == 3 && (key[0] == "credentials" || key[0] == "models") {
 		key = toml.Key{key[0], "NAME", key[2]}
 	}
 	table, name := key[:len(key)-1].String(), key[len(key)-1]

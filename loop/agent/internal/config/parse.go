@@ -150,6 +150,7 @@ func (c *Config) normalize() {
 		}
 	}
 	c.normalizeGitHub()
+	c.normalizeModels()
 }
 
 // keyword gives the usual spelling to a value that is one of a fixed set.

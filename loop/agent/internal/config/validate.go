@@ -15,6 +15,9 @@ import (
 	"github.com/boucle-go/boucle"
 )
 
+// maxNumber bounds a setting. As seconds, it still fits a time.Duration.
+const maxNumber = 1e9
+
 // A validator collects all that is wrong with a Config, so that a person can
 // fix it in one go.
 type validator struct {
@@ -35,6 +38,7 @@ func (c *Config) validate() error {
 	v.checkAlerts()
 	v.checkTelegram()
 	v.checkGitHub()
+	v.checkModels()
 	v.checkCredentialName("linear.credential", c.Linear.Credential)
 	v.checkCredentialName("late.credential", c.Late.Credential)
 	v.checkCredentialName("memory.embed_credential", c.Memory.EmbedCredential)
@@ -62,35 +66,35 @@ func (v *validator) checkCredentialName(key, name string) {
 	}
 }
 
+func (v *validator) checkRange(key string, value, limit float64) {
+	if ok := value >= 0 && value <= limit; !ok { // NaN is in no range
+		v.failf("%s is out of range: use a positive number, or leave it out for the default", key)
+	}
+}
+
 func (v *validator) checkNumbers() {
 	const (
-		maxNumber    = 1e9 // as seconds, this still fits a time.Duration
 		maxDayTokens = 1e12
 		minTokens    = 300
 	)
-	inRange := func(key string, value, limit float64) {
-		if ok := value >= 0 && value <= limit; !ok { // NaN is in no range
-			v.failf("%s is out of range: use a positive number, or leave it out for the default", key)
-		}
-	}
-	inRange("alerts.after_failures", float64(v.Alerts.AfterFailures), maxNumber)
-	inRange("budget.daily_tokens", float64(v.Budget.DailyTokens), maxDayTokens)
-	inRange("budget.daily_usd", v.Budget.DailyUSD, maxNumber)
-	inRange("budget.iteration_usd", v.Budget.IterationUSD, maxNumber)
-	inRange("consult.timeout_seconds", float64(v.Consult.Timeout), maxNumber)
-	inRange("git.max_file_mb", v.Git.MaxFileMB, maxNumber)
-	inRange("loop.cadence_minutes", float64(v.Loop.CadenceMinutes), maxNumber)
-	inRange("loop.idle_timeout_seconds", float64(v.Loop.IdleTimeout), maxNumber)
-	inRange("loop.llm_timeout_seconds", float64(v.Loop.LLMTimeout), maxNumber)
-	inRange("loop.max_tokens", float64(v.Loop.MaxTokens), maxNumber)
-	inRange("loop.script_timeout_seconds", float64(v.Loop.ScriptTimeout), maxNumber)
-	inRange("loop.stall_after", float64(v.Loop.StallAfter), maxNumber)
-	inRange("memory.recall_tokens", float64(v.Memory.RecallTokens), maxNumber)
-	inRange("outbox.max_per_iteration", float64(v.Outbox.MaxPerIteration), maxNumber)
+	v.checkRange("alerts.after_failures", float64(v.Alerts.AfterFailures), maxNumber)
+	v.checkRange("budget.daily_tokens", float64(v.Budget.DailyTokens), maxDayTokens)
+	v.checkRange("budget.daily_usd", v.Budget.DailyUSD, maxNumber)
+	v.checkRange("budget.iteration_usd", v.Budget.IterationUSD, maxNumber)
+	v.checkRange("consult.timeout_seconds", float64(v.Consult.Timeout), maxNumber)
+	v.checkRange("git.max_file_mb", v.Git.MaxFileMB, maxNumber)
+	v.checkRange("loop.cadence_minutes", float64(v.Loop.CadenceMinutes), maxNumber)
+	v.checkRange("loop.idle_timeout_seconds", float64(v.Loop.IdleTimeout), maxNumber)
+	v.checkRange("loop.llm_timeout_seconds", float64(v.Loop.LLMTimeout), maxNumber)
+	v.checkRange("loop.max_tokens", float64(v.Loop.MaxTokens), maxNumber)
+	v.checkRange("loop.script_timeout_seconds", float64(v.Loop.ScriptTimeout), maxNumber)
+	v.checkRange("loop.stall_after", float64(v.Loop.StallAfter), maxNumber)
+	v.checkRange("memory.recall_tokens", float64(v.Memory.RecallTokens), maxNumber)
+	v.checkRange("outbox.max_per_iteration", float64(v.Outbox.MaxPerIteration), maxNumber)
 	if v.Tasks != nil {
-		inRange("tasks.max_in_review", float64(v.Tasks.MaxInReview), maxNumber)
-		inRange("tasks.max_iterations", float64(v.Tasks.MaxIterations), maxNumber)
-		inRange("tasks.max_usd", v.Tasks.MaxUSD, maxNumber)
+		v.checkRange("tasks.max_in_review", float64(v.Tasks.MaxInReview), maxNumber)
+		v.checkRange("tasks.max_iterations", float64(v.Tasks.MaxIterations), maxNumber)
+		v.checkRange("tasks.max_usd", v.Tasks.MaxUSD, maxNumber)
 	}
 	if prefix := v.Git.SubjectPrefix; prefix != nil && strings.ContainsFunc(*prefix, unicode.IsControl) {
 		v.failf("git.subject_prefix has to be plain text on one line")
