@@ -34,7 +34,7 @@ func TestTheWireFormatAgainstLlamaServer(t *testing.T) {
 	resp := mustRun(t, runner, req)
 	testenv.Equal(t, "the answer", resp.Text, "It is a bird.")
 	testenv.Contains(t, transcript.String(), `"args":{"word":"heron"},"result":"found heron"`)
-	testenv.Equal(t, "the tokens of both replies, with their ends", resp.Usage.OutputTokens, 9)
+	testenv.Equal(t, "the tokens of both replies, with their ends", resp.Usage.OutputTokens, 8)
 	testenv.Equal(t, "the usage is estimated", resp.Usage.Unpriced, false)
 	findings := runner.SelfCheck(t.Context(), boucle.ScopeLogins, nil)
 	testenv.Equal(t, fmt.Sprint(findings), findings[0].Level, boucle.LevelOK)

@@ -94,12 +94,15 @@ func TestEditRulesAreReadAsClaudeDoes(t *testing.T) {
 	dir := testenv.Dir(t, "main.go", "package main", "docs/a.txt", "a")
 	other := testenv.Dir(t, "keep", "")
 	testenv.Must(t, os.Symlink("../main.go", dir+"/docs/link"))
-	box := toolbox.Box{AllowedTools: []string{"Edit(docs/**)", "Write(*.md)", "Edit(/top.txt)", "Edit(/" + other + "/in/)"}}
+	rules := []string{"Edit(docs/**)", "Write(*.md)", "Edit(/top.txt)", "Edit(/" + other + "/in/)"}
+	box := toolbox.Box{AllowedTools: rules}
 	m := model{t, box.Tools(boucle.Request{Dir: dir, WorkTrees: []boucle.WorkTree{{Dir: other}}})}
 	for _, path := range []string{"docs/new/b.txt", "README.md", "src/notes.md", "top.txt", other + "/in/a"} {
 		m.call("Write", `{"file_path":%q,"content":"x"}`, path)
 	}
-	for _, path := range []string{"main.go", "docs/../main.go", "docs/link", "src/docs/a", "src/top.txt", other + "/a.md"} {
+	for _, path := range []string{
+		"main.go", "docs/../main.go", "docs/link", "src/docs/a", "src/top.txt", other + "/a.md",
+	} {
 		m.isDenied("Write", `{"file_path":%q,"content":"x"}`, path)
 	}
 	m.isDenied("Move", `{"file_path":"main.go","new_path":"docs/main.go"}`)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -76,7 +77,8 @@ func (v *validator) checkCLIModel(key string, m Model) {
 	if m.Credential != "" || m.InputUSD != nil || m.OutputUSD != nil || m.ContextTokens != 0 || m.MaxTurns != 0 {
 		v.failf("[%s] has cli, which goes only with id and args: the program has its own login, prices and limits", key)
 	}
-	if len(m.Args) == 1 && strings.HasPrefix(m.Args[0], "-") && strings.Contains(strings.Split(m.Args[0], "=")[0], " ") {
+	isFlagAndValue := regexp.MustCompile(`^-[\w-]+ `).MatchString
+	if slices.ContainsFunc(m.Args, isFlagAndValue) {
 		v.failf(`%s.args goes through no shell, so give each argument apart, as in ["-c", "key=value"]`, key)
 	}
 }
