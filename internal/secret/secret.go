@@ -81,8 +81,19 @@ func All(file, s string, known []string, allowed bool) []Hit {
 
 // Redact masks in s whatever Find would find.
 func Redact(s string, known []string) string {
+	return replace(s, known, func(string) string { return Mask })
+}
+
+// RedactInPlace is like Redact, and keeps the line breaks of a secret that has several lines.
+func RedactInPlace(s string, known []string) string {
+	return replace(s, known, func(found string) string {
+		return Mask + strings.Repeat("\n", strings.Count(found, "\n"))
+	})
+}
+
+func replace(s string, known []string, mask func(found string) string) string {
 	for _, spelling := range spellings(known) {
-		s = strings.ReplaceAll(s, spelling, Mask)
+		s = strings.ReplaceAll(s, spelling, mask(spelling))
 	}
 	for _, f := range forms {
 		if !strings.Contains(s, f.hint) {
@@ -92,7 +103,7 @@ func Redact(s string, known []string) string {
 			if len(f.secretsIn(match)) == 0 {
 				return match
 			}
-			return Mask
+			return mask(match)
 		})
 	}
 	return s

@@ -63,6 +63,9 @@ func (a *Agent) CheckCredentials(ctx context.Context) []boucle.Finding {
 }
 
 func (a *Agent) checkModels(ctx context.Context, scope boucle.Scope, it *boucle.Iteration) []boucle.Finding {
+	if a.Err != nil && !a.LastGood {
+		return nil // the runner is only a default, which the configuration may not name
+	}
 	findings := parts.Check(ctx, a.Config.Runner, scope, it)
 	if a.Panel != nil {
 		findings = append(findings, a.Panel.SelfCheck(ctx, scope, it)...)

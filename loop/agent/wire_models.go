@@ -88,8 +88,8 @@ func (w *wiring) fitPromptToContext() {
 	if !isAPI || runner.ContextTokens == 0 || w.Config.MaxTokens != 0 {
 		return
 	}
-	const minTokens = 500
-	room := (runner.ContextTokens - text.Tokens(w.Config.System)) / 2
+	const minTokens, usualToolTokens = 500, 3000
+	room := (runner.ContextTokens - usualToolTokens - text.Tokens(w.Config.System)) / 2
 	w.Config.MaxTokens = min(max(room, minTokens), loop.DefaultMaxTokens)
 }
 

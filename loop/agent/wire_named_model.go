@@ -71,7 +71,14 @@ const othersModel = `(?i)^(o\d|ollama|openai|openrouter|vllm|lmstudio|llama|qwen
 
 // warnOfStrayModel warns of a name without a table that was hardly meant for the program that gets it.
 func (w *wiring) warnOfStrayModel(name, program string) {
-	if meant, isNear := config.Nearest(name, slices.Sorted(maps.Keys(w.toml.Models))); isNear {
+	tables := slices.Sorted(maps.Keys(w.toml.Models))
+	meant, _ := config.Nearest(name, tables)
+	for _, table := range tables {
+		if model := w.toml.Models[table]; model.ID == name && model.CLI != program {
+			meant = table
+		}
+	}
+	if meant != "" {
 		w.warnf("the model %q goes to %s, as no table has that name: did you mean [models.%s]?", name, program, meant)
 		return
 	}

@@ -66,7 +66,7 @@ context_tokens = 32000`
 	testenv.Contains(t, reviewer.Last().Raw, "+hello")
 	testenv.Equal(t, "the reviewer's tools", len(reviewer.Last().Tools), 0)
 	testenv.Lacks(t, a.boucle("log", "last", "--transcript"), key)
-	testenv.Contains(t, a.boucle("status", "--json"), `"max_tokens": 16000`)
+	testenv.Contains(t, a.boucle("status", "--json"), `"max_tokens": 14500`)
 }
 
 func TestALocalModelStandsInDuringAUsageLimit(t *testing.T) {
@@ -92,6 +92,13 @@ func TestAModelBehindAnAPIAdvisesScreensAndIsChecked(t *testing.T) {
 	testenv.Contains(t, a.boucle("consult", "What burns best?"), "wise", "Use oil.")
 	report, _, _ := a.try("doctor")
 	testenv.Contains(t, report, "model wise", `has "qwen3"`, "model gate", `no model "llama3", but qwen3:latest`)
+}
+
+func TestABrokenTableIsNotTakenForAMissingClaude(t *testing.T) {
+	t.Parallel()
+	report, _, _ := newAgent(t, "[agent]\nmodel = 'local'\n[models.local]\nurl = 'localhost'").try("doctor")
+	testenv.Contains(t, report, "models.local.url is no URL")
+	testenv.Lacks(t, report, "sonnet")
 }
 
 func TestATableSendsAnyIDToAnyCLI(t *testing.T) {

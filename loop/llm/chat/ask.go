@@ -8,15 +8,25 @@ import (
 	"time"
 )
 
+const badCallNote = "\n\n[Your last reply had a tool call that could not be read, so nothing was run. " +
+	"Make the call again, as a tool call and not as text, with arguments that are valid JSON.]"
+
 // ask gets the model's next reply, and tries again where that may help.
 func (r *run) ask(ctx context.Context) (Reply, error) {
+	correction := ""
 	for tries := 1; ; tries++ {
-		reply, err := r.askOnce(ctx)
+		reply, err := r.askOnce(ctx, withNote(r.conversation, correction))
+		if err == nil && len(reply.Calls) == 0 && r.looksLikeACall(reply.Text) {
+			err = errBadCall
+		}
 		if err == nil {
 			return reply, nil
 		}
 		trouble := r.judge(err)
-		if trouble.isTooLong {
+		if trouble.isBadCall {
+			correction = badCallNote
+		}
+		if trouble.isTooLong && (!trouble.mayPass || tries > 1) {
 			shorter, hasShrunk := r.window.shrink(r.conversation.Replies)
 			if hasShrunk {
 				r.conversation.Replies = shorter
@@ -37,6 +47,19 @@ func (r *run) ask(ctx context.Context) (Reply, error) {
 			return Reply{}, fmt.Errorf("%s was stopped: %w", r.runner, context.Cause(ctx))
 		}
 	}
+}
+
+// withNote returns c with a note at the end of its last message. A reply that the
+// server could not read cannot be sent back, so there is no result to put the note in.
+func withNote(c Conversation, note string) Conversation {
+	if len(c.Replies) == 0 {
+		c.Prompt += note
+	} else if note != "" {
+		c.Replies = cloneReplies(c.Replies)
+		calls := c.Replies[len(c.Replies)-1].Calls
+		calls[len(calls)-1].Result += note
+	}
+	return c
 }
 
 // waitBeforeRetry says whether to try again, and when. Before the first reply nothing is lost
@@ -61,7 +84,7 @@ func (r *run) waitBeforeRetry(t trouble, tries int) (time.Duration, bool) {
 
 // askOnce makes one request under the idle deadline, reports the reply's text line by
 // line as it comes, and counts what the request has used.
-func (r *run) askOnce(ctx context.Context) (Reply, error) {
+func (r *run) askOnce(ctx context.Context, conversation Conversation) (Reply, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	idle := cmp.Or(r.runner.IdleTimeout, DefaultIdleTimeout)
@@ -71,11 +94,11 @@ func (r *run) askOnce(ctx context.Context) (Reply, error) {
 	defer deadline.Stop()
 
 	var heard strings.Builder
-	hasBegun, reported := false, 0
-	conversation := r.conversation
+	var pieces int64
+	reported := 0
 	conversation.Heard = func(piece string) {
 		deadline.Reset(idle)
-		hasBegun = true
+		pieces++
 		heard.WriteString(piece)
 		if end := strings.LastIndexByte(piece, '\n'); end >= 0 {
 			whole := heard.Len() - len(piece) + end
@@ -88,8 +111,9 @@ func (r *run) askOnce(ctx context.Context) (Reply, error) {
 
 	reply, err := r.runner.Model.Next(ctx, conversation)
 	if err != nil {
-		// A request that broke off may have been paid for.
-		if hasBegun || ctx.Err() != nil {
+		// A request that broke off may have been paid for, and each piece was at least a token.
+		if pieces > 0 || ctx.Err() != nil {
+			reply.Usage.OutputTokens = max(reply.Usage.OutputTokens, pieces)
 			r.count(Reply{Text: heard.String(), Usage: reply.Usage})
 			r.report("", "")
 		}

@@ -73,7 +73,10 @@ func (r *run) runCalls(ctx context.Context, reply *Reply) error {
 	var stop error
 	for i := range reply.Calls {
 		call := &reply.Calls[i]
-		written := cmp.Or(string(bytes.TrimSpace(call.Args)), "{}")
+		written := string(bytes.TrimSpace(call.Args))
+		if written == "" && !reply.CutOff {
+			written = "{}"
+		}
 		r.repair(call, written, reply.Calls[:i])
 		if stop == nil && ctx.Err() != nil {
 			stop = fmt.Errorf("%s was stopped: %w", r.runner, context.Cause(ctx))
@@ -189,14 +192,20 @@ func (r *run) countFailure(call *Call, written string) error {
 
 // looksLikeACall reports whether an answer is a tool call that the server has not recognised.
 func (r *run) looksLikeACall(answer string) bool {
+	if len(r.conversation.Tools) == 0 {
+		return false
+	}
 	answer = strings.TrimSpace(strings.TrimPrefix(strings.Trim(answer, "` \n"), "json"))
-	if strings.HasPrefix(answer, "<tool_call>") || strings.HasPrefix(answer, "<function=") {
+	if strings.HasSuffix(answer, "</tool_call>") || strings.HasPrefix(answer, "<function=") {
 		return true
 	}
-	var call struct{ Name string }
+	var call struct {
+		Name                  string
+		Arguments, Parameters json.RawMessage
+	}
 	if err := json.Unmarshal([]byte(answer), &call); err != nil {
 		return false
 	}
 	_, isKnown := r.tool(call.Name)
-	return isKnown
+	return isKnown && (call.Arguments != nil || call.Parameters != nil)
 }

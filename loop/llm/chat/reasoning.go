@@ -81,9 +81,12 @@ func (d detail) extend(fragment detail) {
 	}
 }
 
-// withoutThinking drops the thinking that a server has left at the start of the text.
+// withoutThinking drops the thinking that a server has left at the start of the text. Where
+// the opening tag is part of the model's template, only the closing one comes.
 func withoutThinking(said string) string {
-	if !strings.HasPrefix(strings.TrimSpace(said), "<think>") {
+	isOpened := strings.HasPrefix(strings.TrimSpace(said), "<think>")
+	isOnlyClosed := strings.Contains(said, "</think>\n") && !strings.Contains(said, "<think>")
+	if !isOpened && !isOnlyClosed {
 		return said
 	}
 	_, answer, _ := strings.Cut(said, "</think>")

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -46,25 +47,34 @@ type errorBody struct {
 	Type    string          `json:"type"`
 	// Code is a name, or an HTTP status.
 	Code     json.RawMessage `json:"code"`
+	Status   string          `json:"status"`
 	Metadata struct {
 		// Raw is what the provider behind a router has said.
-		Raw string `json:"raw"`
+		Raw     string `json:"raw"`
+		Headers struct {
+			// Reset is when OpenRouter's limit ends, in milliseconds since 1970.
+			Reset json.Number `json:"X-RateLimit-Reset"`
+		} `json:"headers"`
 	} `json:"metadata"`
 }
 
-func (r *Refusal) signs() refusal.Signs {
+func (r *Refusal) parse() errorBody {
 	// Gemini puts its error in a list. A field of another type is only left empty.
 	var body errorBody
 	_ = json.Unmarshal(bytes.Trim([]byte(r.Body), "[] \r\n"), &body)
 	if inner := bytes.Clone(body.Error); json.Unmarshal(inner, &body.Message) != nil {
 		_ = json.Unmarshal(inner, &body)
 	}
+	return body
+}
 
+func (r *Refusal) signs() refusal.Signs {
+	body := r.parse()
 	code := strings.Trim(string(body.Code), `"`)
 	signs := refusal.Signs{
 		Message: cmp.Or(strings.TrimSpace(body.Message+" "+body.Metadata.Raw), r.Body),
 		Status:  r.Status,
-		Codes:   []string{code, body.Type},
+		Codes:   []string{code, body.Type, body.Status},
 		HasEnd:  r.retryAfter() > 0,
 	}
 	if r.Status < http.StatusMultipleChoices {
@@ -84,6 +94,15 @@ func (r *Refusal) retryAfter() time.Duration {
 	}
 	if date, err := http.ParseTime(value); err == nil {
 		return max(time.Until(date), 0)
+	}
+	body := r.parse()
+	if reset, err := body.Metadata.Headers.Reset.Int64(); err == nil {
+		return max(time.Until(time.UnixMilli(reset)), 0)
+	}
+	delayInWords := regexp.MustCompile(`(?:retry|try again) in (\d[\d.hms]*s)`)
+	if said := delayInWords.FindStringSubmatch(body.Message); said != nil {
+		delay, _ := time.ParseDuration(said[1]) // what is no duration gives zero
+		return delay
 	}
 	return 0
 }

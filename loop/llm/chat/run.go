@@ -47,8 +47,10 @@ func (r *Runner) start(ctx context.Context, req boucle.Request) *run {
 // converse takes turns until the model answers.
 func (r *run) converse(ctx context.Context) error {
 	if !r.window.holdsStart() {
-		return r.tooLongError(fmt.Sprintf("%s has a context of %d tokens, and the prompt with its tools takes about %d",
-			r.runner, r.runner.ContextTokens, r.window.start))
+		const format = "%s has a context of %d tokens, and it needs about %d, of which %d are the prompt: " +
+			"give its server a larger context and raise %s, or lower %s"
+		return fmt.Errorf(format, r.runner, r.runner.ContextTokens, r.window.start, text.Tokens(r.req.Prompt),
+			r.wording.Setting(setting.ContextTokens), r.wording.Setting(setting.MaxTokens))
 	}
 	maxTurns := cmp.Or(r.runner.MaxTurns, DefaultMaxTurns)
 	for range maxTurns {
@@ -86,9 +88,6 @@ func (r *run) checkAnswer(reply Reply) error {
 			r.runner, r.wording.Setting(setting.ContextTokens))
 	case strings.TrimSpace(reply.Text) == "" && (!usedTool || r.req.AnswerOnly):
 		return fmt.Errorf("%s gave an %w", r.runner, boucle.ErrEmptyAnswer)
-	case !usedTool && r.looksLikeACall(reply.Text):
-		r.warn("%s wrote a tool call as text, so nothing was run: turn on the server's parser of tool calls, "+
-			"or choose a model that has tools", r.runner)
 	}
 	return nil
 }

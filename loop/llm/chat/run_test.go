@@ -24,6 +24,7 @@ func TestAModelsMistakesGoBackToIt(t *testing.T) {
 		standin.Calls("lookup", `{word: heron}`, "lookup", `[1]`, "lookup", `{"word":7}`, "look_up", heron,
 			"Bash", `{"command":"ls"}`, "Read", `{"file_path":"/etc/passwd"}`, "breaks", "", "quiet", ""),
 		standin.Replies("length", cutCall),
+		standin.Replies("length", `{"tool_calls":[{"function":{"name":"quiet"}}]}`),
 		standin.Says("Sorry."))
 	req := lookupRequest()
 	req.Dir = t.TempDir()
@@ -35,7 +36,7 @@ func TestAModelsMistakesGoBackToIt(t *testing.T) {
 	for i, want := range []string{
 		"not one valid JSON object, so nothing was run: {word: heron}", "not one valid JSON object", "word",
 		`no tool "look_up": use one of Read, Glob`, `no tool "Bash"`, "outside your folders", "out of order",
-		"returned nothing", "was cut off",
+		"returned nothing", "was cut off", "was cut off",
 	} {
 		testenv.Contains(t, results[i], want)
 	}
@@ -175,7 +176,8 @@ func TestAConversationAlwaysFitsItsWindow(t *testing.T) {
 			reply := Reply{Text: strings.Repeat("a", rapid.IntRange(0, 400).Draw(t, "text"))}
 			for range rapid.IntRange(1, 3).Draw(t, "calls") {
 				result := strings.Repeat("é", rapid.IntRange(1, 6000).Draw(t, "result"))
-				reply.Calls = append(reply.Calls, Call{ID: fmt.Sprint(turn), Result: result})
+				args := fmt.Appendf(nil, "{%*s}", rapid.IntRange(0, 20_000).Draw(t, "args"), "")
+				reply.Calls = append(reply.Calls, Call{ID: fmt.Sprint(turn), Args: args, Result: result})
 			}
 			replies = w.fit(append(replies, reply))
 			last := replies[len(replies)-1].Calls[0]
@@ -209,6 +211,14 @@ func TestAContextErrorIsRecoveredFromOnce(t *testing.T) {
 	_, err := runner.Run(t.Context(), wordyRequest())
 	testenv.Equal(t, "the error", kindOf(err), "too long")
 	testenv.Equal(t, "requests", len(server.Requests()), 5)
+}
+
+func TestAContextThatOthersHaveFilledIsWaitedFor(t *testing.T) {
+	t.Parallel()
+	full := standin.Responds(500, `{"error":{"message":"Context size has been exceeded."}}`)
+	runner, server := serve(t, standin.Calls("wordy", "{}"), full, standin.Says("Done."))
+	mustRun(t, runner, wordyRequest())
+	testenv.Equal(t, "the size of the result", len(server.Last().Results()[0]), 2000)
 }
 
 func TestAPromptThatCannotFitIsNotSent(t *testing.T) {

@@ -149,6 +149,7 @@ func TestThinkingIsNoPartOfTheAnswer(t *testing.T) {
 	t.Parallel()
 	for _, turn := range []standin.ChatTurn{
 		standin.Says("<think>Is it SAFE or not?</think>\n\nDone."),
+		standin.Says("Is it SAFE or not?\n</think>\n\nDone."),
 		standin.Replies("stop", `{"reasoning_content":"Hm."}`, `{"content":"Done."}`),
 		standin.Replies("stop",
 			`{"content":[{"type":"thinking","thinking":[{"text":"Hm."}]},{"type":"text","text":"Done."}]}`),
@@ -180,26 +181,45 @@ func TestAServerThatRefusesToCountGetsEstimates(t *testing.T) {
 func TestTheProvidersOwnCostAndHiddenTokensCount(t *testing.T) {
 	t.Parallel()
 	runner, _ := serve(t, standin.Streams(standin.Delta(`{"content":"Done."}`),
-		`{"usage":{"prompt_tokens":100,"completion_tokens":5,"total_tokens":150,"cost":0.25}}`, "[DONE]"))
+		`{"usage":{"prompt_tokens":100,"completion_tokens":5,"total_tokens":150,"cost":0.25,`+
+			`"is_byok":true,"cost_details":{"upstream_inference_cost":5}}}`, "[DONE]"))
 	usage := mustRun(t, runner, lookupRequest()).Usage
-	testenv.Equal(t, "usage", usage, boucle.Usage{InputTokens: 100, OutputTokens: 50, CostUSD: 0.25})
+	testenv.Equal(t, "usage", usage, boucle.Usage{InputTokens: 100, OutputTokens: 50, CostUSD: 5.25})
 }
 
-func TestAServerThatIsSetUpWrongIsWarnedOf(t *testing.T) {
+func TestAServerThatCutsThePromptIsWarnedOf(t *testing.T) {
 	t.Parallel()
-	req := lookupRequest()
-	req.Prompt = strings.Repeat("word", 10_000)
-	cuts := standin.Streams(standin.Delta(`{"content":"Hello."}`), `{"usage":{"prompt_tokens":4096}}`, "[DONE]")
-	for want, turn := range map[string]standin.ChatTurn{
-		"only 4096 tokens":      cuts,
-		"a tool call as text":   standin.Says(`<tool_call>{"name":"lookup"}</tool_call>`),
-		"so nothing was run: t": standin.Says("```json\n{\"name\": \"lookup\", \"arguments\": {}}\n```"),
-	} {
-		runner, _ := serve(t, turn)
-		testenv.Contains(t, fmt.Sprint(mustRun(t, runner, req).Warnings), want)
+	req := boucle.Request{Prompt: strings.Repeat("word", 10_000)}
+	warnings := func(counted int) string {
+		usage := fmt.Sprintf(`{"usage":{"prompt_tokens":%d}}`, counted)
+		runner, _ := serve(t, standin.Streams(standin.Delta(`{"content":"Hello."}`), usage, "[DONE]"))
+		return fmt.Sprint(mustRun(t, runner, req).Warnings)
 	}
-	runner, _ := serve(t, standin.Says(`{"name":"Ada"}`))
-	testenv.Equal(t, "warnings", len(mustRun(t, runner, req).Warnings), 0)
+	testenv.Contains(t, warnings(4096), "only 4096 tokens", "OLLAMA_CONTEXT_LENGTH")
+	testenv.Equal(t, "with a part in the cache", warnings(3000), "[]")
+}
+
+func TestAModelIsToldOfACallThatItsServerCouldNotRead(t *testing.T) {
+	t.Parallel()
+	for name, bad := range map[string]standin.ChatTurn{
+		"in tags": standin.Says(`I will look. <tool_call>{"name":"lookup"}</tool_call>`),
+		"as JSON": standin.Says("```json\n{\"name\": \"lookup\", \"arguments\": {}}\n```"),
+		"Groq":    standin.Responds(400, `{"error":{"message":"Failed to call a function.","code":"tool_use_failed"}}`),
+		"Ollama":  standin.Responds(500, `{"error":"error parsing tool call: raw='insufficient funds', err=EOF"}`),
+		"Gemini":  standin.Replies("function_call_filter: MALFORMED_FUNCTION_CALL"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			runner, server := serve(t, bad, standin.Calls("lookup", heron), bad, standin.Says(`{"name":"lookup"}`))
+			testenv.Equal(t, "the answer", mustRun(t, runner, lookupRequest()).Text, `{"name":"lookup"}`)
+			for i, request := range server.Requests() {
+				testenv.Equal(t, "it is told", strings.Contains(request.Raw, "could not be read"), i%2 == 1)
+			}
+
+			runner, _ = serve(t, bad)
+			_, err := runner.Run(t.Context(), lookupRequest())
+			testenv.Equal(t, "if it never can", kindOf(err), "config")
+		})
+	}
 }
 
 func TestTheURLMayBeWrittenInAnyUsualWay(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle"
@@ -15,6 +16,12 @@ import (
 
 // maxReplyBytes bounds a reply as it is sent. A stream takes some hundred bytes for a token.
 const maxReplyBytes = 64 << 20
+
+// The reasons with which servers end a reply that is not whole.
+var (
+	cutOffReasons = []string{"length", "model_length", "max_tokens", "content_filter"}
+	failedReasons = []string{"error", "abort", "insufficient_system_resource"}
+)
 
 // A chunk is an event of a stream, or the whole of a reply that is not streamed.
 type chunk struct {
@@ -29,6 +36,11 @@ type chunk struct {
 		Completion int64   `json:"completion_tokens"`
 		Total      int64   `json:"total_tokens"`
 		Cost       float64 `json:"cost"`
+		// With the user's own key, OpenRouter's cost is only its fee.
+		IsOwnKey bool `json:"is_byok"`
+		Details  struct {
+			UpstreamCost float64 `json:"upstream_inference_cost"`
+		} `json:"cost_details"`
 	} `json:"usage"`
 	Error  json.RawMessage `json:"error"`
 	Object string          `json:"object"`
@@ -86,7 +98,7 @@ func readReply(body io.Reader, heard func(string)) (Reply, error) {
 		Text:   withoutThinking(reader.text.String()),
 		Calls:  reader.calls.whole(),
 		Usage:  reader.usage,
-		CutOff: reader.finish == "length" || reader.finish == "content_filter",
+		CutOff: slices.Contains(cutOffReasons, reader.finish),
 		Native: reader.thoughts.native(),
 	}, nil
 }
@@ -132,6 +144,9 @@ func (r *replyReader) add(data []byte) error {
 		// Gemini and xAI count the thinking only in the total.
 		output := max(u.Completion, u.Total-u.Prompt, 0)
 		r.usage = boucle.Usage{InputTokens: u.Prompt, OutputTokens: output, CostUSD: max(u.Cost, 0)}
+		if u.IsOwnKey {
+			r.usage.CostUSD += max(u.Details.UpstreamCost, 0)
+		}
 	}
 	if isSet(c.Error) || c.Object == "error" {
 		return &Refusal{Body: string(data)}
@@ -143,7 +158,7 @@ func (r *replyReader) add(data []byte) error {
 	if isSet(choice.Error) {
 		return &Refusal{Body: string(choice.Error)}
 	}
-	if choice.FinishReason == "error" || choice.FinishReason == "insufficient_system_resource" {
+	if slices.Contains(failedReasons, choice.FinishReason) || strings.Contains(choice.FinishReason, "MALFORMED") {
 		return &Refusal{Body: "the server ended it with " + choice.FinishReason}
 	}
 	if choice.FinishReason != "" {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/boucle-go/boucle"
@@ -13,11 +14,20 @@ import (
 	"github.com/boucle-go/boucle/internal/setting"
 )
 
-// The words with which servers say that a conversation is too long, and that they take no tools.
+// The words with which servers say that a conversation is too long, that they take no tools,
+// and that they could not read the model's call of one.
 const (
-	tooLongWords = `context (length|size)|maximum model length|(prompt|input) (is )?too long|request too large`
+	tooLongWords = `context (length|size)|maximum (model|prompt) length|(prompt|input) (is )?too long|` +
+		`request too large|reduce the length|model token limit|max_tokens must be at least 1`
 	noToolsWords = `not support (tools|tool use|function)|support tool use|--jinja|--enable-auto-tool-choice`
+	badCallWords = `error parsing tool call|failed to parse (tool call|input at)|malformed_function_call|` +
+		`tool call validation failed`
 )
+
+// errBadCall marks a reply in which the model tried to call a tool, and the server has not recognised that.
+var errBadCall = errors.New("wrote a tool call as text")
+
+var limitCauses = []refusal.Cause{refusal.Throttled, refusal.UsageLimit, refusal.OwnersLimit, refusal.OutOfMoney}
 
 // A trouble is what a failed request comes to.
 type trouble struct {
@@ -28,6 +38,8 @@ type trouble struct {
 	retryAfter time.Duration
 	isLimit    bool
 	isTooLong  bool
+	// isBadCall says that the model is at fault, and may do better if it is told.
+	isBadCall bool
 }
 
 // judge turns a Model's error into one that tells the loop what kind of failure it is.
@@ -37,6 +49,9 @@ func (r *run) judge(err error) trouble {
 	}
 	if refused, ok := errors.AsType[*Refusal](err); ok {
 		return r.judgeRefusal(refused)
+	}
+	if errors.Is(err, errBadCall) {
+		return r.judgeBadCall(fmt.Sprintf("%s %v", r.runner, err))
 	}
 	err = fmt.Errorf("%s: %w", r.runner, err)
 	_, isNetwork := errors.AsType[net.Error](err)
@@ -58,14 +73,19 @@ func (r *run) judgeRefusal(refused *Refusal) trouble {
 	wait := refused.retryAfter()
 
 	switch {
+	case signs.HasCode("tool_use_failed") || signs.Says(badCallWords):
+		// This comes first, since the message quotes the model, whose words can suggest any cause.
+		return r.judgeBadCall(message)
 	case cause == refusal.PromptTooLong || isTooLong(signs):
-		return trouble{err: r.tooLongError(message), isTooLong: true}
+		// A server that blames itself may have a context that other requests have filled.
+		mayPass := signs.Status >= http.StatusInternalServerError
+		return trouble{err: r.tooLongError(message), isTooLong: true, mayPass: mayPass}
 	case signs.Says(noToolsWords):
 		return configTrouble("%s; choose a model that has tools, and start its server with them", message)
-	case cause == refusal.OutOfMoney || signs.HasCode("insufficient_quota"):
+	case signs.HasCode("insufficient_quota") || cause == refusal.OutOfMoney && !endsByItself(signs):
 		const advice = "add credit to the account, or raise its limit"
 		return trouble{err: fmt.Errorf("%w: %s; %s", boucle.ErrBilling, message, advice)}
-	case cause == refusal.Throttled || cause == refusal.UsageLimit || cause == refusal.OwnersLimit:
+	case slices.Contains(limitCauses, cause):
 		quota := &boucle.QuotaError{Message: message}
 		if wait > 0 {
 			quota.ResetAt = time.Now().Add(wait)
@@ -81,6 +101,22 @@ func (r *run) judgeRefusal(refused *Refusal) trouble {
 		return trouble{err: fmt.Errorf("%w: %s", boucle.ErrUnavailable, message), mayPass: true, retryAfter: wait}
 	}
 	return trouble{err: errors.New(message)}
+}
+
+// judgeBadCall blames the set-up for a model that has not made one good call.
+func (r *run) judgeBadCall(message string) trouble {
+	t := trouble{err: errors.New(message)}
+	if len(r.conversation.Replies) == 0 {
+		t = configTrouble("%s; turn on the server's parser of tool calls, or choose a model that has tools", message)
+	}
+	t.mayPass, t.isBadCall = true, true
+	return t
+}
+
+// endsByItself knows the limits of OpenRouter and Gemini that speak of money only to advertise.
+func endsByItself(signs refusal.Signs) bool {
+	return signs.Status == http.StatusTooManyRequests &&
+		(signs.Says(`rate limit`) || signs.HasCode("RESOURCE_EXHAUSTED") && signs.Says(`current quota`))
 }
 
 func isTooLong(signs refusal.Signs) bool {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -47,6 +48,7 @@ func TestEachRefusalBecomesTheLoopsOwnError(t *testing.T) {
 		return standin.Responds(status, fmt.Sprintf(`{"error":{"message":%q%s}}`, message, more), header...)
 	}
 	begins := standin.Delta(`{"content":"I wi"}`)
+	const geminiQuota = "You exceeded your current quota, please check your plan and billing details."
 	inAnHour := time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)
 	for i, c := range []struct {
 		turn     standin.ChatTurn
@@ -67,6 +69,16 @@ func TestEachRefusalBecomesTheLoopsOwnError(t *testing.T) {
 		{standin.Responds(500, `{"error":"llama runner has terminated"}`), "unavailable", 4, "500: llama runner"},
 		{standin.Responds(502, "<html>\nBad Gateway</html>"), "unavailable", 4, "Bad Gateway"},
 		{standin.Responds(503, "", "Retry-After", "600"), "unavailable", 1, ""},
+		{refuses(429, "Rate limit exceeded: free-models-per-day. Add 10 credits to unlock 1000 requests",
+			fmt.Sprintf(`,"metadata":{"headers":{"X-RateLimit-Reset":"%d"}}`, time.Now().Add(time.Hour).UnixMilli())),
+			"limit for 1h0m0s", 1, ""},
+		{refuses(429, "Rate limit exceeded: free-models-per-day-high-balance.", ""), "limit", 1, ""},
+		{refuses(429, geminiQuota, `,"status":"RESOURCE_EXHAUSTED"`), "limit", 1, ""},
+		{refuses(429, geminiQuota+" Please retry in 1m57.3s.", ""), "limit for 2m0s", 1, ""},
+		{refuses(429, "Your account is suspended due to insufficient balance", ""), "billing", 1, ""},
+		{refuses(400, "max_tokens must be at least 1, got -186.", ""), "too long", 1, ""},
+		{standin.Replies("abort", `{"content":"I wi"}`), "unavailable", 4, "abort"},
+		{standin.Replies("model_length", `{"content":"I wi"}`), "failed", 1, "cut off"},
 		{standin.Responds(408, ""), "unavailable", 4, ""},
 		{standin.Responds(404, "404 page not found"), "config", 1, "chat.Endpoint.ID and chat.Endpoint.URL"},
 		{standin.Responds(308, "", "Location", "/v2"), "config", 1, "no redirect"},
@@ -98,13 +110,15 @@ func TestEachRefusalBecomesTheLoopsOwnError(t *testing.T) {
 
 func TestWorkThatHasBegunOutlastsPassingTrouble(t *testing.T) {
 	t.Parallel()
-	half := standin.Streams(standin.Delta(`{"tool_calls":[{"id":"9","function":{"name":"lookup","arguments":"{}"}}]}`))
+	thinking := slices.Repeat([]string{standin.Delta(`{"reasoning":"Hm"}`)}, 500)
+	call := standin.Delta(`{"tool_calls":[{"id":"9","function":{"name":"lookup","arguments":"{}"}}]}`)
+	half := standin.Streams(append(thinking, call)...)
 	runner, server := serve(t, standin.Calls("lookup", heron),
 		standin.Responds(429, ""), standin.Responds(503, ""), half, standin.Says("Done."))
 	runner.Prices = &Prices{InputUSD: 1}
 	resp := mustRun(t, runner, lookupRequest())
 	testenv.Equal(t, "results", fmt.Sprint(server.Last().Results()), "[found heron]")
-	if resp.Usage.EstimatedUSD <= 0 {
+	if resp.Usage.EstimatedUSD <= 0 || resp.Usage.OutputTokens < 500 {
 		t.Errorf("the request that broke off counts as free: %+v", resp.Usage)
 	}
 }

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/boucle-go/boucle/internal/text"
@@ -16,6 +17,7 @@ const (
 
 	droppedResult = "[Dropped to save room. Call the tool again if you need this.]"
 	droppedTurns  = "[Your turns before this one were dropped to save room.]\n"
+	droppedArgs   = `{"note":"These arguments were dropped to save room."}`
 	cutResult     = "\n[Cut to save room. Ask for less at once.]"
 )
 
@@ -80,10 +82,7 @@ func shorten(replies []Reply, target int) []Reply {
 	if len(replies) == 0 {
 		return nil
 	}
-	replies = slices.Clone(replies)
-	for i := range replies {
-		replies[i].Calls = slices.Clone(replies[i].Calls)
-	}
+	replies = cloneReplies(replies)
 	last := replies[len(replies)-1]
 	size := sizeOf(replies...)
 	for _, reply := range replies[:len(replies)-1] {
@@ -112,9 +111,15 @@ func shorten(replies []Reply, target int) []Reply {
 	return replies[first:]
 }
 
-// cutResults gives each result of a reply an equal part of the room.
+// cutResults gives each result of a reply an equal part of the room. It drops arguments
+// that would take half of it, such as the content of a file that has been written.
 func cutResults(reply Reply, room int) {
 	const minResultTokens = 100
+	for i, call := range reply.Calls {
+		if text.Tokens(string(call.Args)) > max(room/2/len(reply.Calls), minResultTokens) {
+			reply.Calls[i].Args = json.RawMessage(droppedArgs)
+		}
+	}
 	room -= sizeOf(reply)
 	for _, call := range reply.Calls {
 		room += text.Tokens(call.Result)
@@ -125,6 +130,14 @@ func cutResults(reply Reply, room int) {
 			reply.Calls[i].Result = text.HeadTokens(call.Result, share) + cutResult
 		}
 	}
+}
+
+func cloneReplies(replies []Reply) []Reply {
+	replies = slices.Clone(replies)
+	for i := range replies {
+		replies[i].Calls = slices.Clone(replies[i].Calls)
+	}
+	return replies
 }
 
 func sizeOf(replies ...Reply) int {

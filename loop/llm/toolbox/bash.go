@@ -19,7 +19,8 @@ import (
 
 const (
 	bashHelp = "Run a command with bash, and get what it prints. Each call has a new shell without input, " +
-		"and nothing that it starts outlives it. Long output is shortened for you."
+		"and nothing that it starts outlives it. Long output is shortened for you. " +
+		"To find, read, change, move or delete files, prefer your other tools."
 
 	// maxCommandBytes is below what a system allows for one argument.
 	maxCommandBytes = 100_000
@@ -32,7 +33,7 @@ type bashArgs struct {
 	Command     string `json:"command,omitempty"`
 	Timeout     int64  `json:"timeout,omitempty" minimum:"0" jsonschema:"in milliseconds"`
 	Description string `json:"description,omitempty" jsonschema:"what the command is for"`
-	Offset      int    `json:"offset,omitempty" minimum:"0" jsonschema:"only show the last output from this line"`
+	Offset      int    `json:"offset,omitempty" minimum:"0" jsonschema:"with no command, a line of the last output"`
 }
 
 // describeCommands tells the model the rules, so that it need not find them by trial.
@@ -47,11 +48,12 @@ func (s *session) describeCommands() string {
 func (s *session) bash(ctx context.Context, args bashArgs) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	hasCommand := strings.TrimSpace(args.Command) != ""
 	switch {
-	case args.Offset > 0:
+	case !hasCommand && args.Offset > 0:
 		wanted := page{skip: args.Offset - 1, firstOffset: 1, maxBytes: s.box.MaxResultBytes}
-		return cmp.Or(wanted.of(slices.Values(s.lastOutput)), "[There is no output. To run, give no offset.]"), nil
-	case strings.TrimSpace(args.Command) == "":
+		return cmp.Or(wanted.of(slices.Values(s.lastOutput)), "[There is no output.]"), nil
+	case !hasCommand:
 		return "", errors.New("give the command to run")
 	case len(args.Command) > maxCommandBytes:
 		return "", fmt.Errorf("the command is over %d bytes: put long text in a file, with Write", maxCommandBytes)
@@ -130,7 +132,8 @@ func (s *session) run(ctx context.Context, script string, timeout time.Duration)
 	output = s.redact(ctx, output+wrapperSaid.String())
 	switch {
 	case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
-		return output, fmt.Errorf("the command was stopped after %s: run a smaller part of it", timeout)
+		return output, fmt.Errorf("the command was stopped after %s: give a timeout of up to %d milliseconds, "+
+			"or run a smaller part of it", timeout, s.box.Timeout.Milliseconds())
 	case err != nil:
 		return output, err
 	case code != 0:

@@ -99,5 +99,6 @@ func TestLongOutputIsShortenedAndCanBePaged(t *testing.T) {
 	testenv.Contains(t, shown, "1\n2\n3\n", "of 2000 lines", "only offset=10", "\n1999\n2000")
 	testenv.Equal(t, "it is short", len(shown) < 1100, true)
 	testenv.Equal(t, "the rest", strings.Count(m.allPages("Bash", `{"offset":%d}`, 101, 900), "\n"), 1899)
+	testenv.Equal(t, "with a command", m.call("Bash", `{"command":"echo new","offset":1}`), "new")
 	testenv.Contains(t, m.call("Bash", `{"command":"head -c 9000000 /dev/zero | tr '\\0' x; echo end"}`), "xxend")
 }

@@ -29,7 +29,8 @@ func candidates(ctx context.Context, target place, pattern string) ([]string, er
 		return nil, err
 	}
 
-	args := []string{"grep", "--no-index", "--no-full-name", "--no-color", "-l", "-z", "-I", "-E", "-e", widen(parsed)}
+	args := []string{"grep", "--no-index", "--no-full-name", "--no-color", "-l", "-z", "--text"}
+	args = append(args, "-E", "-e", widen(parsed))
 	if ignores {
 		args = append(args, "--exclude-standard")
 	}
@@ -41,6 +42,14 @@ func candidates(ctx context.Context, target place, pattern string) ([]string, er
 	if err != nil && git.ExitCode(err) != foundNothing {
 		return nil, err
 	}
+	if ignores {
+		// The search has passed over files that are tracked although .gitignore names them.
+		tracked, err := repo.Names(ctx, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, tracked...)
+	}
 	slices.Sort(names)
-	return names, nil
+	return slices.Compact(names), nil
 }

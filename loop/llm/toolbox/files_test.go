@@ -111,7 +111,8 @@ func TestEditRulesAreReadAsClaudeDoes(t *testing.T) {
 
 func TestFilesMoveWithinAndBetweenWorkTrees(t *testing.T) {
 	t.Parallel()
-	dir, other, closed := testenv.Dir(t, "b.txt", "b", "sub/c.txt", "c"), t.TempDir(), t.TempDir()
+	dir, other := testenv.Dir(t, "b.txt", "b", "sub/c.txt", "c"), t.TempDir()
+	closed := dir + "/closed"
 	testenv.Script(t, dir, "run", "true")
 	trees := []boucle.WorkTree{{Dir: other}, {Dir: closed, Closed: true}}
 	m := model{t, toolbox.Box{}.Tools(boucle.Request{Dir: dir, WorkTrees: trees})}
@@ -122,6 +123,8 @@ func TestFilesMoveWithinAndBetweenWorkTrees(t *testing.T) {
 	testenv.Must(t, err)
 	testenv.Equal(t, "it can be run", info.Mode()&0o100 != 0, true)
 	testenv.Absent(t, dir, "bin/run")
+	m.fails("/bin/run does: give the whole path", "Write", `{"file_path":"bin/run","content":""}`)
+	m.call("Write", `{"file_path":"%s/bin/run","content":""}`, dir)
 	m.fails("b.txt exists", "Move", `{"file_path":"sub/c.txt","new_path":"b.txt"}`)
 	m.fails("it is a folder", "Delete", `{"file_path":"sub"}`)
 	m.isDenied("Write", `{"file_path":"%s/a","content":""}`, closed)
@@ -144,6 +147,11 @@ func TestAFileKeepsTheWayInWhichItWasSaved(t *testing.T) {
 	m.call("Edit", `{"file_path":"latin.txt","old_string":"end","new_string":"fin"}`)
 	testenv.Equal(t, "in Latin-1", testenv.Read(t, dir, "latin.txt"), "caf\xe9\nfin")
 	testenv.Equal(t, "in UTF-16", m.call("Read", `{"file_path":"wide.txt"}`), "1\thi")
+	m.fails("would be lost", "Write", `{"file_path":"latin.txt","content":"caf\ufffd"}`)
+	testenv.Write(t, dir, "mixed.txt", "z\r\na\r\nb\nc\nd\n")
+	m.call("Edit", `{"file_path":"mixed.txt","old_string":"a\nb\nc","new_string":"$1"}`)
+	testenv.Equal(t, "with mixed line ends", testenv.Read(t, dir, "mixed.txt"), "z\r\n$1\nd\n")
+	m.fails("UTF-16", "Write", `{"file_path":"wide.txt","content":"ho"}`)
 	m.fails("UTF-16", "Edit", `{"file_path":"wide.txt","old_string":"h","new_string":"H"}`)
 }
 
@@ -183,6 +191,11 @@ func TestASecretIsNeitherShownNorLost(t *testing.T) {
 	m.fails("would be lost", "Write", `{"file_path":"settings","content":"token=[redacted]\nsize=2\n"}`)
 	m.call("Edit", `{"file_path":"settings","old_string":"size=1","new_string":"size=2"}`)
 	testenv.Equal(t, "the file", testenv.Read(t, dir, "settings"), "token="+token+"\nsize=2\n")
+
+	const edge = "-----%s PRIVATE KEY-----\n"
+	body := strings.Repeat(strings.Repeat("MIIEvQ7B", 8)+"\n", 3)
+	testenv.Write(t, dir, "key", fmt.Sprintf(edge, "BEGIN")+body+fmt.Sprintf(edge, "END")+"after\n")
+	testenv.Equal(t, "the line after a key", m.call("Grep", `{"pattern":"after|MIIE"}`), "key:6:after")
 }
 
 func TestEditsAtTheSameTimeAllLast(t *testing.T) {

@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
-	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/boucle-go/boucle/internal/text"
 )
@@ -24,7 +21,7 @@ type grepArgs struct {
 	Pattern    string `json:"pattern"`
 	Path       string `json:"path,omitempty" jsonschema:"the file or folder to search"`
 	Glob       string `json:"glob,omitempty" jsonschema:"search only files that match, such as *.go"`
-	Type       string `json:"type,omitempty" jsonschema:"search only files with this extension"`
+	Type       string `json:"type,omitempty" jsonschema:"search only this language or extension"`
 	OutputMode string `json:"output_mode,omitempty" enum:"content,files_with_matches,count" default:"content"`
 	IgnoreCase bool   `json:"-i,omitempty" jsonschema:"ignore letter case"`
 	Numbers    bool   `json:"-n,omitempty" jsonschema:"line numbers are always shown"`
@@ -58,14 +55,14 @@ func (s *session) grep(ctx context.Context, args grepArgs) (string, error) {
 
 	results := func(yield func(string) bool) {
 		for _, name := range names {
-			if ctx.Err() != nil || !args.wants(name) {
+			shown := s.trees.show(filepath.Join(target.path, name))
+			if isNamed := name == ""; ctx.Err() != nil || !isNamed && !args.wants(shown) {
 				continue
 			}
 			content, err := readText(target.root, filepath.Join(target.name, name))
 			if err != nil {
 				continue // it is binary, too large, or gone
 			}
-			shown := s.trees.show(filepath.Join(target.path, name))
 			for _, line := range args.report(shown, linesOf(s.redact(ctx, content)), pattern) {
 				if !yield(line) {
 					return
@@ -75,19 +72,10 @@ func (s *session) grep(ctx context.Context, args grepArgs) (string, error) {
 	}
 	wanted := page{skip: args.Offset, limit: cmp.Or(args.HeadLimit, defaultListLimit), maxBytes: s.box.MaxResultBytes}
 	found := wanted.of(results)
+	if found == "" && args.Type+args.Glob != "" {
+		found = "No matches found in the files that type and glob let through."
+	}
 	return cmp.Or(found, "No matches found."), ctx.Err()
-}
-
-// wants reports whether the filters let a file through. The name "" is a file that was asked for itself.
-func (a grepArgs) wants(name string) bool {
-	if name == "" {
-		return true
-	}
-	if a.Type != "" && !strings.HasSuffix(name, "."+strings.TrimPrefix(a.Type, ".")) {
-		return false
-	}
-	glob, isNegated := strings.CutPrefix(a.Glob, "!")
-	return glob == "" || doublestar.MatchUnvalidated("**/"+strings.TrimPrefix(glob, "./"), name) != isNegated
 }
 
 // report returns the lines of results for one file.

@@ -20,19 +20,25 @@ func TestSearchingAnUntidyRepository(t *testing.T) {
 	dir := testenv.Repo(t, ".gitignore", "vendor/\n*.log\n", "main.go", "one\nTODO a\nthree\nfour\n",
 		"gone.go", "TODO", "docs/café b.md", "TODO b\r\n", "logo.png", "TODO\x00")
 	testenv.Write(t, dir, "src/new.go", "todo c", "vendor/lib/lib.go", "TODO d", "src/out.log", "TODO e")
+	testenv.Write(t, dir, "kept.log", "pin", ".gitattributes", "*.rs -diff", "src/lock.rs", "pin")
+	testenv.Git(t, dir, "add", "-f", "kept.log")
 	testenv.Must(t, os.Remove(dir+"/gone.go"))
 	testenv.Git(t, dir, "config", "grep.fullName", "true")
 	testenv.Git(t, dir, "config", "color.ui", "always")
 	m := modelIn(t, dir)
 	for args, want := range map[string]string{
 		`"pattern":"TODO"`:                                      "docs/café b.md:1:TODO b\nmain.go:2:TODO a",
+		`"pattern":"pin"`:                                       "kept.log:1:pin\nsrc/lock.rs:1:pin",
+		`"pattern":"pin","type":"rust"`:                         "src/lock.rs:1:pin",
+		`"pattern":"pin","path":"src","glob":"src/*.rs"`:        "src/lock.rs:1:pin",
+		`"pattern":"pin","glob":"*.go, **/*.{c,log}"`:           "kept.log:1:pin",
 		`"pattern":"b$"`:                                        "docs/café b.md:1:TODO b",
 		`"pattern":"todo","-i":true,"path":"src"`:               "src/new.go:1:todo c",
 		`"pattern":"TODO","path":"vendor/lib"`:                  "vendor/lib/lib.go:1:TODO d",
 		`"pattern":"TODO","path":"src/out.log"`:                 "src/out.log:1:TODO e",
 		`"pattern":"TODO","glob":"*.go","-C":1,"-n":true`:       "main.go-1-one\nmain.go:2:TODO a\nmain.go-3-three",
 		`"pattern":"one|TODO","type":"go","-A":1`:               "main.go:1:one\nmain.go:2:TODO a\nmain.go-3-three",
-		`"pattern":"^\\w+$","output_mode":"count"`:              "main.go:3",
+		`"pattern":"^\\w+$","output_mode":"count"`:              "kept.log:1\nmain.go:3\nsrc/lock.rs:1",
 		`"pattern":"TODO","glob":"!*.md"`:                       "main.go:2:TODO a",
 		`"pattern":"--open-files-in-pager"`:                     "No matches found.",
 		`"pattern":"O [ab]","output_mode":"files_with_matches"`: "docs/café b.md\nmain.go",

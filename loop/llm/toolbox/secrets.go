@@ -21,11 +21,11 @@ func (s *session) withheld(ctx context.Context) []string {
 	return s.fetched
 }
 
-// redact masks secrets. It comes before any cut, which could leave half of one.
+// redact masks secrets, and leaves each line at its number. It comes before any cut, which could leave half of one.
 func (s *session) redact(ctx context.Context, content string) string {
 	known := s.withheld(ctx)
 	if it := boucle.FromContext(ctx); it != nil {
 		known = slices.Concat(known, it.Secrets())
 	}
-	return secret.Redact(content, known)
+	return secret.RedactInPlace(content, known)
 }

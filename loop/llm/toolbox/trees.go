@@ -67,7 +67,25 @@ func (t trees) findEntry(written string) (place, error) {
 	return t.open(written, filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path)))
 }
 
+// checkIsMeant refuses a relative path to a file that only another work tree has. During a
+// task, the prompt names the agent's own files so, and they must not be made in the checkout.
+func (t trees) checkIsMeant(written, path string) error {
+	if _, err := os.Lstat(path); err == nil || !filepath.IsLocal(written) {
+		return nil
+	}
+	for _, dir := range t[1:] {
+		other := filepath.Join(dir, written)
+		if _, err := os.Lstat(other); err == nil {
+			return fmt.Errorf("%s does not exist, but %s does: give the whole path that you mean", path, other)
+		}
+	}
+	return nil
+}
+
 func (t trees) open(written, path string) (place, error) {
+	if err := t.checkIsMeant(written, path); err != nil {
+		return place{}, err
+	}
 	var tree, name string
 	for _, dir := range t {
 		if relative, isInside := within(dir, path); isInside && len(dir) > len(tree) {

@@ -1,12 +1,15 @@
 package toolbox
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/boucle-go/boucle/internal/atomicfile"
 	"github.com/boucle-go/boucle/internal/secret"
@@ -37,10 +40,7 @@ type editArgs struct {
 func (s *session) write(ctx context.Context, args writeArgs) (string, error) {
 	err := s.rewrite(ctx, args.FilePath, func(old string, _ bool) (string, error) {
 		// Read shows neither the line ends nor the mark, so the model cannot keep them itself.
-		content := args.Content
-		if lineEnds := strings.Count(old, "\n"); lineEnds > 0 && lineEnds == strings.Count(old, "\r\n") {
-			content = withCRLF(content)
-		}
+		content := withLineEndsOf(old, args.Content)
 		if strings.HasPrefix(old, byteOrderMark) {
 			content = byteOrderMark + strings.TrimPrefix(content, byteOrderMark)
 		}
@@ -67,17 +67,16 @@ func (s *session) edit(ctx context.Context, args editArgs) (string, error) {
 
 // applyTo returns content with the edit made. All other bytes stay as they are.
 func (e editArgs) applyTo(content string) (string, error) {
-	from, to := e.OldString, e.NewString
-	if strings.Contains(content, "\r\n") && strings.Contains(content, withCRLF(from)) {
-		from, to = withCRLF(from), withCRLF(to)
+	// Read shows every line end alike.
+	from, err := regexp.Compile(strings.ReplaceAll(regexp.QuoteMeta(withLF(e.OldString)), "\n", `\r?\n`))
+	if err != nil {
+		return "", errors.New("old_string is too long: edit a smaller part")
 	}
-	count := strings.Count(content, from)
+	count := len(from.FindAllStringIndex(content, -1))
 	switch {
-	case strings.Contains(content, "\x00"):
-		return "", errors.New("it is binary or UTF-16, which Edit cannot change: replace it with Write")
-	case from == to:
+	case e.OldString == e.NewString:
 		return "", errors.New("old_string and new_string are the same, so there is nothing to do")
-	case from == "" && content != "":
+	case e.OldString == "" && content != "":
 		return "", errors.New("old_string is empty: give the text to replace, or replace the file with Write")
 	case count == 0:
 		return "", errors.New("old_string was not found: Read the file again, and copy the text with its " +
@@ -85,11 +84,17 @@ func (e editArgs) applyTo(content string) (string, error) {
 	case count > 1 && !e.ReplaceAll:
 		return "", fmt.Errorf("old_string occurs %d times: add the lines around it, or set replace_all", count)
 	}
-	return strings.ReplaceAll(content, from, to), nil
+	return from.ReplaceAllLiteralString(content, withLineEndsOf(content, e.NewString)), nil
 }
 
-func withCRLF(s string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\n", "\r\n")
+func withLF(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }
+
+// withLineEndsOf gives s the line ends of a file in which most are CRLF.
+func withLineEndsOf(file, s string) string {
+	if 2*strings.Count(file, "\r\n") <= strings.Count(file, "\n") {
+		return s
+	}
+	return strings.ReplaceAll(withLF(s), "\n", "\r\n")
 }
 
 // rewrite replaces a file, whole or not at all, with what change makes of its content.
@@ -112,6 +117,9 @@ func (s *session) rewrite(
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return explain(written, err)
 	}
+	if bytes.Contains(old, []byte{0}) {
+		return explain(written, errors.New("it is binary or UTF-16: to put UTF-8 text in its place, Delete it first"))
+	}
 	content, err := change(string(old), err == nil)
 	if err != nil {
 		return explain(written, err)
@@ -129,11 +137,14 @@ func (s *session) rewrite(
 	return nil
 }
 
-// checkContent refuses what is too large, and what would put the mask that Read
-// has shown in the place of a person's secret.
+// checkContent refuses what is too large, and what would put the stand-ins that Read
+// has shown in the place of a person's secret, or of bytes that are not UTF-8.
 func (s *session) checkContent(ctx context.Context, old, content string) error {
 	if len(content) > textfile.MaxSize {
 		return fmt.Errorf("it would be over %d MiB: split it", textfile.MaxSize>>20)
+	}
+	if !utf8.ValidString(old) && strings.Count(content, "\ufffd") > strings.Count(old, "\ufffd") {
+		return errors.New("it has characters that are not UTF-8, and they would be lost: Edit the text around them")
 	}
 	addsMask := strings.Count(content, secret.Mask) > strings.Count(old, secret.Mask)
 	if addsMask && s.redact(ctx, old) != old {
@@ -146,6 +157,12 @@ func (s *session) checkContent(ctx context.Context, old, content string) error {
 func (s *session) checkMayChange(written string, p place) error {
 	if s.trees.isGits(p) {
 		return fmt.Errorf("%w: %s belongs to git, which only git may change", ErrDenied, written)
+	}
+	for _, tree := range s.req.WorkTrees {
+		closed := realPath(tree.Dir)
+		if _, isInside := within(closed, p.path); tree.Closed && isInside && len(closed) >= len(p.root.Name()) {
+			return fmt.Errorf("%w: %s may not be changed in this iteration", ErrDenied, tree.Dir)
+		}
 	}
 	if !s.rules.AllowsEdit(s.trees[0], p.path) {
 		allowed := strings.Join(s.rules.EditPatterns(), ", ")
