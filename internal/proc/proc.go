@@ -91,7 +91,8 @@ func (c Cmd) run(ctx context.Context) (int, error) {
 		defer runtime.UnlockOSThread()
 		dieWithParent(cmd.SysProcAttr)
 	}
-	if err := cmd.Start(); err != nil {
+	wait, err := start(cmd)
+	if err != nil {
 		return noExitCode, err
 	}
 
@@ -100,7 +101,7 @@ func (c Cmd) run(ctx context.Context) (int, error) {
 		watch = watchGroups(ctx, cmd.Process.Pid, mark)
 		defer watch.forget()
 	}
-	stopCause, waitErr := waitOrStop(ctx, cmd)
+	stopCause, waitErr := waitOrStop(ctx, cmd, wait)
 	var otherGroups []group
 	if watch != nil {
 		otherGroups = watch.stop(cmd.Process.Pid)
@@ -136,9 +137,9 @@ func (c Cmd) command(ctx context.Context, mark string) *exec.Cmd {
 
 // waitOrStop waits for cmd to exit, and stops it if ctx ends first. It returns
 // why it had to stop cmd, or nil, and the error of cmd.Wait.
-func waitOrStop(ctx context.Context, cmd *exec.Cmd) (stopCause, waitErr error) {
+func waitOrStop(ctx context.Context, cmd *exec.Cmd, wait func() error) (stopCause, waitErr error) {
 	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	go func() { exited <- wait() }()
 	select {
 	case err := <-exited:
 		return nil, err

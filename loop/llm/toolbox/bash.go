@@ -115,13 +115,13 @@ func (s *session) run(ctx context.Context, script string, timeout time.Duration)
 	}
 	start := &proc.Head{Max: keptStartBytes}
 	end := &proc.Tail{Max: keptEndBytes}
-	wrapperSaid := &proc.Tail{Max: keptEndBytes}
+	both := io.MultiWriter(start, end)
 	code, err := proc.Run(ctx, proc.Cmd{
-		Args:    place.Wrap(s.box.Wrapper, "bash", "-c", "exec 2>&1\n"+script),
+		Args:    place.Wrap(s.box.Wrapper, "bash", "-c", script),
 		Dir:     place.Dir,
 		Env:     env,
-		Stdout:  io.MultiWriter(start, end),
-		Stderr:  wrapperSaid,
+		Stdout:  both,
+		Stderr:  both,
 		Timeout: timeout,
 		Sweep:   true,
 	})
@@ -129,7 +129,7 @@ func (s *session) run(ctx context.Context, script string, timeout time.Duration)
 	if start.Cut > 0 {
 		output += "\n" + end.String()
 	}
-	output = s.redact(ctx, output+wrapperSaid.String())
+	output = s.redact(ctx, output)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
 		return output, fmt.Errorf("the command was stopped after %s: give a timeout of up to %d milliseconds, "+
