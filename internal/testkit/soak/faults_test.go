@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
@@ -68,6 +69,7 @@ var faults = []fault{
 		mayFail: true,
 		before: func(w *world, _ *round, _ dice) {
 			// The more requests an iteration makes of a service, the fewer of them fail.
+			w.github.Do(func() { w.github.RetryAfter = "1" })
 			w.failSomeRequests(&w.github.Server, 30)
 			w.failSomeRequests(&w.linear.Server, 6)
 			w.failSomeRequests(&w.late.Server, 4)
@@ -227,10 +229,25 @@ func fillsDisk(f fault) bool { return f.needsSmallDisk }
 // endFaults puts the services and the disk right again.
 func (w *world) endFaults() {
 	w.github.Fail(standin.None)
+	w.outlastRateLimits()
 	w.linear.Fail(standin.None)
 	w.late.Fail(standin.None)
 	w.telegram.Fail(standin.None)
 	testenv.Must(w.t, os.RemoveAll(w.fillerFile()))
+}
+
+// outlastRateLimits stands for the minutes between two real runs. The agent keeps away
+// from GitHub for as long as it was told to, and the next round would start within that.
+func (w *world) outlastRateLimits() {
+	mayBeWaiting := false
+	w.github.Do(func() {
+		mayBeWaiting = w.github.RetryAfter != ""
+		w.github.RetryAfter = ""
+		w.github.Reset = time.Now()
+	})
+	if mayBeWaiting {
+		time.Sleep(time.Second)
+	}
 }
 
 // failSomeRequests has a request fail in each of three ways with a chance of one in odds.
