@@ -152,7 +152,8 @@ func (c session) labelPosts(ctx context.Context, live []tasks.Status) []post {
 func (c session) postAll(ctx context.Context, posts []post) error {
 	var firstErr error
 	for _, p := range posts {
-		firstErr = cmp.Or(firstErr, c.postOnce(ctx, p))
+		err := c.postOnce(ctx, p)
+		firstErr = cmp.Or(firstErr, err)
 	}
 	return firstErr
 }

@@ -88,6 +88,7 @@ func start(cmd *exec.Cmd) (wait func() error, err error) {
 			// A grandchild has had its time already, on standard error.
 			waitErr, deadline = nil, time.Now()
 		}
-		return cmp.Or(waitErr, pipe.finish(deadline))
+		copyErr := pipe.finish(deadline)
+		return cmp.Or(waitErr, copyErr)
 	}, nil
 }

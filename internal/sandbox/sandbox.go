@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/git"
 )
 
@@ -15,6 +16,16 @@ type Place struct {
 	Dir string
 	// AgentDir is the agent folder, if the program may reach that.
 	AgentDir string
+}
+
+// ForModel returns the place of a model that starts in dir, and may also edit the further work trees.
+func ForModel(dir string, further []boucle.WorkTree) Place {
+	for _, tree := range further {
+		if tree.Name == boucle.AgentTree {
+			return Place{Dir: dir, AgentDir: tree.Dir}
+		}
+	}
+	return Place{Dir: dir}
 }
 
 // Wrap returns args behind wrapper. In that, "{dir}" stands for p.Dir, "{agent}" for p.AgentDir

@@ -15,7 +15,7 @@ import (
 // stays, so that those commits are never sent again, whichever way they come back
 // into the checkout. It stops mattering if a person puts them back on the remote.
 type removal struct {
-	// branch is the branch's name, as [refName] spells it.
+	// branch is the branch's name, as [gitremote.RefName] spells it.
 	branch   string
 	old, new string
 	// recent says that the pusher has neither sent nor rejoined since it saw the
@@ -47,10 +47,10 @@ func (s *session) notedRemovals() []removal {
 	return removals
 }
 
-// isWorkBranch reports whether a name from [refName] is that of the work branch.
+// isWorkBranch reports whether a name from [gitremote.RefName] is that of the work branch.
 func (s *session) isWorkBranch(name string) bool { return name == gitremote.RefName(s.workBranch()) }
 
-// tipOf returns the tip of a branch that is named as by [refName], or "".
+// tipOf returns the tip of a branch that is named as by [gitremote.RefName], or "".
 func (v survey) tipOf(name string) string {
 	for branch, tip := range v.heads {
 		if gitremote.RefName(branch) == name {

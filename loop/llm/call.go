@@ -150,20 +150,10 @@ func (c *call) close() {
 	}
 }
 
-// agentDir returns the agent folder if the model may edit it and starts elsewhere, or else "".
-func (c *call) agentDir() string {
-	for _, tree := range c.req.WorkTrees {
-		if tree.Name == boucle.AgentTree {
-			return tree.Dir
-		}
-	}
-	return ""
-}
+func (c *call) place() sandbox.Place { return sandbox.ForModel(c.req.Dir, c.req.WorkTrees) }
 
 // wrap returns args behind the wrapper, if there is one.
-func (c *call) wrap(args ...string) []string {
-	return sandbox.Place{Dir: c.req.Dir, AgentDir: c.agentDir()}.Wrap(c.opts.Wrapper, args...)
-}
+func (c *call) wrap(args ...string) []string { return c.place().Wrap(c.opts.Wrapper, args...) }
 
 func (c *call) addArgs(args ...string) { c.args = append(c.args, args...) }
 

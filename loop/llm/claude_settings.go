@@ -44,7 +44,7 @@ func claudeSettingsPaths(c *call) (user string, project []string) {
 		dir = c.it.Dir
 	}
 	userDir := cmp.Or(c.getenv("CLAUDE_CONFIG_DIR"), filepath.Join(c.getenv("HOME"), folder))
-	for _, dir := range slices.Compact([]string{cmp.Or(c.agentDir(), dir), dir}) {
+	for _, dir := range slices.Compact([]string{cmp.Or(c.place().AgentDir, dir), dir}) {
 		settings := filepath.Join(dir, folder, "settings")
 		project = append(project, settings+".json", settings+".local.json")
 	}

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/auth"
 	"github.com/boucle-go/boucle/internal/secret"
 	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/web"
@@ -64,35 +65,40 @@ func (e *Endpoint) Next(ctx context.Context, c Conversation) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	defer resp.Body.Close()
-	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
+	defer resp.Close()
+	if strings.HasPrefix(resp.contentType, "text/html") {
 		return Reply{}, badURLError(ctx, "leads to a web page")
 	}
-	reply, err := readReply(resp.Body, c.Heard)
+	reply, err := readReply(resp, c.Heard)
 	if refused, ok := errors.AsType[*Refusal](err); ok {
 		refused.Body = e.redact(refused.Body)
 	}
 	return reply, err
 }
 
-// send returns a response with the status 200, or an error. If a credential that
+// A response is the body of one that has the status 200.
+type response struct {
+	io.ReadCloser
+	contentType string
+}
+
+// send returns a response, which the caller closes. If a credential that
 // is cached is refused, it tries once with a new one.
-func (e *Endpoint) send(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
-	key, err := e.key(ctx)
-	if err != nil {
-		return nil, err
+func (e *Endpoint) send(ctx context.Context, method, path string, body []byte) (*response, error) {
+	if e.Credential == nil {
+		return e.sendWith(ctx, boucle.Credential{}, method, path, body)
 	}
-	resp, err := e.sendWith(ctx, key, method, path, body)
-	refused, isRefused := errors.AsType[*Refusal](err)
-	cache, isCached := e.Credential.(boucle.Rejecter)
-	if !isRefused || refused.Status != http.StatusUnauthorized || !isCached {
-		return resp, err
-	}
-	cache.Reject(key)
-	if key, err = e.key(ctx); err != nil {
-		return nil, err
-	}
-	return e.sendWith(ctx, key, method, path, body)
+	var resp *response
+	err := auth.Use(ctx, e.Credential, func(key boucle.Credential) error {
+		e.lastKey.Store(new(key.Secret()))
+		var err error
+		resp, err = e.sendWith(ctx, key, method, path, body)
+		if refused, ok := errors.AsType[*Refusal](err); ok && refused.Status == http.StatusUnauthorized {
+			return fmt.Errorf("%w: %w", boucle.ErrAuth, err)
+		}
+		return err
+	})
+	return resp, err
 }
 
 func (e *Endpoint) sendWith(
@@ -100,7 +106,7 @@ func (e *Endpoint) sendWith(
 	key boucle.Credential,
 	method, path string,
 	body []byte,
-) (*http.Response, error) {
+) (*response, error) {
 	base, err := url.Parse(strings.TrimSpace(e.URL))
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
 		return nil, badURLError(ctx, "is no URL")
@@ -118,26 +124,11 @@ func (e *Endpoint) sendWith(
 		return nil, fmt.Errorf("%w: %w", boucle.ErrUnavailable, err)
 	}
 	if resp.StatusCode == http.StatusOK {
-		return resp, nil
+		return &response{ReadCloser: resp.Body, contentType: resp.Header.Get("Content-Type")}, nil
 	}
 	defer resp.Body.Close()
 	explanation, _ := io.ReadAll(io.LimitReader(resp.Body, maxRefusalBodyBytes)) // the status alone will do
 	return nil, &Refusal{Status: resp.StatusCode, Header: resp.Header, Body: e.redact(string(explanation))}
-}
-
-func (e *Endpoint) key(ctx context.Context) (boucle.Credential, error) {
-	if e.Credential == nil {
-		return boucle.Credential{}, nil
-	}
-	key, err := e.Credential.Credential(ctx)
-	if err != nil {
-		return boucle.Credential{}, err
-	}
-	e.lastKey.Store(new(key.Secret()))
-	if it := boucle.FromContext(ctx); it != nil {
-		it.AddSecret(key.Secret())
-	}
-	return key, nil
 }
 
 // redact masks the key, which a server's error may quote, and any other secret of a well-known form.

@@ -42,10 +42,11 @@ func (e *Endpoint) SelfCheck(ctx context.Context, scope boucle.Scope, _ *boucle.
 	refused, isRefused := errors.AsType[*Refusal](err)
 	switch {
 	case isRefused && refused.signs().Cause() == refusal.LoginRefused:
-		err = fmt.Errorf("%w: %w; check %s", boucle.ErrAuth, err, wording.Setting(setting.ChatCredential))
+		err = fmt.Errorf("%w: %w; check %s", boucle.ErrAuth, refused, wording.Setting(setting.ChatCredential))
 	case isRefused:
 		const format = "its server does not list its models (%v), so %q was not checked: check %s"
-		return []boucle.Finding{boucle.Warning(area, fmt.Sprintf(format, err, e.ID, wording.Setting(setting.ChatURL)))}
+		warning := fmt.Sprintf(format, refused, e.ID, wording.Setting(setting.ChatURL))
+		return []boucle.Finding{boucle.Warning(area, warning)}
 	case errors.Is(err, boucle.ErrUnavailable):
 		err = fmt.Errorf("%w; start its server, or check %s", err, wording.Setting(setting.ChatURL))
 	case err == nil && !slices.ContainsFunc(models, e.isServedBy):
@@ -62,10 +63,10 @@ func (e *Endpoint) listModels(ctx context.Context) ([]listedModel, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer resp.Body.Close()
+	defer resp.Close()
 	var list struct{ Data []listedModel }
-	if err := json.NewDecoder(io.LimitReader(resp.Body, maxReplyBytes)).Decode(&list); err != nil {
-		return nil, &Refusal{Status: resp.StatusCode, Body: "what came is no list of models"}
+	if err := json.NewDecoder(io.LimitReader(resp, maxReplyBytes)).Decode(&list); err != nil {
+		return nil, &Refusal{Status: http.StatusOK, Body: "what came is no list of models"}
 	}
 	return list.Data, nil
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/sandbox"
 	"github.com/boucle-go/boucle/internal/text"
@@ -107,12 +106,7 @@ func (s *session) run(ctx context.Context, script string, timeout time.Duration)
 	}
 	defer stopServing()
 
-	place := sandbox.Place{Dir: s.trees[0]}
-	for _, tree := range s.req.WorkTrees {
-		if tree.Name == boucle.AgentTree {
-			place.AgentDir = tree.Dir
-		}
-	}
+	place := sandbox.ForModel(s.trees[0], s.req.WorkTrees)
 	start := &proc.Head{Max: keptStartBytes}
 	end := &proc.Tail{Max: keptEndBytes}
 	both := io.MultiWriter(start, end)

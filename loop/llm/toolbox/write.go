@@ -159,8 +159,11 @@ func (s *session) checkMayChange(written string, p place) error {
 		return fmt.Errorf("%w: %s belongs to git, which only git may change", ErrDenied, written)
 	}
 	for _, tree := range s.req.WorkTrees {
+		if !tree.Closed {
+			continue
+		}
 		closed := realPath(tree.Dir)
-		if _, isInside := within(closed, p.path); tree.Closed && isInside && len(closed) >= len(p.root.Name()) {
+		if _, isInside := within(closed, p.path); isInside && len(closed) >= len(p.root.Name()) {
 			return fmt.Errorf("%w: %s may not be changed in this iteration", ErrDenied, tree.Dir)
 		}
 	}
