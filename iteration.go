@@ -44,7 +44,7 @@ type Iteration struct {
 	OnStep func(step string) `json:"-"`
 
 	// Woken is set by a hook, before [StagePreRun], if a person's message waits for the
-	// model. The loop then ignores a hook's [SkipError] with [ReasonIdle].
+	// model, and by the loop if a trigger's section does. The loop then ignores a hook's [SkipError] with [ReasonIdle].
 	Woken bool `json:"-"`
 	// Sections is what the sources returned, from [StagePostContext] on.
 	Sections []Section `json:"-"`

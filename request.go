@@ -37,20 +37,6 @@ func (r Request) Report(e Event) {
 	}
 }
 
-// An Event is a step in a model call that is still running. One with neither Tool
-// nor Text only brings the usage up to date.
-type Event struct {
-	_ [0]func() // room to grow: no == and no unkeyed literals
-
-	// Tool names the tool that the model called, if it called one.
-	Tool string
-	// Text is what the model said, or what it gave the tool.
-	Text string
-	// Usage is the call's total so far. It is what gets counted if the
-	// process is killed before the call returns.
-	Usage Usage
-}
-
 // A Response is what a model call came to.
 type Response struct {
 	// Text is the model's closing words.

@@ -48,6 +48,21 @@ func Wait(ctx context.Context, path string) (*Lock, error) {
 	return &Lock{file: file}, nil
 }
 
+// IsHeld reports whether the lock on path has a holder, and creates no file. It takes a free lock
+// for an instant, so whoever means to hold one that others probe should use [Wait].
+func IsHeld(path string) bool {
+	if _, err := os.Stat(path); err != nil {
+		return false
+	}
+	// A shared lock is in the way of no other probe.
+	probe := newFlock(path)
+	isFree, err := probe.TryRLock()
+	if isFree {
+		_ = probe.Unlock() // unlocking a descriptor that we hold open cannot fail
+	}
+	return err != nil || !isFree
+}
+
 // Release gives the lock up. Calling it again does nothing.
 func (l *Lock) Release() {
 	// Unlocking a descriptor that we hold open cannot fail.

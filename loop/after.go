@@ -24,8 +24,11 @@ type treeResult struct {
 
 // commitWork deals with the work of this run's model call, and records the result.
 func (r *run) commitWork(ctx context.Context) {
+	ctx, endSpan := r.startSpan(ctx, SpanCommit, "")
+	var errs []error
 	for _, result := range r.settleCall(ctx, r.planForWork()) {
 		if result.err != nil {
+			errs = append(errs, result.err)
 			r.failOnce(ctx, boucle.ReasonCommit, result.err)
 		}
 		if result.change != nil {
@@ -35,6 +38,7 @@ func (r *run) commitWork(ctx context.Context) {
 			})
 		}
 	}
+	endSpan(errors.Join(errs...))
 	// Hooks and checks may take minutes, and the record of a run that is killed in them names its commits too.
 	if len(r.it.Snapshot().Changes) > 0 {
 		r.checkpoint(boucle.Usage{})

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -73,6 +74,13 @@ type Config struct {
 	// its git checkouts, before it is skipped. The default is [DefaultCheckoutWait].
 	CheckoutWait time.Duration
 
+	// TriggerGap limits the rate of the iterations that [Loop.Trigger] asks for. Five may follow
+	// each other at once, and after that one in each gap. The default is a minute.
+	TriggerGap time.Duration
+	// ScreenTriggers, if set, wraps the source that gives the prompt the sections of
+	// [Loop.Trigger]. It is the place for a contextsrc.Screen.
+	ScreenTriggers func(boucle.ContextSource) boucle.ContextSource
+
 	// CommitName and CommitEmail are the loop's identity in git. The default
 	// is Boucle <boucle@agent>.
 	CommitName, CommitEmail string
@@ -95,6 +103,11 @@ type Config struct {
 	// OnEvent, if set, is told what the model does, as it does it. A panic in it
 	// becomes a problem, and the model goes on.
 	OnEvent func(boucle.Event)
+	// Trace, if set, is called as each [Span] of an iteration begins, also from several goroutines.
+	// The span's work runs under the context that it returns, which has to be ctx or a child of that.
+	// End is then called with the work's error, without secrets. A skip is no error. Either result may
+	// be nil. The iteration is in ctx: see [boucle.FromContext]. A panic becomes a problem.
+	Trace func(ctx context.Context, span Span) (inner context.Context, end func(error))
 	// Wording says how messages name settings and commands. By default they
 	// name Go fields and methods.
 	Wording boucle.Wording

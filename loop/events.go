@@ -47,7 +47,13 @@ func (w *eventWatcher) handle(event boucle.Event) {
 		w.stopCall(fmt.Errorf("%s, so it was stopped; %w", w.run.describeOverCap(event.Usage), errOverCap))
 	}
 	w.usedTool = w.usedTool || event.Tool != ""
+	event.Iteration = w.run.it.ID
 	event.Text = w.run.redact(event.Text)
+	if event.Result != nil {
+		result := *event.Result // the runner may still use its own
+		result.Text = w.run.redact(result.Text)
+		event.Result = &result
+	}
 	w.transcript.writeEvent(event)
 	w.tellUser(event)
 }

@@ -41,7 +41,10 @@ func (r *run) finish(ctx context.Context) {
 		r.fail(ctx, boucle.ReasonState, err)
 	}
 
-	r.callDoneHooks(ctx, r.it)
+	r.settleTriggers(saved)
+	doneCtx, endSpan := r.startSpan(ctx, SpanHooks, string(boucle.StageDone))
+	r.callDoneHooks(doneCtx, r.it)
+	endSpan(nil)
 	if err := r.saveAgainIfChanged(saved); err != nil {
 		r.it.Logger.Error("cannot record the iteration", "error", err)
 	}

@@ -20,6 +20,7 @@ const (
 
 // A sourceResult is what a source returned. There may be sections beside an error.
 type sourceResult struct {
+	name     string
 	sections []boucle.Section
 	err      error
 }
@@ -27,13 +28,14 @@ type sourceResult struct {
 // gather asks the sources, and makes the prompt of what they return.
 func (r *run) gather(ctx context.Context) error {
 	r.it.ReportStep("gathering the prompt")
+	ctx, endSpan := r.startSpan(ctx, SpanGather, "")
+	defer endSpan(nil)
 	var blocks []*block
-	for i, result := range r.askSources(ctx) {
-		name := r.sourceName(i)
-		blocks = append(blocks, r.toBlocks(name, result.sections...)...)
+	for _, result := range r.askSources(ctx) {
+		blocks = append(blocks, r.toBlocks(result.name, result.sections...)...)
 		if result.err != nil {
 			r.it.AddProblem(boucle.Problem{
-				Source:      name,
+				Source:      result.name,
 				Text:        text.Line(r.redact(result.err.Error()), maxSourceError),
 				NeedsPerson: boucle.NeedsPerson(result.err),
 			})
@@ -48,10 +50,17 @@ func (r *run) gather(ctx context.Context) error {
 
 // askSources asks all sources at once, and returns their results in their order.
 func (r *run) askSources(ctx context.Context) []sourceResult {
-	results := make([]sourceResult, len(r.cfg.Sources))
+	sources := r.sources()
+	results := make([]sourceResult, len(sources))
 	var wg sync.WaitGroup
-	for i, source := range r.cfg.Sources {
-		wg.Go(func() { results[i] = r.askSource(ctx, source) })
+	for i, source := range sources {
+		name := r.sourceName(source, i)
+		wg.Go(func() {
+			ctx, endSpan := r.startSpan(ctx, SpanSource, name)
+			results[i] = r.askSource(ctx, source)
+			results[i].name = name
+			endSpan(results[i].err)
+		})
 	}
 	wg.Wait()
 	return results
@@ -76,8 +85,7 @@ func (r *run) askSource(ctx context.Context, source boucle.ContextSource) source
 
 // sourceName returns the name of the source with the given index. One whose
 // Name panics goes by its place in the list.
-func (r *run) sourceName(index int) string {
-	source := r.cfg.Sources[index]
+func (r *run) sourceName(source boucle.ContextSource, index int) string {
 	// The closure puts off the use of source, which may be nil, until askName.
 	name, err := askName(func() string { return source.Name() }, fmt.Sprintf("source %d", index+1))
 	if err != nil {

@@ -45,7 +45,9 @@ func (r *run) stage(stage boucle.Stage) step {
 }
 
 // callHooks calls the hooks at a stage, up to the first that fails.
-func (r *run) callHooks(ctx context.Context, stage boucle.Stage) error {
+func (r *run) callHooks(ctx context.Context, stage boucle.Stage) (err error) {
+	ctx, endSpan := r.startSpan(ctx, SpanHooks, string(stage))
+	defer func() { endSpan(err) }()
 	for _, hook := range r.hooks(stage) {
 		err := callPart(func() error { return hook.Handle(ctx, stage, r.it) })
 		if err == nil || r.isWokenFrom(err) {

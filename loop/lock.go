@@ -17,7 +17,6 @@ import (
 // How often the loop looks again at a lock that someone holds.
 const (
 	retryDelay     = 2 * time.Millisecond
-	probeAttempts  = 3   // another probe may hold the alive file for an instant
 	holderAttempts = 100 // a run that has just started needs a moment to say who it is
 )
 
@@ -79,19 +78,7 @@ func (l *Loop) lockAliveFile(ctx context.Context) (*lock.Lock, error) {
 
 // isRunning reports whether a run is in progress. It probes a second lock,
 // because probing the agent folder's could make a starting run lose.
-func (l *Loop) isRunning() bool {
-	if _, err := os.Stat(l.aliveFile()); err != nil {
-		return false
-	}
-	for range probeAttempts {
-		if probe, err := lock.Try(l.aliveFile()); err == nil {
-			probe.Release()
-			return false
-		}
-		time.Sleep(retryDelay)
-	}
-	return true
-}
+func (l *Loop) isRunning() bool { return lock.IsHeld(l.aliveFile()) }
 
 // describeHolder names the process that holds the agent's lock.
 func (l *Loop) describeHolder() string {

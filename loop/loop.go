@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/pace"
 )
 
 // RunOnce runs one iteration and returns it. The error is nil if the outcome
@@ -32,15 +33,17 @@ func (l *Loop) RunOnce(ctx context.Context) (*boucle.Iteration, error) {
 	defer stopShowingSteps()
 	ctx, stopWatching := r.watchForStop(boucle.NewContext(ctx, r.it))
 	defer stopWatching()
+	ctx, endSpan := r.startSpan(ctx, SpanIteration, l.cfg.Name)
 	r.iterate(ctx)
 	r.finish(ctx)
+	endSpan(r.err)
 	return r.it, r.err
 }
 
 // iterate takes the steps between the lock and the record.
 func (r *run) iterate(ctx context.Context) {
 	// Even a cancelled run is recorded, and a killed one has to be on record first.
-	if !r.runSteps(context.WithoutCancel(ctx), r.claimState, r.takeOverMarker) {
+	if !r.runSteps(context.WithoutCancel(ctx), r.claimState, r.takeOverMarker, r.takeTriggers) {
 		return
 	}
 	if !r.runSteps(ctx, r.claimCheckouts, r.stage(boucle.StageStart), r.checkBranches, r.recoverKilledRun) {
@@ -107,26 +110,24 @@ func (r *run) maySendAfterSkip() bool {
 	return true
 }
 
-// Run starts an iteration every interval, or as soon as the last has ended if
-// that took longer. After a stop it waits a whole interval, which leaves time for an
-// undo. Failed iterations are logged and do not stop it. It returns when ctx ends.
+// Run starts an iteration every interval, or as soon as the last has ended if that took longer,
+// or sooner after a [Loop.Trigger]. After a stop it waits a whole interval, which leaves time for
+// an undo. Failed iterations are logged and do not stop it. It returns when ctx ends.
 func (l *Loop) Run(ctx context.Context, interval time.Duration) error {
 	if interval <= 0 {
 		return errors.New("loop: the interval must be positive")
 	}
+	early := pace.Limit{Burst: pace.TriggerBurst}
 	for ctx.Err() == nil {
-		next := time.After(time.Until(l.cfg.Hours.NextStart(time.Now(), interval)))
+		next := l.cfg.Hours.NextStart(time.Now(), interval)
 		it, err := l.RunOnce(ctx)
 		if it == nil { // an iteration logs its own error
 			l.cfg.Logger.Warn("no iteration", "error", err)
 		}
 		if it != nil && it.Reason == boucle.ReasonStopped {
-			next = time.After(time.Until(l.cfg.Hours.NextStart(time.Now(), interval)))
+			next = l.cfg.Hours.NextStart(time.Now(), interval)
 		}
-		select {
-		case <-next:
-		case <-ctx.Done():
-		}
+		early.Wait(ctx, next, l.cfg.TriggerGap, l.Triggered)
 	}
 	return ctx.Err()
 }
@@ -138,6 +139,7 @@ func (l *Loop) Preview(ctx context.Context) (*boucle.Iteration, error) {
 	r := l.newRun()
 	r.it.DryRun = true
 	r.runSteps(boucle.NewContext(ctx, r.it),
+		r.takeTriggers,
 		r.stage(boucle.StageStart),
 		r.gather,
 		r.stage(boucle.StagePostContext),

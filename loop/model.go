@@ -50,7 +50,8 @@ func (r *run) callModel(ctx context.Context) {
 		OnEvent:    events.handle,
 	}
 	r.setStep("calling the model", slog.String("model", name), slog.Int("prompt_tokens", r.it.Snapshot().PromptTokens))
-	resp, err := r.askRunner(callCtx, req)
+	spanCtx, endSpan := r.startSpan(callCtx, SpanModel, name)
+	resp, err := r.askRunner(spanCtx, req)
 	reported := events.endCall()
 	if err != nil && isBehind(resp.Usage, reported.usage) {
 		resp.Usage = reported.usage
@@ -63,6 +64,7 @@ func (r *run) callModel(ctx context.Context) {
 	}
 
 	r.recordResponse(resp)
+	endSpan(err)
 	r.it.ModelErr = err
 	r.promptDelivered = err == nil
 	if err != nil {

@@ -32,7 +32,9 @@ func (r *run) pushTo(ctx context.Context, index int) boucle.PushResult {
 		return boucle.PushResult{Name: r.redact(parts.Name(pusher, "pusher")), Error: r.redact(err.Error())}
 	}
 	r.it.ReportStep("pushing " + parts.Name(pusher, "the work"))
+	ctx, endSpan := r.startSpan(ctx, SpanPush, parts.Name(pusher, "pusher"))
 	result, err := askPart(func() (boucle.PushResult, error) { return parts.Push(ctx, r.it, r.cfg.Hooks, pusher) })
+	endSpan(err)
 	result.Name = r.redact(result.Name)
 	if err != nil {
 		result.Error = r.redact(err.Error())

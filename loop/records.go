@@ -22,6 +22,12 @@ const (
 
 func (l *Loop) recordsDir() string { return filepath.Join(l.cfg.LogDir, "records") }
 
+// recordsFile returns the name of the file for the iterations that start at t.
+func recordsFile(t time.Time) string { return t.UTC().Format(time.DateOnly) + ".jsonl" }
+
+// endOfTime is later than every record.
+var endOfTime = time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
+
 // appendRecord adds rec to the file of the day on which it started.
 func (l *Loop) appendRecord(rec boucle.Record) error {
 	line, err := json.Marshal(rec)
@@ -31,7 +37,7 @@ func (l *Loop) appendRecord(rec boucle.Record) error {
 	if err := os.MkdirAll(l.recordsDir(), 0o755); err != nil {
 		return err
 	}
-	path := filepath.Join(l.recordsDir(), rec.Started.Format(time.DateOnly)+".jsonl")
+	path := filepath.Join(l.recordsDir(), recordsFile(rec.Started))
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
@@ -80,7 +86,15 @@ func (l *Loop) pruneRecords() {
 
 // Records yields the recorded iterations, newest first. The log keeps 400
 // days of them, or 256 MiB. After an error it goes on with what it can read.
-func (l *Loop) Records() iter.Seq2[boucle.Record, error] {
+func (l *Loop) Records() iter.Seq2[boucle.Record, error] { return l.RecordsBefore(time.Time{}) }
+
+// RecordsBefore is [Loop.Records] for the iterations that started before end, unless
+// that is zero. It reads no file of a later day.
+func (l *Loop) RecordsBefore(end time.Time) iter.Seq2[boucle.Record, error] {
+	if end.IsZero() {
+		end = endOfTime
+	}
+	lastFile := recordsFile(end)
 	return func(yield func(boucle.Record, error) bool) {
 		files, err := os.ReadDir(l.recordsDir())
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -89,6 +103,9 @@ func (l *Loop) Records() iter.Seq2[boucle.Record, error] {
 			}
 		}
 		for _, file := range slices.Backward(files) {
+			if file.Name() > lastFile {
+				continue
+			}
 			data, err := os.ReadFile(filepath.Join(l.recordsDir(), file.Name()))
 			if err != nil {
 				if !yield(boucle.Record{}, err) {
@@ -96,7 +113,7 @@ func (l *Loop) Records() iter.Seq2[boucle.Record, error] {
 				}
 			}
 			for rec := range parseRecords(data) {
-				if !yield(rec, nil) {
+				if rec.Started.Before(end) && !yield(rec, nil) {
 					return
 				}
 			}

@@ -82,7 +82,12 @@ func interruptedRecord(m marker, endedProcesses int) boucle.Record {
 
 // recoverKilledRun does the second half of the recovery, if there is a killed
 // run. If it stops early, [run.finish] sees to the done hooks.
-func (r *run) recoverKilledRun(ctx context.Context) error {
+func (r *run) recoverKilledRun(ctx context.Context) (err error) {
+	if r.killed != nil {
+		var endSpan func(error)
+		ctx, endSpan = r.startSpan(ctx, SpanRecover, "")
+		defer func() { endSpan(err) }()
+	}
 	if err := r.commitKilledWork(context.WithoutCancel(ctx)); err != nil {
 		return withReason(boucle.ReasonCommit, err)
 	}

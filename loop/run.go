@@ -3,15 +3,15 @@ package loop
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/git"
+	"github.com/boucle-go/boucle/internal/history"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/secret"
 )
@@ -37,6 +37,8 @@ type run struct {
 	// killed is a killed run that this one has found, until that has had its
 	// done hooks. It is usually nil.
 	killed *killedRun
+	// triggered are the sections of the triggers that this run found at its start.
+	triggered []savedSection
 	// leftovers is the agent's work that is not on its branch.
 	leftovers leftovers
 
@@ -72,6 +74,8 @@ type run struct {
 	holdIsUnsaved bool
 	// reported are the errors that failOnce has been given.
 	reported []error
+	// traceTrouble keeps trouble with Config.Trace to one problem.
+	traceTrouble sync.Once
 	// err is the first failure, which is the iteration's outcome.
 	err error
 }
@@ -81,7 +85,7 @@ func (l *Loop) newRun() *run {
 	now := time.Now().UTC()
 	r := &run{Loop: l}
 	r.it = l.newIteration(boucle.Record{
-		ID:      newID(now),
+		ID:      history.NewID(now),
 		Agent:   l.cfg.Name,
 		Started: now,
 		Outcome: boucle.OutcomeOK,
@@ -94,12 +98,6 @@ func (l *Loop) newRun() *run {
 	r.it.Previous = r.past.Last
 	r.loadLeftovers()
 	return r
-}
-
-// newID returns a unique id that sorts by the time of the start.
-func newID(start time.Time) string {
-	const randomLetters = 8
-	return start.Format("20060102-150405-") + strings.ToLower(rand.Text()[:randomLetters])
 }
 
 // newIteration returns the iteration through which parts see rec.

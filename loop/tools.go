@@ -39,8 +39,9 @@ func (r *run) safeTool(tool boucle.Tool) boucle.Tool {
 	enforced := schema.Enforce(tool)
 	safe := tool
 	safe.Call = func(ctx context.Context, args json.RawMessage) (boucle.ToolResult, error) {
-		ctx = boucle.NewContext(ctx, r.it)
+		ctx, endSpan := r.startSpan(boucle.NewContext(ctx, r.it), SpanTool, tool.Name)
 		result, err := askPart(func() (boucle.ToolResult, error) { return enforced.Call(ctx, args) })
+		endSpan(err)
 		result = r.redactResult(result)
 		if err != nil {
 			return result, r.redactError(err)

@@ -116,7 +116,7 @@ func startsPrivateKey(line []byte) bool {
 func (w *transcriptWriter) writeEvent(event boucle.Event) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	line := text.Line(event.Tool+" "+event.Text, maxEventBytes)
+	line := transcript.Describe(event, maxEventBytes)
 	if w.room <= 0 || line == "" {
 		return
 	}

@@ -1,15 +1,12 @@
 package cli
 
 import (
-	"fmt"
-	"os"
 	"time"
 
-	"github.com/boucle-go/boucle/internal/transcript"
 	"github.com/boucle-go/boucle/loop"
 )
 
-// followPause is the time between two looks at a running iteration.
+// followPause is the time between two looks for an iteration.
 const followPause = 100 * time.Millisecond
 
 // follow prints what the model does in the running iteration, or the next, and
@@ -25,32 +22,18 @@ func (v *invocation) follow() error {
 	}
 	v.log.Info("following " + id)
 
-	var lines *transcript.Follower
-	for v.ctx.Err() == nil {
-		// The status is read first, so that an ended iteration's last lines are printed.
-		status, err := l.Status()
-		if err != nil {
-			return err
+	err = v.agent.Follow(v.ctx, id, func(line string) {
+		if !v.json {
+			printf("%s\n", line)
 		}
-		if lines == nil {
-			// There is no transcript until the model is called.
-			if f, err := os.Open(l.TranscriptFile(id)); err == nil {
-				defer f.Close()
-				lines = transcript.NewFollower(f)
-			}
-		}
-		if lines != nil && !v.json {
-			printNewLines(lines)
-		}
-		if status.Killed != nil && status.Killed.ID == id {
-			return fmt.Errorf("iteration %s was killed: the next run recovers it", id)
-		}
-		if status.Running == nil || status.Running.ID != id {
-			return v.showRecord(id)
-		}
-		time.Sleep(followPause)
+	})
+	if v.ctx.Err() != nil {
+		return nil // an interrupt is how a person ends it
 	}
-	return nil
+	if err != nil {
+		return err
+	}
+	return v.showRecord(id)
 }
 
 // awaitIteration returns the id of the running iteration, once there is one. It
@@ -70,14 +53,4 @@ func (v *invocation) awaitIteration(l *loop.Loop) (string, error) {
 		time.Sleep(followPause)
 	}
 	return "", nil
-}
-
-func printNewLines(lines *transcript.Follower) {
-	for {
-		line, ok := lines.Next()
-		if !ok {
-			return
-		}
-		printf("%s", line)
-	}
 }

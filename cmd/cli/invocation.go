@@ -10,7 +10,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/cmd/internal/schedule"
 	"github.com/boucle-go/boucle/internal/paths"
-	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/internal/transcript"
 	"github.com/boucle-go/boucle/loop/agent"
 )
 
@@ -131,7 +131,7 @@ func (v *invocation) loadEnvFile() {
 
 // printEvent shows a person at a terminal what the model is doing.
 func printEvent(e boucle.Event) {
-	if line := text.Line(e.Tool+" "+e.Text, 160); line != "" {
+	if line := transcript.Describe(e, 160); line != "" {
 		fmt.Fprintln(os.Stderr, "  »", line)
 	}
 }

@@ -13,7 +13,11 @@ import (
 )
 
 // progress is a slog.Handler that writes to standard error, for a person.
-type progress struct{ attrs []slog.Attr }
+type progress struct {
+	attrs []slog.Attr
+	// namesAgents is for a command that is about several agents.
+	namesAgents bool
+}
 
 func newLogger() *slog.Logger { return slog.New(progress{}) }
 
@@ -22,7 +26,8 @@ func (progress) Enabled(_ context.Context, level slog.Level) bool { return level
 func (p progress) WithGroup(string) slog.Handler { return p }
 
 func (p progress) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return progress{slices.Concat(attrs, p.attrs)}
+	p.attrs = slices.Concat(attrs, p.attrs)
+	return p
 }
 
 func (p progress) Handle(_ context.Context, record slog.Record) error {
@@ -31,8 +36,8 @@ func (p progress) Handle(_ context.Context, record slog.Record) error {
 		if _, isOutcome := attr.Value.Any().(boucle.Outcome); isOutcome {
 			return nil // "run" prints the outcome itself
 		}
-		if attr.Key == "agent" {
-			continue // a command is about one agent
+		if attr.Key == "agent" && !p.namesAgents {
+			continue
 		}
 		details = append(details, strings.ReplaceAll(attr.Key, "_", " ")+": "+attr.Value.String())
 	}

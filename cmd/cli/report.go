@@ -17,19 +17,21 @@ const toStdout = "-"
 func (v *invocation) reportCommand() *cobra.Command {
 	var output string
 	var since timeFlag
+	var full bool
 	cmd := v.newCommand(command{
 		use:      "report",
 		short:    "Write the history as one HTML page",
 		examples: []string{"boucle report -o report.html", "boucle report --since 30d > month.html"},
 		open:     v.open,
-		run:      func([]string) error { return v.writeReport(output, since.Time) },
+		run:      func([]string) error { return v.writeReport(output, since.Time, full) },
 	})
 	cmd.Flags().StringVarP(&output, "output", "o", toStdout, "the `file` to write")
 	cmd.Flags().Var(&since, "since", "start from a date, or a time ago such as 30d")
+	cmd.Flags().BoolVar(&full, "full", false, "give every iteration a row of its own, however large the page gets")
 	return cmd
 }
 
-func (v *invocation) writeReport(output string, since time.Time) error {
+func (v *invocation) writeReport(output string, since time.Time, full bool) error {
 	status := v.agent.Status(v.ctx)
 	r := report.Report{
 		Agent:    status.Agent,
@@ -39,6 +41,7 @@ func (v *invocation) writeReport(output string, since time.Time) error {
 		Inbox:    status.Inbox,
 		Interval: time.Duration(status.IntervalSeconds * float64(time.Second)),
 		Now:      time.Now(),
+		Full:     full,
 		Records:  v.agent.History(agent.HistoryOptions{Since: since}),
 	}
 	var page bytes.Buffer

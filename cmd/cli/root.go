@@ -93,7 +93,8 @@ func (v *invocation) rootCommand() *cobra.Command {
 	addGroup(root, groupReview, "Review:",
 		v.actionsCommand(), v.guardCommand(), v.screenCommand())
 	addGroup(root, groupTalk, "Talk (a plugin of the same name wins):",
-		v.inboxCommand(), v.answerCommand(), v.tellCommand(), v.stopCommand(), v.undoCommand(), v.askCommand())
+		v.inboxCommand(), v.answerCommand(), v.tellCommand(), v.stopCommand(), v.undoCommand(), v.askCommand(),
+		v.serveCommand())
 	addGroup(root, groupTasks, "Tasks (a plugin of the same name wins):", v.tasksCommand())
 	addGroup(root, groupFix, "Fix (a plugin of the same name wins):",
 		v.holdCommand(), v.repoCommand())

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/cmd/internal/metrics"
 	"github.com/boucle-go/boucle/internal/history"
 	"github.com/boucle-go/boucle/internal/humantime"
 	"github.com/boucle-go/boucle/loop/agent"
@@ -27,7 +28,8 @@ func (v *invocation) statsCommand() *cobra.Command {
 		run: func([]string) error {
 			totals := history.Sum(v.agent.History(agent.HistoryOptions{Since: since.Time}))
 			if prometheus {
-				printPrometheus(v.agent.Status(v.ctx), totals)
+				status := v.agent.Status(v.ctx)
+				printf("%s", metrics.Text(metrics.Agent{Name: status.Agent, Status: status, Totals: totals}))
 				return nil
 			}
 			return v.show(totals, func() { printTotals(totals) })

@@ -2,9 +2,9 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -15,16 +15,63 @@ import (
 )
 
 func (v *invocation) statusCommand() *cobra.Command {
-	return v.newCommand(command{
+	var all bool
+	cmd := v.newCommand(command{
 		use:      "status",
 		short:    "Say whether the agent is healthy, and what it is doing",
-		examples: []string{"boucle status", "boucle status --json"},
-		open:     v.open,
+		examples: []string{"boucle status", "boucle status --json", "boucle status --all"},
 		run: func([]string) error {
+			if all {
+				return v.statusOfAll()
+			}
+			if err := v.open(); err != nil {
+				return err
+			}
 			status := v.agent.Status(v.ctx)
 			return v.show(status, func() { v.printStatus(status) })
 		},
 	})
+	cmd.Flags().BoolVarP(&all, "all", "a", false, "list every agent that has run for this user on this machine")
+	return cmd
+}
+
+var statusListing = listing[agent.Status]{
+	empty:  "No agent has run for this user on this machine.",
+	header: []string{"AGENT", "HEALTH", "TASK", "WAITING", "TODAY", "FOLDER"},
+	row: func(s agent.Status) []string {
+		task := "-"
+		if s.Task != nil {
+			task = text.Line(s.Task.ID, maxEchoed)
+		}
+		spent := history.Spend(s.Today, s.DailyUSD)
+		return []string{s.Agent, string(s.State), task, strconv.Itoa(s.Inbox), spent, cmp.Or(s.Dir, "-")}
+	},
+}
+
+func (v *invocation) statusOfAll() error {
+	opts := v.agentOptions()
+	var all []agent.Status
+	for _, found := range agent.FindAll(&opts) {
+		all = append(all, found.Status(v.ctx))
+	}
+	if err := statusListing.show(v, all); err != nil || v.json {
+		return err
+	}
+	var notes table
+	for _, s := range all {
+		if !s.Healthy || s.State == agent.HealthGone {
+			notes.addField(s.Agent, "%s", s.Detail)
+		}
+		if s.Inbox > 0 {
+			notes.addField(s.Agent, "%d waiting for you: see %s --root %s inbox",
+				s.Inbox, v.opts.Name, text.ShellWord(s.Dir))
+		}
+	}
+	if len(notes) > 0 {
+		printf("\n")
+		notes.print()
+	}
+	return nil
 }
 
 func (v *invocation) printStatus(s agent.Status) {
@@ -33,6 +80,9 @@ func (v *invocation) printStatus(s agent.Status) {
 	t.addField("Health", "%s", s.Summary())
 	if s.Running != nil {
 		t.addField("Step", "%s, since %s", s.Step, humantime.Relative(s.StepSince))
+	}
+	if s.Task != nil {
+		t.addField("Task", "%s: %s", s.Task.ID, s.Task.Title)
 	}
 	if len(s.Tasks) > 0 {
 		t.addField("Tasks", "%s: see %s", describeCounts(s.Tasks), v.withOwnName(`"boucle tasks list"`))
@@ -61,10 +111,7 @@ func (v *invocation) printStatus(s agent.Status) {
 	if !s.StalledUntil.IsZero() {
 		t.addField("Stalled", "until %s, or until goals or inputs change", humantime.Relative(s.StalledUntil))
 	}
-	spent := history.Cost(s.Today)
-	if s.DailyUSD > 0 {
-		spent += fmt.Sprintf(" of $%.2f", s.DailyUSD)
-	}
+	spent := history.Spend(s.Today, s.DailyUSD)
 	t.addField("Spent today", "%s, %d tokens", spent, s.Today.InputTokens+s.Today.OutputTokens)
 	for _, pusher := range slices.Sorted(maps.Keys(s.Unpushed)) {
 		t.addField("Unpushed commits", "%d for %s", s.Unpushed[pusher], pusher)

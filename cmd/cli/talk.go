@@ -163,6 +163,8 @@ func (v *invocation) whenRead() string {
 		return v.withOwnName(`It reads that once its hold is lifted: see "boucle hold show".`)
 	case status.Wait != nil:
 		return "It reads that after its wait: " + status.Wait.Detail + "."
+	case status.Attended:
+		return v.withOwnName(`It reads that in its next iteration, which "boucle serve" starts at once.`)
 	case status.Next.IsZero():
 		return v.withOwnName(`It reads that in its next iteration, which "boucle run" starts.`)
 	}

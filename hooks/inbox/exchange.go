@@ -30,38 +30,89 @@ const (
 
 // Exchange lets what the operators have said in the chat take effect, and posts the questions
 // and approvals that are due. Each iteration does that itself, also one that is skipped.
-// Without a chat it does nothing. Several processes may call it at once.
+// Without a chat it does nothing. Several processes may call it at once, and while one
+// is in [Inbox.Listen], the others only post.
 func (b *Inbox) Exchange(ctx context.Context, it *boucle.Iteration) error {
+	if b.Chat == nil {
+		return nil
+	}
+	if lock.IsHeld(lockFile(it, layout.ChatListenLock)) {
+		return b.onlyPost(ctx, it)
+	}
 	return b.exchange(ctx, it, 0)
 }
 
 // Listen keeps calling [Inbox.Exchange] until ctx ends, so that the chat is answered
-// within seconds. It passes each error to onError, and goes on after a pause.
+// within seconds. It passes each error to onError, and goes on after a pause. The first
+// process to listen reads the chat for all others, for as long as that works.
 func (b *Inbox) Listen(ctx context.Context, it *boucle.Iteration, onError func(error)) {
-	pause := listenPause
 	for b.Chat != nil {
-		select {
-		case <-ctx.Done():
+		err := b.listenUntilError(ctx, it)
+		if ctx.Err() != nil {
 			return
-		case <-time.After(pause):
 		}
-		pause = listenPause
-		if err := b.exchange(ctx, it, listenWait); err != nil && ctx.Err() == nil {
-			onError(err)
-			pause = errorPause
+		onError(err)
+		sleep(ctx, errorPause-listenPause)
+	}
+}
+
+// listenUntilError gives up its turn with the error, since another process may have what this one
+// lacks, such as the credential.
+func (b *Inbox) listenUntilError(ctx context.Context, it *boucle.Iteration) error {
+	file := lockFile(it, layout.ChatListenLock)
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	for sleep(ctx, listenPause) {
+		turn, err := lock.Try(file)
+		if errors.Is(err, lock.ErrHeld) {
+			err = b.onlyPost(ctx, it)
+		} else if err == nil {
+			err = b.keepExchanging(ctx, it)
+			turn.Release()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (b *Inbox) keepExchanging(ctx context.Context, it *boucle.Iteration) error {
+	for {
+		if err := b.exchange(ctx, it, listenWait); err != nil {
+			return err
+		}
+		if !sleep(ctx, listenPause) {
+			return ctx.Err()
 		}
 	}
 }
 
-func (b *Inbox) exchange(ctx context.Context, it *boucle.Iteration, wait time.Duration) error {
-	if b.Chat == nil {
-		return nil
+// sleep reports whether d has passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
 	}
+}
+
+func (b *Inbox) exchange(ctx context.Context, it *boucle.Iteration, wait time.Duration) error {
 	ctx = boucle.NewContext(ctx, it)
 	receiveErr := alone(ctx, it, layout.ChatReceiveLock, func() error { return b.receive(ctx, it, wait) })
 	// A chat that cannot be read, as when another program polls it, may still take posts.
 	postErr := b.postDue(ctx, it)
 	return secret.RedactError(errors.Join(receiveErr, postErr), it.Secrets())
+}
+
+func (b *Inbox) onlyPost(ctx context.Context, it *boucle.Iteration) error {
+	return secret.RedactError(b.postDue(boucle.NewContext(ctx, it), it), it.Secrets())
+}
+
+func lockFile(it *boucle.Iteration, name string) string {
+	return filepath.Join(it.State.Dir(), layout.LocalDir, name)
 }
 
 func (b *Inbox) receive(ctx context.Context, it *boucle.Iteration, wait time.Duration) error {
@@ -93,13 +144,13 @@ func (b *Inbox) post(ctx context.Context, p Post) ([]string, error) {
 
 // alone calls work under the named lock, unless another process keeps that.
 func alone(ctx context.Context, it *boucle.Iteration, lockName string, work func() error) error {
-	dir := filepath.Join(it.State.Dir(), layout.LocalDir)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	file := lockFile(it, lockName)
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
 	patient, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
-	held, err := lock.Wait(patient, filepath.Join(dir, lockName))
+	held, err := lock.Wait(patient, file)
 	if err != nil && patient.Err() != nil {
 		return nil
 	}

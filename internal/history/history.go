@@ -3,6 +3,7 @@
 package history
 
 import (
+	"cmp"
 	"iter"
 	"os"
 	"path/filepath"
@@ -69,6 +70,29 @@ func Sum(records []boucle.Record) Totals {
 	return totals
 }
 
+// Plus returns the totals of t's iterations and of older ones together.
+func (t Totals) Plus(older Totals) Totals {
+	sum := Sum(nil)
+	for _, part := range []Totals{t, older} {
+		sum.Iterations += part.Iterations
+		sum.OK += part.OK
+		sum.Skipped += part.Skipped
+		sum.Failed += part.Failed
+		sum.Commits += part.Commits
+		sum.Usage = sum.Usage.Plus(part.Usage)
+		sum.Seconds += part.Seconds
+		for outcome, reasons := range part.Reasons {
+			for reason, count := range reasons {
+				sum.Reasons[outcome][reason] += count
+			}
+		}
+	}
+	sum.First = cmp.Or(older.First, t.First)
+	sum.Last = cmp.Or(t.Last, older.Last)
+	sum.LastOK = cmp.Or(t.LastOK, older.LastOK)
+	return sum
+}
+
 // addOlder adds a record that is older than all so far.
 func (t *Totals) addOlder(rec boucle.Record) {
 	t.Iterations++
@@ -92,7 +116,7 @@ func (t *Totals) addOlder(rec boucle.Record) {
 	if rec.Commit != "" {
 		t.Commits++
 	}
-	t.Usage = t.Plus(rec.Usage)
+	t.Usage = t.Usage.Plus(rec.Usage)
 	t.Seconds += Took(rec).Seconds()
 }
 

@@ -35,6 +35,14 @@ func Cost(u boucle.Usage) string {
 	}
 }
 
+// Spend words a day's cost beside its limit, which may be zero.
+func Spend(today boucle.Usage, dailyUSD float64) string {
+	if dailyUSD > 0 {
+		return fmt.Sprintf("%s of $%.2f", Cost(today), dailyUSD)
+	}
+	return Cost(today)
+}
+
 // Commits words an iteration's newest commit in each work tree, or returns "" if it has none.
 // The tree is named unless the agent folder is the only one.
 func Commits(rec boucle.Record) string {

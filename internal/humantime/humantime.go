@@ -68,9 +68,13 @@ func Stamp(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
 // Relative words a time, and how far it is from now.
 func Relative(t time.Time) string {
+	return fmt.Sprintf("%s (%s)", Stamp(t), Distance(t))
+}
+
+// Distance words how far a time is from now, such as "5m ago" or "in 2h".
+func Distance(t time.Time) string {
 	if ahead := time.Until(t); ahead > 0 {
-		return fmt.Sprintf("%s (in %s)", Stamp(t), Duration(ahead))
+		return "in " + Duration(ahead)
 	}
-	ago := max(time.Since(t), time.Second)
-	return fmt.Sprintf("%s (%s ago)", Stamp(t), Duration(ago))
+	return Duration(max(time.Since(t), time.Second)) + " ago"
 }

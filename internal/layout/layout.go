@@ -44,6 +44,9 @@ const (
 	LeftoversKey = "leftovers"  // the agent's work that is uncommitted, or was set aside
 	TasksDirKey  = "tasks-dir"  // the folder of the agent's own clones, so that it follows an agent that is moved
 	TaskFilesKey = "task-files" // the files in tasks/ as they were before the last model call
+	TriggersKey  = "triggers"   // the wish for a run ahead of the interval, and the sections for its prompt
+	ProgramKey   = "program"    // the main package of the program that last ran the agent
+	AttendantKey = "attendant"  // what the holder of AttendLock does for the agent
 	CopiesDir    = "copies"     // a person's uncommitted files as they were before the model call, by hash
 	GroupsDir    = "groups"     // the process groups of the programs that a run has going
 	RescuedDir   = "rescued"    // those that the model overwrote, and that may not go into git
@@ -55,6 +58,8 @@ const (
 	StopFile        = "stop"         // the id of the iteration that a person wants stopped
 	UndoDir         = "undo"         // scratch repositories, while an iteration is being undone
 	ChatReceiveLock = "chat-receive" // held while a chat's updates are fetched
+	ChatListenLock  = "chat-listen"  // held by a process that fetches them for all others, while that works
+	AttendLock      = "attend"       // held by the process that wakes the agent
 	ChatPostLock    = "chat-post"    // held while questions and approvals are posted there
 )
 
@@ -130,6 +135,9 @@ const (
 	MarkDir  = ".boucle-id"
 	MarkFile = "state"
 )
+
+// TasksDir is the folder of the tasks' files, in the agent folder.
+const TasksDir = "tasks"
 
 // The files that Boucle keeps in a checkout's .git folder. They hold for every
 // agent that works there.

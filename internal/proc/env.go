@@ -15,6 +15,17 @@ var basicVariables = strings.Fields(`
 	GOROOT GOPATH GOBIN GOCACHE GOMODCACHE GOFLAGS GOPROXY GOPRIVATE GOTOOLCHAIN GOENV
 	CARGO_HOME RUSTUP_HOME JAVA_HOME NVM_DIR VOLTA_HOME PYENV_ROOT VIRTUAL_ENV DEVELOPER_DIR SDKROOT`)
 
+// ServeTokenVariable holds the token of the command "serve", with which its holder is taken for a person.
+// So no child gets it, whatever pattern fits its name.
+const ServeTokenVariable = "BOUCLE_SERVE_TOKEN"
+
+// WithoutServeToken returns a copy of env that lacks [ServeTokenVariable].
+func WithoutServeToken(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
+		return strings.HasPrefix(variable, ServeTokenVariable+"=")
+	})
+}
+
 // Env returns the part of this process's environment that holds no secrets,
 // plus the variables named in pass, in which * is a wildcard.
 func Env(pass ...string) []string { return Named(slices.Concat(basicVariables, pass)...) }
@@ -22,7 +33,7 @@ func Env(pass ...string) []string { return Named(slices.Concat(basicVariables, p
 // Named returns only those of this process's variables whose names match a pattern.
 func Named(patterns ...string) []string {
 	// The result is never nil, which in a Cmd would stand for the whole environment.
-	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+	return slices.DeleteFunc(WithoutServeToken(os.Environ()), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return !MatchesAny(patterns, name)
 	})

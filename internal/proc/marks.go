@@ -3,7 +3,6 @@ package proc
 import (
 	"context"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/boucle-go/boucle"
@@ -24,7 +23,7 @@ func withMarks(ctx context.Context, env []string, mark string) []string {
 	if it := boucle.FromContext(ctx); it != nil {
 		marks = append(marks, it.ID)
 	}
-	return append(slices.Clip(env), marksVariable+"="+strings.Join(marks, ",")+",")
+	return append(WithoutServeToken(env), marksVariable+"="+strings.Join(marks, ",")+",")
 }
 
 // hasMark reports whether a process with the given environment carries mark.

@@ -105,6 +105,12 @@ var rules = map[string]rule{
 		alerts: true,
 		effect: "Each task is open again, with nothing spent, and goes on from its branch",
 	},
+	inLocal + layout.TriggersKey: {
+		alerts: true,
+		effect: "The texts that were sent to wake the agent, and that it had not read, are gone",
+	},
+	inLocal + layout.ProgramKey:   {effect: "It is noted again which program runs the agent"},
+	inLocal + layout.AttendantKey: {effect: "The status may not say what keeps the agent's interval"},
 	layout.GitHubKey: {
 		effect: "The model reads again each comment on GitHub that has no answer, and each failed check",
 	},

@@ -81,17 +81,25 @@ func holdsRecord(logs []string, rec boucle.Record) bool {
 // The first release stored that path only in passing, but the hash in the name
 // confirms a guess. Dir is a folder that may be the agent's now.
 func (s *state) origin(dir string) string {
-	name, _, _ := SplitName(s.dir)
-	guesses := []string{dir, filepath.Join(filepath.Dir(dir), name)}
-	guesses = append(guesses, s.guardedDirs()...)
-	for _, guess := range guesses {
-		if IsNamedAfter(s.dir, guess) {
-			return guess
-		}
+	if guess := s.guessOrigin(dir); guess != "" {
+		return guess
 	}
 	for _, log := range logDirs(dir) {
 		if path := s.originInPrompts(filepath.Join(log, "transcripts")); path != "" {
 			return path
+		}
+	}
+	return ""
+}
+
+// guessOrigin is [state.origin] by the paths at hand alone: dir, those beside and in it, and the guard's.
+func (s *state) guessOrigin(dir string) string {
+	name, _, _ := SplitName(s.dir)
+	guesses := []string{dir, filepath.Join(filepath.Dir(dir), name), filepath.Join(dir, name)}
+	guesses = append(guesses, s.guardedDirs()...)
+	for _, guess := range guesses {
+		if IsNamedAfter(s.dir, guess) {
+			return guess
 		}
 	}
 	return ""

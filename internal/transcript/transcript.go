@@ -10,6 +10,9 @@ import (
 	"bufio"
 	"io"
 	"strings"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/text"
 )
 
 // The lines that start the two parts of a transcript.
@@ -21,6 +24,14 @@ const (
 // Header returns the start of the transcript of a call with the given prompt.
 func Header(prompt string) string {
 	return promptLine + prompt + "\n" + modelLine
+}
+
+// Describe returns a line of about n bytes for someone who follows a run, or "" if the event needs none.
+func Describe(event boucle.Event, n int) string {
+	if result := event.Result; result != nil && result.Failed {
+		return text.Line(result.Tool+" failed: "+result.Text, n)
+	}
+	return text.Line(event.Tool+" "+event.Text, n)
 }
 
 // A Follower reads the readable lines of a transcript that is still being written.

@@ -25,17 +25,6 @@ func (a *Agent) exchangeWithChat(ctx context.Context) {
 	}
 }
 
-// waitUntil returns at the given time, or when ctx ends. Until then it listens to the chat.
-func (a *Agent) waitUntil(ctx context.Context, end time.Time) {
-	ctx, cancel := context.WithDeadline(ctx, end)
-	defer cancel()
-	if a.Inbox != nil && a.Inbox.Chat != nil {
-		ctx, it := a.standIn(ctx)
-		a.Inbox.Listen(ctx, it, func(err error) { it.Logger.Debug(err.Error()) }) // the next run reports it
-	}
-	<-ctx.Done()
-}
-
 // isOnlyStarting reports whether the running iteration is this process's, and has yet to
 // begin its work. What it fetches from the chat then was said before it started.
 func isOnlyStarting(status loop.Status) bool {

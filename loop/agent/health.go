@@ -47,6 +47,10 @@ const (
 	HealthHung    HealthState = "hung"    // a run has outlasted the limits of all its parts
 )
 
+// HealthGone is for an agent of [FindAll] that is no longer where it last ran. It is
+// healthy unless its jobs are still installed.
+const HealthGone HealthState = "gone"
+
 // Summary returns the health as one line.
 func (h Health) Summary() string {
 	verdict := "healthy"
@@ -163,22 +167,22 @@ func (a *Agent) failingHealth(status loop.Status) (Health, bool) {
 // if nothing is expected of it yet. A run that is dated in the future is that time only
 // for lack of a believable one, since it would put off the alarm until then.
 func lastSignOfLife(status loop.Status, plan Plan) time.Time {
-	var latest time.Time
+	var newest time.Time
 	for _, record := range []*boucle.Record{status.Last, status.Killed} {
 		if record == nil {
 			continue
 		}
-		if seen := cmp.Or(record.Ended, record.Started); seen.After(latest) {
-			latest = seen
+		if seen := cmp.Or(record.Ended, record.Started); seen.After(newest) {
+			newest = seen
 		}
 	}
 	if plan.Since.IsZero() || storedtime.IsAhead(plan.Since) {
-		return cmp.Or(latest, plan.Since)
+		return cmp.Or(newest, plan.Since)
 	}
-	if plan.Since.After(latest) || storedtime.IsAhead(latest) {
+	if plan.Since.After(newest) || storedtime.IsAhead(newest) {
 		return plan.Since
 	}
-	return latest
+	return newest
 }
 
 // deadline returns the longest that an iteration can take if every limit holds.

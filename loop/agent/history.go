@@ -21,19 +21,24 @@ type HistoryOptions struct {
 	Limit int
 	// Since, if set, leaves out the iterations that started before it.
 	Since time.Time
+	// Before, if set, keeps only those that started before it.
+	Before time.Time
 }
 
 // History returns the recorded iterations, newest first, and after them those
 // that the older programs logged. A file that cannot be read is logged and passed over.
 func (a *Agent) History(opts HistoryOptions) []boucle.Record {
 	var records []boucle.Record
-	for record, err := range a.records() {
+	for record, err := range a.recordsBefore(opts.Before) {
 		if err != nil {
 			a.logger().Warn(err.Error())
 			continue
 		}
 		if record.Started.Before(opts.Since) {
 			break
+		}
+		if !opts.Before.IsZero() && !record.Started.Before(opts.Before) {
+			continue // the older programs' logs are not chosen by their day
 		}
 		records = append(records, record)
 		if len(records) == opts.Limit {
@@ -49,6 +54,14 @@ func (a *Agent) Record(ref string) (boucle.Record, error) {
 	if ref == "last" {
 		if newest := a.History(HistoryOptions{Limit: 1}); len(newest) > 0 {
 			return newest[0], nil
+		}
+	}
+	// A whole id says when its iteration started, which spares the reading of every other day.
+	if second, ok := history.StartOf(ref); ok {
+		for _, record := range a.History(HistoryOptions{Since: second, Before: second.Add(time.Second)}) {
+			if record.ID == ref {
+				return record, nil
+			}
 		}
 	}
 	idOf := func(record boucle.Record) string { return record.ID }
@@ -73,10 +86,12 @@ func (a *Agent) Transcript(id string) (string, error) {
 	return transcript, err
 }
 
-func (a *Agent) records() iter.Seq2[boucle.Record, error] {
+func (a *Agent) records() iter.Seq2[boucle.Record, error] { return a.recordsBefore(time.Time{}) }
+
+func (a *Agent) recordsBefore(end time.Time) iter.Seq2[boucle.Record, error] {
 	l, err := a.Loop()
 	if err != nil {
 		return func(yield func(boucle.Record, error) bool) { yield(boucle.Record{}, err) }
 	}
-	return history.All(l.Records(), a.Config.LogDir)
+	return history.All(l.RecordsBefore(end), a.Config.LogDir)
 }

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"path/filepath"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/credentials"
 	"github.com/boucle-go/boucle/internal/commitscan"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/secret"
 )
@@ -95,6 +97,11 @@ func (a *Agent) noteSecrets(ctx context.Context, it *boucle.Iteration) {
 }
 
 func (a *Agent) state() *boucle.State { return boucle.NewState(a.Config.StateDir) }
+
+// localState returns the State that is true only on this machine.
+func (a *Agent) localState() *boucle.State {
+	return boucle.NewState(filepath.Join(a.Config.StateDir, layout.LocalDir))
+}
 
 func (a *Agent) logger() *slog.Logger {
 	return cmp.Or(a.Config.Logger, slog.Default()).With("agent", a.Config.Name)

@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"time"
 
@@ -75,18 +74,6 @@ func (a *Agent) ClearPlan(ctx context.Context) error {
 		return err
 	}
 	return a.operatorState().Delete(layout.PlanKey)
-}
-
-// checkProgram warns if the agent was scheduled by another program, which may
-// give it other parts than this one does.
-func (a *Agent) checkProgram() []boucle.Finding {
-	scheduled := a.Plan().Program
-	if scheduled == "" || scheduled == a.Config.Wording.Program {
-		return nil
-	}
-	message := fmt.Sprintf("the program %q runs this agent, and may give it parts that %q lacks: use that one",
-		scheduled, a.Config.Wording.Program)
-	return []boucle.Finding{boucle.Warning("program", message)}
 }
 
 func (a *Agent) updatePlan(change func(*Plan)) error {

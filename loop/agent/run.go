@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/pace"
 )
 
 // RunOnce runs one iteration, as [loop.Loop.RunOnce] does.
@@ -88,7 +89,7 @@ type RunOptions struct {
 // Run keeps the agent in dir running until ctx ends, and then returns the
 // context's error. It opens the folder anew for each iteration, so an edit takes
 // effect at the next one, and so does the fix of a broken boucle.toml. In between, it
-// listens to the agent's chat.
+// listens to the agent's chat, and an [Agent.Trigger] ends its wait.
 //
 // Run returns early only if dir is no agent folder to begin with. Failed
 // iterations are recorded and alerted, and do not stop it. Opts may be nil.
@@ -108,6 +109,7 @@ func Run(ctx context.Context, dir string, opts *RunOptions) error {
 	}
 	defer func() { a.noteInterval(0) }()
 
+	early := &pace.Limit{Burst: pace.TriggerBurst}
 	var openErr error
 	for ctx.Err() == nil {
 		interval := cmp.Or(opts.Interval, a.Interval)
@@ -122,7 +124,7 @@ func Run(ctx context.Context, dir string, opts *RunOptions) error {
 			}
 		}
 		if !a.TakeQueuedRun(ctx) {
-			a.waitUntil(ctx, next)
+			a.waitUntil(ctx, next, early)
 		}
 		if ctx.Err() != nil {
 			break
@@ -130,6 +132,14 @@ func Run(ctx context.Context, dir string, opts *RunOptions) error {
 		a, openErr = a.reopen(dir, opts.Options)
 	}
 	return ctx.Err()
+}
+
+// waitUntil returns at the given time, when ctx ends, or at a trigger that the limit allows.
+// Until then it listens to the chat.
+func (a *Agent) waitUntil(ctx context.Context, end time.Time, early *pace.Limit) {
+	listener := a.listen(ctx, func(message string) { a.logger().Debug(message) }) // the next run reports it
+	defer listener.stop()
+	early.Wait(ctx, end, a.Config.TriggerGap, a.isTriggered)
 }
 
 // reopen opens the agent's folder again. If that fails, it returns a itself

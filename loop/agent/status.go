@@ -51,6 +51,10 @@ type Status struct {
 	Messages []inbox.Message `json:"messages,omitempty"`
 	// Tasks counts the tasks that have not ended, by their state.
 	Tasks map[tasks.State]int `json:"tasks,omitempty"`
+	// Task is the one that the running iteration works on, or else the first that was begun, or nil.
+	Task *tasks.Status `json:"task,omitempty"`
+	// Attended says that a process wakes the agent, as [Attend] does.
+	Attended bool `json:"attended,omitempty"`
 	// PromptTokens is the size of the last prompt, and MaxTokens its budget.
 	PromptTokens int `json:"prompt_tokens"`
 	MaxTokens    int `json:"max_tokens"`
@@ -106,9 +110,7 @@ func (a *Agent) Status(ctx context.Context) Status {
 	a.addSchedule(s, plan)
 	a.addFigures(ctx, s)
 	a.addInbox(ctx, s, it)
-	if a.Tasks != nil {
-		s.Tasks, _ = a.Tasks.Count(ctx, it) // the inbox has met the same error
-	}
+	a.addTasks(ctx, s)
 	a.addLastPrompt(s)
 	a.addWarnings(ctx, s)
 
@@ -138,16 +140,42 @@ func (a *Agent) addSchedule(s *Status, plan Plan) {
 	interval := cmp.Or(plan.Interval, a.Interval)
 	s.Schedule = plan.Method
 	s.IntervalSeconds = interval.Seconds()
+	attendance, isAttended := a.attendance()
+	s.Attended = isAttended
+	if attendance.KeepsInterval && plan.Method == "" {
+		s.Schedule = "serve"
+		s.Next = a.Config.Hours.Next(latest(a.nextDue(s.Status, time.Time{}), time.Now()))
+		return
+	}
 	if a.ScheduledElsewhere() != nil {
 		return // no run is coming, and a warning says why
 	}
-	if latest := cmp.Or(s.Running, s.Last); latest != nil && plan.Interval > 0 {
-		s.Next = latest.Started.Add(interval)
+	if newest := cmp.Or(s.Running, s.Last); newest != nil && plan.Interval > 0 {
+		s.Next = newest.Started.Add(interval)
 	} else if plan.Method != "" {
 		s.Next = plan.Since.Add(interval)
 	}
 	if !s.Next.IsZero() {
 		s.Next = a.Config.Hours.Next(s.Next)
+	}
+}
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
+
+func (a *Agent) addTasks(ctx context.Context, s *Status) {
+	known, _ := a.KnownTasks(ctx) // the inbox has met the same error
+	if a.Tasks != nil {
+		s.Tasks = map[tasks.State]int{}
+	}
+	for _, task := range known {
+		if task.State.HasEnded() {
+			continue
+		}
+		s.Tasks[task.State]++
+		isRunning := s.Running != nil && s.Running.Task == task.ID
+		if isRunning || s.Task == nil && task.State == tasks.Working {
+			s.Task = &task
+		}
 	}
 }
 

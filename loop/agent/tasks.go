@@ -47,6 +47,11 @@ func (a *Agent) ListTasks(ctx context.Context) ([]tasks.Status, error) {
 	return withTasks(ctx, a, a.Tasks.List)
 }
 
+// KnownTasks is [Agent.ListTasks] without the network, as [tasks.Queue.Known] is.
+func (a *Agent) KnownTasks(ctx context.Context) ([]tasks.Status, error) {
+	return withTasks(ctx, a, a.Tasks.Known)
+}
+
 // ShowTask returns one task in full, as [tasks.Queue.Show] does.
 func (a *Agent) ShowTask(ctx context.Context, ref string) (tasks.Details, error) {
 	return withTasks(ctx, a, func(ctx context.Context, it *boucle.Iteration) (tasks.Details, error) {
@@ -59,9 +64,14 @@ func (a *Agent) AddTask(ctx context.Context, draft tasks.Draft) (tasks.Status, e
 	if mcpserve.InModel() {
 		return callLoopTool[tasks.Status](ctx, tasks.ToolAdd, draft)
 	}
-	return withTasks(ctx, a, func(_ context.Context, it *boucle.Iteration) (tasks.Status, error) {
+	added, err := withTasks(ctx, a, func(_ context.Context, it *boucle.Iteration) (tasks.Status, error) {
 		return a.Tasks.Add(it, draft)
 	})
+	if status, _ := a.loopStatus(); err == nil && status.Running != nil {
+		// The running iteration may commit the file as its own, and the agent's own tasks do not wake it.
+		_ = a.Trigger(ctx) // it is refused to that iteration, and the task is added in any case
+	}
+	return added, err
 }
 
 // RetryTask gives a task to the model again, as [tasks.Queue.Retry] does. It is a person's decision.

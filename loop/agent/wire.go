@@ -51,6 +51,7 @@ func (w *wiring) wire() {
 	commits := &contextsrc.Commits{CommitEmail: w.toml.Git.CommitEmail}
 	w.Config.Hooks = w.hooksInOrder(commits)
 	w.Config.Sources = w.sourcesInOrder(commits)
+	w.Config.ScreenTriggers = w.screened
 	if w.GitHub != nil {
 		w.AddGitHub(w.GitHub)
 	}

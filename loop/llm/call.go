@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/panics"
 	"github.com/boucle-go/boucle/internal/sandbox"
 	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/text"
@@ -22,8 +21,6 @@ const (
 	maxMessageBytes = 500
 	// maxToolNameBytes bounds the name of a denied tool, which the model chose.
 	maxToolNameBytes = 100
-	// maxEventTextBytes bounds the text of a progress event.
-	maxEventTextBytes = 10_000
 	// maxListed bounds a response's warnings, and its denied tools.
 	maxListed = 50
 
@@ -72,6 +69,8 @@ type call struct {
 	// lastWords is the last thing that the model said, and usedTool whether it called any.
 	lastWords string
 	usedTool  bool
+	// openCalls has the calls of tools that have been reported and have not ended, by their ids.
+	openCalls map[string]openCall
 
 	// eventErr is the panic in req.OnEvent, if there has been one.
 	eventErr error
@@ -88,6 +87,8 @@ func (c *CLI) newCall(ctx context.Context, req boucle.Request) *call {
 		now:     c.now,
 		it:      boucle.FromContext(ctx),
 		stdin:   req.Prompt,
+
+		openCalls: map[string]openCall{},
 	}
 	if call.it != nil {
 		call.state = call.it.State
@@ -257,26 +258,4 @@ func appendOnce(list []string, s string) []string {
 		return list
 	}
 	return append(list, s)
-}
-
-// report tells the caller what the model said, or what it gave a tool. It runs
-// in the goroutine that copies the program's output, where a panic would end
-// the process, so a panic is kept in eventErr.
-func (c *call) report(tool, content string) {
-	if tool != "" {
-		c.usedTool = true
-	} else if strings.TrimSpace(content) != "" {
-		c.lastWords = content
-	}
-	if c.eventErr != nil {
-		return
-	}
-	event := boucle.Event{Tool: tool, Text: text.Head(content, maxEventTextBytes), Usage: c.resp.Usage}
-	err := panics.Catch(func() error {
-		c.req.Report(event)
-		return nil
-	})
-	if err != nil {
-		c.eventErr = fmt.Errorf("OnEvent: %w", err)
-	}
 }

@@ -1,7 +1,6 @@
 package llm
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"strings"
@@ -48,11 +47,33 @@ type claudeEvent struct {
 // A claudeMessage is one reply of the model's, or a part of one.
 type claudeMessage struct {
 	ID      string
-	Content []struct {
-		Type, Text, Thinking, Name string
-		Input                      json.RawMessage
+	Content []claudeBlock
+	Usage   claudeTokens
+}
+
+// A claudeBlock is one part of a message. Type says which fields it has.
+type claudeBlock struct {
+	Type, Text, Thinking string
+
+	// The fields of "tool_use".
+	ID, Name string
+	Input    json.RawMessage
+
+	// The fields of "tool_result". Content is a string, or a list of blocks.
+	CallID  string `json:"tool_use_id"`
+	IsError bool   `json:"is_error"`
+	Content json.RawMessage
+}
+
+// output returns the text of a tool's result.
+func (b claudeBlock) output() string {
+	var whole string
+	if err := json.Unmarshal(b.Content, &whole); err == nil {
+		return whole
 	}
-	Usage claudeTokens
+	var blocks textBlocks
+	_ = json.Unmarshal(b.Content, &blocks) // content of another shape has no text to show
+	return blocks.String()
 }
 
 // A claudeModelUsage is what one model has used in the whole call.
@@ -86,7 +107,7 @@ type claudeReader struct {
 func newClaudeReader(c *call) *claudeReader {
 	r := &claudeReader{call: c, meter: newClaudeMeter(c)}
 	r.countCutOff()
-	r.report("", "")
+	r.reportText("")
 	return r
 }
 
@@ -104,7 +125,7 @@ func (r *claudeReader) readLine(line []byte) bool {
 		r.errorKind = e.Error
 		r.readMessage(&e.Message)
 	case "user":
-		r.readToolResult(line)
+		r.readToolResults(&e.Message)
 	case "result":
 		r.readResult(e)
 		return true
@@ -138,8 +159,11 @@ func (r *claudeReader) readMessage(m *claudeMessage) {
 			r.countOutput(content + block.Thinking)
 		}
 		r.resp.Usage = r.meter.usage()
-		if block.Type == "text" || block.Type == "tool_use" {
-			r.report(block.Name, content)
+		switch block.Type {
+		case "text":
+			r.reportText(content)
+		case "tool_use":
+			r.reportCall(block.ID, block.Name, content)
 		}
 	}
 }
@@ -154,16 +178,21 @@ func (r *claudeReader) countOutput(content string) {
 	}
 }
 
-// readToolResult looks for a call to a tool that is not offered, which shows
+// readToolResults also looks for a call to a tool that is not offered, which shows
 // nowhere else.
-func (r *claudeReader) readToolResult(line []byte) {
-	const refusal = `"content":"<tool_use_error>Error: No such tool available: `
-	_, rest, found := bytes.Cut(line, []byte(refusal))
-	if !found {
-		return
+func (r *claudeReader) readToolResults(m *claudeMessage) {
+	const refusal = "<tool_use_error>Error: No such tool available: "
+	for _, block := range m.Content {
+		if block.Type != "tool_result" {
+			continue
+		}
+		output := block.output()
+		r.reportResult(block.CallID, output, block.IsError)
+		if rest, found := strings.CutPrefix(output, refusal); found {
+			nameLength := max(0, strings.IndexAny(rest, ". <"))
+			r.addDeniedTool(rest[:nameLength])
+		}
 	}
-	nameLength := max(0, bytes.IndexAny(rest, `. <"`))
-	r.addDeniedTool(string(rest[:nameLength]))
 }
 
 // readResult may be called several times. Each result has the usage of the

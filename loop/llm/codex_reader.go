@@ -2,6 +2,7 @@ package llm
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -28,14 +29,20 @@ type codexEvent struct {
 
 // A codexItem is one thing that the model said or did.
 type codexItem struct {
+	ID       string
 	Type     string
 	Status   string
 	Text     string
 	Command  string
 	Output   string `json:"aggregated_output"`
 	ExitCode int    `json:"exit_code"`
-	Tool     string
 	Changes  []struct{ Path string }
+
+	// The fields of "mcp_tool_call".
+	Tool      string
+	Arguments json.RawMessage
+	Result    struct{ Content textBlocks }
+	Error     struct{ Message string }
 }
 
 // A codexReader is the reader of Codex's output. To Codex, a call is one turn.
@@ -60,6 +67,8 @@ func (r *codexReader) readLine(line []byte) bool {
 	switch e.Type {
 	case "error":
 		r.lastError = e.Message
+	case "item.started":
+		r.reportStart(&e.Item)
 	case "item.completed":
 		r.readItem(&e.Item)
 	case "turn.failed":
@@ -87,25 +96,37 @@ func (r *codexReader) readItem(item *codexItem) {
 		return // a warning of Codex's own
 	}
 	r.guessReply(item.Text+item.Command, item.Output)
-	failed := item.Status == "failed"
+	if _, wasReported := r.openCalls[item.ID]; !wasReported {
+		r.reportStart(item)
+	}
+	failed := item.Status == "failed" || item.ExitCode != 0
 	switch item.Type {
 	case "agent_message":
 		r.resp.Text = item.Text
-		r.report("", item.Text)
+		r.reportText(item.Text)
 	case "command_execution":
-		r.report(codexShellTool, item.Command)
-		r.readCommand(item.Output, failed || item.ExitCode != 0)
+		r.readCommand(item.Output, failed)
 	case "file_change":
-		for _, change := range item.Changes {
-			r.report(codexPatchTool, change.Path)
-		}
 		if failed {
 			r.addDeniedTool(codexPatchTool)
 		} else {
 			r.sandboxWorked = true
 		}
+	}
+	r.reportResult(item.ID, cmp.Or(item.Output, item.Error.Message, item.Result.Content.String()), failed)
+}
+
+// reportStart reports the item if it is a call of a tool.
+func (r *codexReader) reportStart(item *codexItem) {
+	switch item.Type {
+	case "command_execution":
+		r.reportCall(item.ID, codexShellTool, item.Command)
+	case "file_change":
+		for _, change := range item.Changes {
+			r.reportCall(item.ID, codexPatchTool, change.Path)
+		}
 	case "mcp_tool_call":
-		r.report(item.Tool, "")
+		r.reportCall(item.ID, item.Tool, string(item.Arguments))
 	}
 }
 

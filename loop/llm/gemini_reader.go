@@ -16,7 +16,9 @@ type geminiEvent struct {
 	Content    string
 	Status     string
 	Tool       string `json:"tool_name"`
+	CallID     string `json:"tool_id"`
 	Parameters json.RawMessage
+	Output     string
 	Error      struct{ Type, Message string }
 	Stats      struct {
 		Total  int64 `json:"total_tokens"`
@@ -54,8 +56,9 @@ func (r *geminiReader) readLine(line []byte) bool {
 		r.lastTool = e.Tool
 		r.lastWords = cmp.Or(r.answer.String(), r.lastWords)
 		r.answer.Reset()
-		r.report(e.Tool, string(e.Parameters))
+		r.reportCall(e.CallID, e.Tool, string(e.Parameters))
 	case "tool_result":
+		r.reportResult(e.CallID, cmp.Or(e.Output, e.Error.Message), e.Status == "error")
 		if e.Error.Type == "tool_not_registered" || e.Error.Type == "policy_violation" {
 			r.addDeniedTool(r.lastTool)
 		}

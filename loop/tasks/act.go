@@ -100,7 +100,7 @@ func (t *turn) tellSources(ctx context.Context) error {
 
 // filesOf returns the files in the agent folder that change when a task ends.
 func filesOf(e *entry) []string {
-	if e.Source != filesName {
+	if e.Source != FileSource {
 		return []string{notesFile(e.ID)}
 	}
 	return []string{notesFile(e.ID), e.Link, doneFile(e.Link)}

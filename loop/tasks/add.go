@@ -64,7 +64,7 @@ func (q *Queue) add(it *boucle.Iteration, draft Draft, addedBy string) (Status, 
 		}
 	}
 	err = inFolder(it, func(f folder) error { return f.write(task.Link, content) })
-	return newEntry(filesName, task).Status, err
+	return newEntry(FileSource, task).Status, err
 }
 
 // format returns the content of the draft's file.

@@ -197,12 +197,12 @@ func (b *board) takeListed(l *ledger) {
 		case e == nil:
 			l.Tasks[id] = b.entryFor(task)
 		case e.Source != b.sourceOf[id]:
-		case e.State.HasEnded() && e.Source == filesName:
+		case e.State.HasEnded() && e.Source == FileSource:
 			e.Reported = "" // the move of its file was lost, as with a worker that died before its push
 		case !e.State.HasEnded() && task.Err == nil:
 			takeEdit(l, e, task)
 		}
-		if e := l.Tasks[id]; e != nil && e.Source != filesName && e.Source == b.sourceOf[id] {
+		if e := l.Tasks[id]; e != nil && e.Source != FileSource && e.Source == b.sourceOf[id] {
 			e.noteFault(task.Err)
 		}
 	}
@@ -212,7 +212,7 @@ func (b *board) takeListed(l *ledger) {
 // of its file to tasks/done/ has been undone, as by a reset.
 func (b *board) entryFor(task Task) *entry {
 	fresh := newEntry(b.sourceOf[task.ID], task)
-	if fresh.Source != filesName {
+	if fresh.Source != FileSource {
 		return fresh
 	}
 	ended, _ := b.ended() // the check of the state reports a list that cannot be read
@@ -254,9 +254,9 @@ func (b *board) dropUnlisted(l *ledger) {
 		if !b.isGone(e) || !b.isAbsenceFinal(l, e) {
 			continue
 		}
-		if e.Source == filesName && b.wasMovedToDone(e) {
+		if e.Source == FileSource && b.wasMovedToDone(e) {
 			e.end(Done, "its file was moved to "+doneDir+"/")
-		} else if e.Source == filesName {
+		} else if e.Source == FileSource {
 			e.end(Dropped, "its file was deleted or renamed")
 		} else {
 			e.end(Dropped, e.Source+" no longer lists it for the agent")
@@ -276,7 +276,7 @@ func (b *board) dropUnlisted(l *ledger) {
 // isAbsenceFinal reports whether it can be known why a task is no longer listed. A file that goes
 // during a call is put back. A tracker may close a task at its merge, which only the remote shows.
 func (b *board) isAbsenceFinal(l *ledger, e *entry) bool {
-	if e.Source == filesName {
+	if e.Source == FileSource {
 		return l.Calling == ""
 	}
 	return e.Work.Pushed == "" || b.watched[e.ID]

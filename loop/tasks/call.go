@@ -88,7 +88,7 @@ func (t *turn) afterCall() error {
 
 // takeEditDuringCall keeps a task from being finished with a text that the model has not read.
 func (t *turn) takeEditDuringCall() error {
-	if t.sourceOf[t.task.ID] != filesName {
+	if t.sourceOf[t.task.ID] != FileSource {
 		return nil
 	}
 	now := readTask(t.it.Dir, t.task.Link)

@@ -74,7 +74,7 @@ func (q *Queue) end(ctx context.Context, it *boucle.Iteration, ref string, state
 		return Status{}, err
 	}
 	// The next run commits the move of a file, and tells any other source.
-	if status.Source == filesName {
+	if status.Source == FileSource {
 		if err := b.tellSource(ctx, &entry{record: record{Status: status}}); err != nil {
 			return status, err
 		}
@@ -128,7 +128,7 @@ func (e *entry) renew() {
 // reopen makes a new task of one that has ended.
 func (b *board) reopen(status Status) error {
 	_, isListed := b.tasks[status.ID]
-	if !isListed && status.Source != filesName {
+	if !isListed && status.Source != FileSource {
 		return fmt.Errorf("%s no longer lists the task %s: open it again there", status.Source, status.ID)
 	}
 	if !isListed {

@@ -13,20 +13,21 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/atomicfile"
 	"github.com/boucle-go/boucle/internal/humantime"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/script"
 	"github.com/boucle-go/boucle/internal/textfile"
 )
 
 // The folders of the tasks, in the agent folder.
 const (
-	tasksDir = "tasks"
+	tasksDir = layout.TasksDir
 	doneDir  = "tasks/done"
 	notesDir = "tasks/notes"
 )
 
 const (
-	// filesName is the name of the folder tasks/ as a source.
-	filesName = "files"
+	// FileSource is the name of the folder tasks/ as a source.
+	FileSource = "files"
 	// maxFiles is how many tasks that folder may hold.
 	maxFiles = 2000
 )
@@ -34,7 +35,7 @@ const (
 // files is the [Source] of the tasks in the agent folder.
 type files struct{}
 
-func (files) Name() string { return filesName }
+func (files) Name() string { return FileSource }
 
 func (files) Tasks(_ context.Context, it *boucle.Iteration) ([]Task, error) {
 	names, err := taskFilesIn(it.Dir, tasksDir)

@@ -29,21 +29,22 @@ func (q *Queue) look(ctx context.Context, it *boucle.Iteration, sources []Source
 // then those that have, newest first. It asks each source, and reaches no repository. Beside
 // an error, it returns what it could read.
 func (q *Queue) List(ctx context.Context, it *boucle.Iteration) ([]Status, error) {
-	b, listErr := q.look(ctx, it, q.allSources())
+	return q.listFrom(ctx, it, q.allSources())
+}
+
+// Known is [Queue.List] without the network. It has the tasks of any other source than the
+// folder tasks/ as the last run has seen them.
+func (q *Queue) Known(ctx context.Context, it *boucle.Iteration) ([]Status, error) {
+	return q.listFrom(ctx, it, []Source{files{}})
+}
+
+func (q *Queue) listFrom(ctx context.Context, it *boucle.Iteration, sources []Source) ([]Status, error) {
+	b, listErr := q.look(ctx, it, sources)
 	if b == nil {
 		return nil, listErr
 	}
 	all, err := b.allStatuses()
 	return all, errors.Join(listErr, err)
-}
-
-// Count returns how many of the tasks that have not ended are in each state. It uses no network.
-func (q *Queue) Count(ctx context.Context, it *boucle.Iteration) (map[State]int, error) {
-	b, err := q.look(ctx, it, []Source{files{}})
-	if b == nil {
-		return nil, err
-	}
-	return b.counts(), err
 }
 
 func (b *board) counts() map[State]int {
@@ -72,7 +73,7 @@ func (b *board) allStatuses() ([]Status, error) {
 	for _, name := range names {
 		if _, isKnown := latest[idOfPath(name)]; !isKnown {
 			task := readTask(b.it.Dir, name)
-			latest[task.ID] = Status{ID: task.ID, Title: task.Title, Link: name, Source: filesName, State: Done}
+			latest[task.ID] = Status{ID: task.ID, Title: task.Title, Link: name, Source: FileSource, State: Done}
 		}
 	}
 	maps.DeleteFunc(latest, func(_ string, status Status) bool { return !status.State.HasEnded() })
@@ -83,7 +84,7 @@ func (b *board) allStatuses() ([]Status, error) {
 		return compareNames(x.ID, y.ID)
 	})
 	for _, status := range ended {
-		if status.Source == filesName && slices.Contains(names, doneFile(status.Link)) {
+		if status.Source == FileSource && slices.Contains(names, doneFile(status.Link)) {
 			status.Link = doneFile(status.Link)
 		}
 		all = append(all, status)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"time"
 
@@ -110,4 +111,18 @@ func (q *Queue) makeDataDir(it *boucle.Iteration) error {
 		return err
 	}
 	return localState(it).Save(layout.TasksDirKey, savedDir{Dir: dir})
+}
+
+// CloneDir returns the folder of the clone that has the commits of a task's work tree, also once the task
+// has ended. Tree is a name from a [boucle.Change]. It returns "" if none of q.Repos has such work trees.
+func (q *Queue) CloneDir(it *boucle.Iteration, tree string) string {
+	repo := q.repoNamed(path.Dir(tree))
+	if repo == nil {
+		return ""
+	}
+	dir, err := q.repoDir(it, *repo)
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, cloneFolder)
 }

@@ -14,7 +14,7 @@ import (
 func (t *turn) copyTaskFiles() error {
 	copies := map[string]string{}
 	for id, task := range t.tasks {
-		if t.sourceOf[id] == filesName && task.Err == nil {
+		if t.sourceOf[id] == FileSource && task.Err == nil {
 			copies[task.Link] = task.file
 		}
 	}

@@ -111,7 +111,7 @@ type Status struct {
 	ID    string `json:"id"`
 	Title string `json:"title"`
 	Link  string `json:"link,omitempty"`
-	// Source is the name of where it came from. That of the folder tasks/ is "files".
+	// Source is the name of where it came from. That of the folder tasks/ is [FileSource].
 	Source string `json:"source"`
 	// State is how far it has come, and Reason says what it waits for, or why it has ended.
 	State  State  `json:"state"`

@@ -1,4 +1,5 @@
-// Package report writes an agent's history as one self-contained HTML page.
+// Package report writes an agent's history as one self-contained HTML page. The
+// command "serve" shows the same charts and lists: see [Parts] and [History].
 package report
 
 import (
@@ -6,15 +7,22 @@ import (
 	_ "embed"
 	"html/template"
 	"io"
+	"math"
 	"time"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/history"
-	"github.com/boucle-go/boucle/internal/text"
 )
 
 //go:embed report.html
 var pageTemplate string
+
+// The bounds that keep a year's report to a few hundred kilobytes.
+const (
+	reportDays = 92
+	reportRows = 150
+	// fullDays is more than the log keeps. It bounds the chart if a record has a wrong date.
+	fullDays = 3660
+)
 
 // A Report is what the page shows.
 type Report struct {
@@ -33,36 +41,33 @@ type Report struct {
 	Now time.Time
 	// Records are newest first.
 	Records []boucle.Record
+	// Full gives every iteration a row of its own, with all of its text.
+	Full bool
 }
 
 // A page is what the template is given.
 type page struct {
 	Report
-	Totals   history.Totals
-	Days     []day
-	Sections []section
+	Style   template.CSS
+	History History
 }
 
 // Write writes the page.
 func (r Report) Write(w io.Writer) error {
-	functions := template.FuncMap{
-		"commits": history.Commits,
-		"cost":    history.Cost,
-		"outcome": history.Outcome,
-		"gist":    history.Gist,
-		"plain":   text.Plain,
-		"took":    func(rec boucle.Record) time.Duration { return history.Took(rec).Round(time.Second) },
-		"local":   func(t time.Time, layout string) string { return t.In(r.Now.Location()).Format(layout) },
-	}
-	parsed, err := template.New("").Funcs(functions).Parse(pageTemplate)
+	parts, err := Parts(r.Now.Location())
 	if err != nil {
 		return err
 	}
+	parsed, err := parts.New("report").Parse(pageTemplate)
+	if err != nil {
+		return err
+	}
+	view := View{Interval: r.Interval, End: r.Now, MaxDays: reportDays, MaxRows: reportRows}
+	if r.Full {
+		view.MaxDays = fullDays
+		view.MaxRows = math.MaxInt
+		view.Unfolded = true
+	}
 	r.Program = cmp.Or(r.Program, "boucle")
-	return parsed.Execute(w, page{
-		Report:   r,
-		Totals:   history.Sum(r.Records),
-		Days:     r.days(),
-		Sections: r.lastPromptSections(),
-	})
+	return parsed.Execute(w, page{Report: r, Style: template.CSS(Style), History: view.Of(r.Records)})
 }

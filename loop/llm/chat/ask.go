@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/boucle-go/boucle"
 )
 
 const badCallNote = "\n\n[Your last reply had a tool call that could not be read, so nothing was run. " +
@@ -103,7 +105,7 @@ func (r *run) askOnce(ctx context.Context, conversation Conversation) (Reply, er
 		if end := strings.LastIndexByte(piece, '\n'); end >= 0 {
 			whole := heard.Len() - len(piece) + end
 			if lines := strings.TrimSpace(heard.String()[reported:whole]); lines != "" {
-				r.report("", lines)
+				r.report(boucle.Event{Text: lines})
 			}
 			reported = whole
 		}
@@ -115,7 +117,7 @@ func (r *run) askOnce(ctx context.Context, conversation Conversation) (Reply, er
 		if pieces > 0 || ctx.Err() != nil {
 			reply.Usage.OutputTokens = max(reply.Usage.OutputTokens, pieces)
 			r.count(Reply{Text: heard.String(), Usage: reply.Usage})
-			r.report("", "")
+			r.report(boucle.Event{})
 		}
 		if ctx.Err() != nil {
 			err = stoppedError{context.Cause(ctx)}
@@ -127,7 +129,7 @@ func (r *run) askOnce(ctx context.Context, conversation Conversation) (Reply, er
 	if heard.Len() > 0 {
 		unreported = heard.String()[reported:]
 	}
-	r.report("", strings.TrimSpace(unreported))
+	r.report(boucle.Event{Text: strings.TrimSpace(unreported)})
 	return reply, nil
 }
 

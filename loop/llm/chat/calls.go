@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/panics"
@@ -84,13 +85,20 @@ func (r *run) runCalls(ctx context.Context, reply *Reply) error {
 		if stop != nil {
 			continue
 		}
-		r.report(call.Name, written)
+		r.report(boucle.Event{Tool: call.Name, Text: written, CallID: call.ID})
+		started := time.Now()
 		result, err := r.callTool(ctx, call.Name, written, reply.CutOff)
 		if err != nil {
 			result = "Error: " + err.Error()
 		}
 		call.Failed = err != nil
 		call.Result = cmp.Or(text.Head(result, maxResultBytes), "[The tool returned nothing.]")
+		r.report(boucle.Event{CallID: call.ID, Result: &boucle.CallResult{
+			Tool:     call.Name,
+			Text:     result,
+			Failed:   call.Failed,
+			Duration: time.Since(started),
+		}})
 		stop = r.countFailure(call, written)
 	}
 	return stop

@@ -98,13 +98,17 @@ func (r *run) warn(format string, args ...any) {
 	}
 }
 
-// report tells the caller what the model said, or what it gave a tool.
-func (r *run) report(tool, content string) {
+// report tells the caller of an event, with the usage so far and without secrets.
+func (r *run) report(event boucle.Event) {
 	if r.req.OnEvent == nil {
 		return
 	}
-	content = text.Head(r.redact(content), maxEventTextBytes)
-	r.req.Report(boucle.Event{Tool: tool, Text: content, Usage: r.resp.Usage})
+	event.Text = text.Head(r.redact(event.Text), maxEventTextBytes)
+	if event.Result != nil {
+		event.Result.Text = text.Head(r.redact(event.Result.Text), maxEventTextBytes)
+	}
+	event.Usage = r.resp.Usage
+	r.req.Report(event)
 }
 
 // record writes a reply to the transcript. A failure there is no reason to stop the model.

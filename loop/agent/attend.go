@@ -1,0 +1,289 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/pace"
+	"github.com/boucle-go/boucle/internal/panics"
+	"github.com/boucle-go/boucle/internal/storedtime"
+	"github.com/boucle-go/boucle/lock"
+	"github.com/boucle-go/boucle/loop"
+)
+
+const (
+	// personBurst is how many runs a person's words may start at once. They have a limit of their
+	// own, so that a busy webhook keeps no person waiting.
+	personBurst = 10
+	// settleTime is how long a change keeps an attendant looking, since a file's time may be coarse.
+	settleTime = 3 * time.Second
+	// idleLook is the time between two looks while nothing changes.
+	idleLook = 15 * time.Second
+	// schedulerSlack is how late an installed scheduler may be before an attendant starts its run.
+	schedulerSlack = 2 * time.Minute
+)
+
+// AttendOptions adjust [Attend].
+type AttendOptions struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
+	// Options are used each time that the folder is opened.
+	Options
+	// KeepInterval also starts a run whenever the agent's interval has passed since its last, whoever
+	// started that. It takes the place of a scheduler.
+	KeepInterval bool
+	// Start, if set, takes the place of [Agent.RunOnce], for example to run the iteration in a process of
+	// its own. It returns when that has ended. Its error is logged, unless it wraps [boucle.ErrBusy].
+	Start func(ctx context.Context, a *Agent) error
+}
+
+// Attend wakes the agent in dir until ctx ends, and then returns the context's error. It listens to
+// the agent's chat, and starts a run within seconds of an answer, an instruction, an approval, a new
+// task in tasks/ or an [Agent.Trigger], whichever process they come from. All that come during a run
+// bring one further run, unless that run is stopped. They wait during a pause or a hold, and outside
+// the agent's hours. A person can wake the agent ten times in a row and a trigger five times, and
+// after that each once in a [loop.Config.TriggerGap].
+//
+// Of what waits when Attend begins, only a trigger starts a run. Unlike [Run], it can work beside
+// a scheduler. One process at a time attends to an agent, and any other waits for its turn.
+// Attend returns early only if dir is no agent folder to begin with. Opts may be nil.
+func Attend(ctx context.Context, dir string, opts *AttendOptions) error {
+	opts = cmp.Or(opts, &AttendOptions{})
+	a, err := Open(dir, &opts.Options)
+	if err != nil {
+		return err
+	}
+	if err := a.RequirePerson(ctx); err != nil {
+		return err
+	}
+	at := &attendant{
+		opts:     opts,
+		agent:    a,
+		person:   pace.Limit{Burst: personBurst},
+		triggers: pace.Limit{Burst: pace.TriggerBurst},
+	}
+	defer at.leave()
+	for ctx.Err() == nil {
+		if at.takePost(ctx) && at.isTimeToLook() {
+			// A part of the user's that panics at one look may well work at the next.
+			at.warn(panics.Catch(func() error { return at.look(ctx) }))
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pace.Poll):
+		}
+	}
+	return ctx.Err()
+}
+
+// An attendant is the state of one call of [Attend], and only that call's goroutine changes it.
+// Nothing in it is saved: after a crash, what a person has said still reaches the next run.
+type attendant struct {
+	opts *AttendOptions
+	// agent is as the folder was at the last look.
+	agent *Agent
+	// post is the lock that makes this the agent's only attendant, or nil.
+	post     *lock.Lock
+	listener *chatListener
+
+	// seen has the keys of the news that a run has been started for, or that need none.
+	seen []string
+	// lastID is the last recorded iteration, as of the last look.
+	lastID           string
+	person, triggers pace.Limit
+	// looked is the time of the last look, and tried that of the last attempt to start a run.
+	looked, tried time.Time
+	// due is when the interval ends, or zero if it is not kept.
+	due time.Time
+	// warned is the last trouble that was logged, so that a lasting one is logged once.
+	warned string
+}
+
+// attendance is what an attendant tells [Agent.Status]. It counts only while its lock is held.
+type attendance struct {
+	KeepsInterval bool `json:"keeps_interval"`
+}
+
+// attendance returns what an attendant does for the agent, and whether there is one.
+func (a *Agent) attendance() (attendance, bool) {
+	var current attendance
+	if !lock.IsHeld(a.attendLock()) {
+		return current, false
+	}
+	_ = a.localState().Load(layout.AttendantKey, &current) // the next run reports damage
+	return current, true
+}
+
+func (a *Agent) attendLock() string { return filepath.Join(a.localState().Dir(), layout.AttendLock) }
+
+// takePost reports whether this is the agent's attendant, and makes it that if there is none.
+func (at *attendant) takePost(ctx context.Context) bool {
+	if at.post != nil {
+		return true
+	}
+	a := at.agent
+	if lock.IsHeld(a.attendLock()) {
+		at.warn(errors.New("another process wakes this agent, so this one waits for that to end"))
+		return false
+	}
+	a.claimState()
+	if err := os.MkdirAll(a.localState().Dir(), 0o700); err != nil {
+		at.warn(err)
+		return false
+	}
+	// The news are noted first, so that none is missed by whoever sees that the agent is attended.
+	status, _ := a.loopStatus() // what can be read of it is enough
+	at.lastID = cmp.Or(status.Last, &boucle.Record{}).ID
+	at.seen = keysOf(a.news(ctx, status.Last))
+	post, err := lock.Try(a.attendLock())
+	if err != nil {
+		return false // a probe may have been in the way
+	}
+	at.post = post
+	at.warn(a.localState().Save(layout.AttendantKey, attendance{KeepsInterval: at.opts.KeepInterval}))
+	return true
+}
+
+func (at *attendant) leave() {
+	at.listener.stop()
+	if at.post != nil {
+		at.post.Release()
+	}
+}
+
+// isTimeToLook spares an idle agent the reading of all its files twice a second.
+func (at *attendant) isTimeToLook() bool {
+	hasChanged := at.agent.Changed().Add(settleTime).After(at.looked)
+	hasComeDue := at.due.After(at.looked) && time.Now().After(at.due)
+	return hasChanged || hasComeDue || time.Since(at.looked) > idleLook
+}
+
+// look reads the folder anew, and starts a run if one is called for.
+func (at *attendant) look(ctx context.Context) error {
+	at.looked = time.Now()
+	a, err := Open(at.agent.Config.Dir, &at.opts.Options)
+	if err != nil {
+		return err
+	}
+	at.agent = a
+	at.listener = at.listener.renew(ctx, a)
+
+	status, _ := a.loopStatus() // what can be read of it is enough
+	if status.Running != nil {
+		return nil
+	}
+	news := a.news(ctx, status.Last)
+	at.forgetAndExcuse(news, status.Last)
+	if !at.wantsRun(status, news) {
+		return nil
+	}
+
+	at.tried = time.Now()
+	err = at.start(ctx)
+	if errors.Is(err, boucle.ErrBusy) {
+		at.looked = time.Time{} // the lock's holder may be a person's command, which changes no state
+		return nil
+	}
+	at.seen = keysOf(news)
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// forgetAndExcuse drops from seen what no longer waits, and adds what should start no run: the agent's
+// own tasks, and all from before a stop, since a run would push the work before the person could undo it.
+func (at *attendant) forgetAndExcuse(news []newsItem, last *boucle.Record) {
+	last = cmp.Or(last, &boucle.Record{})
+	wasJustStopped := last.ID != at.lastID && last.Reason == boucle.ReasonStopped
+	at.lastID = last.ID
+	var seen []string
+	for _, item := range news {
+		if slices.Contains(at.seen, item.key) || item.isAgents || wasJustStopped && item.given.Before(last.Ended) {
+			seen = append(seen, item.key)
+		}
+	}
+	at.seen = seen
+}
+
+// wantsRun reports whether to start a run now, and counts that toward the limit on its cause.
+func (at *attendant) wantsRun(status loop.Status, news []newsItem) bool {
+	// A run that is skipped still pings and reminds, so the interval is kept whatever the agent waits for.
+	if at.opts.KeepInterval {
+		at.due = at.agent.nextDue(status, at.tried)
+		if !time.Now().Before(at.due) {
+			return true
+		}
+	}
+	if isClosed(status) {
+		return false
+	}
+	gap := at.agent.Config.TriggerGap
+	if len(news) > len(at.seen) && at.person.Take(gap) {
+		return true
+	}
+	return at.agent.isTriggered() && at.triggers.Take(gap)
+}
+
+// isClosed reports whether a run would neither call a model nor send anything.
+func isClosed(status loop.Status) bool {
+	return status.Hold != nil || status.Wait != nil && status.Wait.Reason != boucle.ReasonQuota
+}
+
+// nextDue returns when the interval ends that began with the last run, or with a later try that left no record.
+func (a *Agent) nextDue(status loop.Status, tried time.Time) time.Time {
+	since := tried
+	if newest := cmp.Or(status.Running, status.Killed, status.Last); newest != nil {
+		began := newest.Started
+		if newest.Reason == boucle.ReasonStopped { // the person needs time for an undo
+			began = newest.Ended
+		}
+		if !storedtime.IsAhead(began) {
+			since = latest(since, began)
+		}
+	}
+	plan := a.Plan()
+	due := a.Config.Hours.NextStart(since, cmp.Or(plan.Interval, a.Interval))
+	if plan.Method != "" {
+		return due.Add(schedulerSlack)
+	}
+	return due
+}
+
+func (at *attendant) start(ctx context.Context) error {
+	if at.opts.Start != nil {
+		return at.opts.Start(ctx, at.agent)
+	}
+	// The iteration gets an Agent of its own, since the listener uses this one.
+	a, err := Open(at.agent.Config.Dir, &at.opts.Options)
+	if err != nil {
+		return err
+	}
+	if it, err := a.RunOnce(ctx); it == nil { // an iteration logs its own error
+		return err
+	}
+	return nil
+}
+
+func (at *attendant) warn(err error) {
+	if err == nil || err.Error() == at.warned {
+		return
+	}
+	at.warned = err.Error()
+	at.agent.Iteration(context.Background()).Logger.Warn(at.warned)
+}
+
+func keysOf(news []newsItem) []string {
+	var keys []string
+	for _, item := range news {
+		keys = append(keys, item.key)
+	}
+	return keys
+}

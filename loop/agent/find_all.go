@@ -1,0 +1,120 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/contextsrc"
+	"github.com/boucle-go/boucle/hooks"
+	"github.com/boucle-go/boucle/hooks/inbox"
+	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/statedir"
+	"github.com/boucle-go/boucle/internal/text"
+	"github.com/boucle-go/boucle/loop"
+)
+
+// A Found is an agent that [FindAll] has come across.
+type Found struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
+	// Name is the agent's name, which another may have too.
+	Name string
+	// Dir is where it was last seen, or "" if that is not known. StateDir is its state folder.
+	Dir, StateDir string
+	// Agent is nil if the folder is gone, or has no boucle.toml.
+	Agent *Agent
+}
+
+// FindAll opens every agent that has run for this user on this machine, in the order of their
+// names. It knows them by their state folders, and so misses one whose program has chosen
+// another place for that. It writes nothing. Opts may be nil, and its StateDir is ignored.
+func FindAll(opts *Options) []Found {
+	each := *cmp.Or(opts, &Options{})
+	each.StateDir = ""
+	var all []Found
+	for _, seen := range statedir.Agents() {
+		found := Found{Name: seen.Name, Dir: seen.Dir, StateDir: seen.StateDir}
+		if seen.IsThere {
+			found.Agent, _ = Open(seen.Dir, &each) // it fails only for a folder without a boucle.toml
+		}
+		if found.Agent != nil {
+			found.Name = found.Agent.Config.Name
+		}
+		all = append(all, found)
+	}
+	slices.SortStableFunc(all, func(x, y Found) int {
+		return cmp.Compare(strings.ToLower(x.Name), strings.ToLower(y.Name))
+	})
+	return all
+}
+
+// Status is [Agent.Status], as far as the state folder can tell it if f has no Agent.
+func (f Found) Status(ctx context.Context) Status {
+	if f.Agent != nil {
+		return f.Agent.Status(ctx)
+	}
+	if !statedir.IsAt(f.StateDir, f.Dir) {
+		return f.goneStatus()
+	}
+	status := f.withoutConfiguration().Status(ctx)
+	status.Model = cmp.Or(status.Last, &boucle.Record{}).Model
+	status.IntervalSeconds = 0
+	status.Warnings = append(status.Warnings,
+		"it has no boucle.toml, so only its own program knows its parts, and when it is overdue")
+	return status
+}
+
+// withoutConfiguration returns an Agent that can only report on a loop which was made by hand.
+func (f Found) withoutConfiguration() *Agent {
+	const neverOverdue = 100 * 365 * 24 * time.Hour / 2
+	noModel := boucle.RunnerFunc(func(context.Context, boucle.Request) (boucle.Response, error) {
+		return boucle.Response{}, errors.New("only the agent's own program has its model")
+	})
+	return &Agent{
+		Config: loop.Config{
+			Name:     f.Name,
+			Dir:      f.Dir,
+			StateDir: f.StateDir,
+			Runner:   noModel,
+			Hooks:    []boucle.Hook{&hooks.Budget{}},
+		},
+		Interval: neverOverdue,
+		Guard:    &hooks.Guard{StateDir: filepath.Join(f.StateDir, layout.GuardDir)},
+		Inbox:    &inbox.Inbox{},
+		Screen:   contextsrc.Screen{StateDir: filepath.Join(f.StateDir, layout.WithheldDir)},
+	}
+}
+
+// goneStatus counts the agent as healthy unless a scheduler still tries to run it, since most
+// such folders were deleted on purpose.
+func (f Found) goneStatus() Status {
+	plan := (&Agent{Config: loop.Config{StateDir: f.StateDir}}).Plan()
+	where := "it is no longer in " + f.Dir
+	if f.Dir == "" {
+		where = "its folder is not known"
+	}
+	advice := "to forget it, delete " + text.ShellWord(f.StateDir)
+	if plan.Method != "" {
+		advice = "its jobs are still installed in " + plan.Method
+	}
+	return Status{
+		Agent:    f.Name,
+		Dir:      f.Dir,
+		StateDir: f.StateDir,
+		Health: Health{
+			Healthy: plan.Method == "",
+			State:   HealthGone,
+			Detail:  fmt.Sprintf("%s; it is found again when it next runs; %s", where, advice),
+		},
+		Schedule: plan.Method,
+		Unpushed: map[string]int{},
+		Warnings: []string{},
+	}
+}

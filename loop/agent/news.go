@@ -1,0 +1,89 @@
+package agent
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/hooks/outbox"
+	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/loop/agent/internal/config"
+	"github.com/boucle-go/boucle/loop/tasks"
+)
+
+// Changed returns when the agent's state, its boucle.toml or its list of tasks last changed. It
+// reads no file, so a program can ask often whether [Agent.Status] is worth another call.
+func (a *Agent) Changed() time.Time {
+	state, dir := a.Config.StateDir, a.Config.Dir
+	// A value of the state is replaced by a rename, which changes the time of its folder.
+	places := []string{
+		state,
+		filepath.Join(state, layout.LocalDir),
+		filepath.Join(state, layout.LocalDir, layout.StepFile),
+		filepath.Join(state, layout.GuardDir),
+		filepath.Join(state, layout.WithheldDir),
+		filepath.Join(dir, config.FileName),
+		filepath.Join(dir, layout.TasksDir),
+	}
+	var changed time.Time
+	for _, place := range places {
+		changed = latest(changed, modTime(place))
+	}
+	return changed
+}
+
+// modTime returns zero for a file that is not there.
+func modTime(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// A newsItem is something of a person's that a run could deal with: an answer, an instruction,
+// an approval or a new task.
+type newsItem struct {
+	// key is the same each time that the item is listed, and no other has it.
+	key string
+	// given is when, or zero if that is not known.
+	given time.Time
+	// isAgents marks a task that the last iteration has added itself.
+	isAgents bool
+}
+
+// news lists those things without the network. What cannot be read is left out, since each run reports it.
+func (a *Agent) news(ctx context.Context, last *boucle.Record) []newsItem {
+	ctx, it := a.standIn(ctx)
+	var items []newsItem
+	if a.Inbox != nil {
+		messages, _ := a.Inbox.Messages(it)
+		for _, message := range messages {
+			items = append(items, newsItem{key: "message " + message.ID, given: message.Given})
+		}
+	}
+	actions, _ := a.outbox().List(it)
+	for _, action := range actions {
+		if action.State == outbox.Approved {
+			items = append(items, newsItem{key: "approval " + action.ID})
+		}
+	}
+	known, _ := a.KnownTasks(ctx)
+	for _, task := range known {
+		// A tracker's tasks are known only because a run has just seen them.
+		if task.State == tasks.Open && task.Source == tasks.FileSource {
+			items = append(items, newsItem{key: "task " + task.ID, isAgents: hasCommitted(last, task.Link)})
+		}
+	}
+	return items
+}
+
+// hasCommitted reports whether a file of the agent folder is among an iteration's work. Record may be nil.
+func hasCommitted(record *boucle.Record, path string) bool {
+	return record != nil && slices.ContainsFunc(record.Changes, func(change boucle.Change) bool {
+		return change.Tree == boucle.AgentTree && slices.Contains(change.Paths, path)
+	})
+}
