@@ -43,3 +43,23 @@ func holdAlone(t *testing.T, path string, holders *atomic.Int32) {
 	_, err = lock.Wait(ctx, path)
 	testenv.Equal(t, "a waiter gives up", errors.Is(err, context.DeadlineExceeded), true)
 }
+
+func TestProbesSeeTheHolderAndNotEachOther(t *testing.T) {
+	path := t.TempDir() + "/file"
+	testenv.Equal(t, "held before there is a file", lock.IsHeld(path), false)
+	testenv.Absent(t, path)
+	held, err := lock.Try(path)
+	testenv.Must(t, err)
+	testenv.Equal(t, "held", lock.IsHeld(path), true)
+	held.Release()
+
+	var probes sync.WaitGroup
+	for range 8 {
+		probes.Go(func() {
+			for range 200 {
+				testenv.Equal(t, "held after its release", lock.IsHeld(path), false)
+			}
+		})
+	}
+	probes.Wait()
+}

@@ -167,13 +167,13 @@ func (r *run) sources() []boucle.ContextSource {
 		return sections, nil
 	})
 	// The user's function is called during the gathering, where a panic is caught.
-	screened := boucle.SourceFunc(triggerSource, func(ctx context.Context, it *boucle.Iteration) ([]boucle.Section, error) {
+	gather := func(ctx context.Context, it *boucle.Iteration) ([]boucle.Section, error) {
 		if r.cfg.ScreenTriggers == nil {
 			return plain.Gather(ctx, it)
 		}
 		return r.cfg.ScreenTriggers(plain).Gather(ctx, it)
-	})
-	return append(slices.Clip(r.cfg.Sources), screened)
+	}
+	return append(slices.Clip(r.cfg.Sources), boucle.SourceFunc(triggerSource, gather))
 }
 
 // settleTriggers drops the sections that the model has read. After a stop it also withdraws the

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -41,7 +42,7 @@ var statusListing = listing[agent.Status]{
 	row: func(s agent.Status) []string {
 		task := "-"
 		if s.Task != nil {
-			task = text.Line(s.Task.ID, maxEchoed)
+			task = fmt.Sprintf("%s (%s)", text.Line(s.Task.ID, maxEchoed), s.Task.State)
 		}
 		spent := history.Spend(s.Today, s.DailyUSD)
 		return []string{s.Agent, string(s.State), task, strconv.Itoa(s.Inbox), spent, cmp.Or(s.Dir, "-")}
@@ -82,7 +83,7 @@ func (v *invocation) printStatus(s agent.Status) {
 		t.addField("Step", "%s, since %s", s.Step, humantime.Relative(s.StepSince))
 	}
 	if s.Task != nil {
-		t.addField("Task", "%s: %s", s.Task.ID, s.Task.Title)
+		t.addField("Task", "%s (%s): %s", s.Task.ID, s.Task.State, s.Task.Title)
 	}
 	if len(s.Tasks) > 0 {
 		t.addField("Tasks", "%s: see %s", describeCounts(s.Tasks), v.withOwnName(`"boucle tasks list"`))

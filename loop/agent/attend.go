@@ -187,8 +187,8 @@ func (at *attendant) look(ctx context.Context) error {
 
 	at.tried = time.Now()
 	err = at.start(ctx)
+	at.looked = time.Time{} // the next look is due at once
 	if errors.Is(err, boucle.ErrBusy) {
-		at.looked = time.Time{} // the lock's holder may be a person's command, which changes no state
 		return nil
 	}
 	at.seen = keysOf(news)

@@ -18,7 +18,7 @@
 // [Open] returns an [Agent]. Its methods do what the commands do:
 //
 //   - run it: [Agent.RunOnce], [Agent.Preview], [Agent.Pause], [Agent.Resume] and [Agent.Push]
-//   - see how it is: [Agent.Status], [Agent.History] and [Agent.CheckHealth]
+//   - see how it is: [Agent.Status], [Agent.History], [Agent.Follow], [Agent.Diff] and [Agent.CheckHealth]
 //   - check it: [Agent.Validate], [Agent.Doctor] and [Agent.TestAlerts]
 //   - talk with it: [Agent.Waiting], [Agent.Answer], [Agent.Tell], [Agent.Stop] and [Agent.Undo]
 //   - decide for it: [Agent.Approve], [Agent.AcceptUndone] and [Agent.AllowWithheld]
@@ -29,6 +29,11 @@
 // [boucle.Checker] and [boucle.Resetter]. Those that are a person's decision
 // fail inside an iteration: see [Agent.RequirePerson]. Those that send, spend or
 // approve fail with [Agent.Err] while that is set.
+//
+// # A server for several
+//
+// [FindAll] opens all of the user's agents. [Attend] starts a run of one as soon as a person
+// has spoken, or [Agent.Trigger] has been called. The command "serve" is made of these.
 //
 // # The last good configuration
 //

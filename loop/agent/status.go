@@ -51,7 +51,8 @@ type Status struct {
 	Messages []inbox.Message `json:"messages,omitempty"`
 	// Tasks counts the tasks that have not ended, by their state.
 	Tasks map[tasks.State]int `json:"tasks,omitempty"`
-	// Task is the one that the running iteration works on, or else the first that was begun, or nil.
+	// Task is the one that the running iteration works on, or else the first that was begun and
+	// is not in review, or nil.
 	Task *tasks.Status `json:"task,omitempty"`
 	// Attended says that a process wakes the agent, as [Attend] does.
 	Attended bool `json:"attended,omitempty"`
@@ -173,7 +174,8 @@ func (a *Agent) addTasks(ctx context.Context, s *Status) {
 		}
 		s.Tasks[task.State]++
 		isRunning := s.Running != nil && s.Running.Task == task.ID
-		if isRunning || s.Task == nil && task.State == tasks.Working {
+		wasBegun := task.State == tasks.Working || task.State == tasks.Blocked && task.Iterations > 0
+		if isRunning || s.Task == nil && wasBegun {
 			s.Task = &task
 		}
 	}

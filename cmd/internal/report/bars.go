@@ -71,7 +71,8 @@ func withWidths(totals []total) []total {
 }
 
 func months(records []boucle.Record, zone *time.Location) []total {
-	return withWidths(sumBy(records, func(rec boucle.Record) string { return rec.Started.In(zone).Format("January 2006") }))
+	monthOf := func(rec boucle.Record) string { return rec.Started.In(zone).Format("January 2006") }
+	return withWidths(sumBy(records, monthOf))
 }
 
 // taskCosts returns the most expensive tasks, and then the others as one.

@@ -88,11 +88,14 @@ func (v View) newDay(midnight time.Time, records []boucle.Record, first time.Tim
 		}
 	}
 	paint(slotOf(first), slotOf(v.End), noRun)
+	// A run stands for the time until the next, so a healthy day is one unbroken band. If that is more than
+	// an interval, with a slot for jitter, the rest shows as a gap.
+	following := v.End
 	for _, rec := range records {
-		// A run stands for its interval, so a healthy day is one unbroken band. One more slot allows for jitter.
-		end := rec.Started.Add(max(v.Interval, history.Took(rec)))
 		from := min(slotOf(rec.Started), slots-1)
-		paint(from, max(min(slotOf(end)+1, slotOf(v.End)), from+1), shadeOf(rec.Outcome))
+		to := min(slotOf(rec.Started.Add(max(v.Interval, history.Took(rec))))+1, slotOf(following))
+		paint(from, max(to, from+1), shadeOf(rec.Outcome))
+		following = rec.Started
 	}
 	d := day{Date: midnight, Totals: history.Sum(records), Bands: bandsOf(shades)}
 	if len(records) > 0 {

@@ -1,88 +1,26 @@
 package report_test
 
 import (
-	"flag"
-	"fmt"
-	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/cmd/internal/report"
+	"github.com/boucle-go/boucle/internal/testkit/household"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 )
 
-var keepDir = flag.String("keep", "", "write the pages to this folder, to look at them")
-
-const interval = 15 * time.Minute
-
 var now = time.Date(2026, 12, 25, 18, 5, 0, 0, time.UTC)
 
-// madeUpHistory returns n iterations, newest first, with outages, usage limits
-// and failures among them.
-func madeUpHistory(n int) []boucle.Record {
-	random := rand.New(rand.NewPCG(1, 1))
-	var records []boucle.Record
-	for slot := 0; len(records) < n; slot++ {
-		started := now.Add(-5*time.Minute - time.Duration(slot)*interval)
-		rec := okRecord(started, random)
-		machineIsDown := slot%600 >= 230 && slot%600 < 270
-		atUsageLimit := slot%400 >= 100 && slot%400 < 118
-		checkFails := slot%170 == 3 || slot%170 == 4
-		switch {
-		case machineIsDown:
-			continue
-		case atUsageLimit:
-			rec = boucle.Record{
-				ID:      rec.ID,
-				Started: started,
-				Outcome: boucle.OutcomeSkipped,
-				Reason:  boucle.ReasonQuota,
-				Detail:  "usage limit",
-			}
-		case checkFails:
-			rec.Outcome = boucle.OutcomeFailed
-			rec.Reason = boucle.ReasonVerify
-			rec.Detail = `the check "go vet ./..." failed`
-		}
-		records = append(records, rec)
-	}
-	return records
-}
-
-func okRecord(started time.Time, random *rand.Rand) boucle.Record {
-	answers := []string{
-		"Fixed the flaky upload test.",
-		"Answered Ada on BOU-55.",
-		"Updated the changelog for 2.1.",
-		"Split the parser, and added two cases.",
-	}
-	return boucle.Record{
-		ID:           started.Format("20060102-150405"),
-		Started:      started,
-		Ended:        started.Add(94 * time.Second),
-		Outcome:      boucle.OutcomeOK,
-		Model:        "sonnet",
-		PromptTokens: 2260,
-		Answer:       answers[random.IntN(len(answers))],
-		Commit:       fmt.Sprintf("%016x", random.Uint64()),
-		Usage:        boucle.Usage{CostUSD: random.Float64() / 6},
-		Sizes: []boucle.SectionSize{
-			{Title: "Goals: goals/release.md", Tokens: 420},
-			{Title: "Memory state: memory/HOT.md", Tokens: 1100},
-			{Title: "Linear issue BOU-55", Tokens: 560},
-			{Title: "Last iteration", Tokens: 180},
-		},
-	}
-}
+func madeUpHistory(n int) []boucle.Record { return household.History(n, now) }
 
 func newReport(records []boucle.Record) report.Report {
 	return report.Report{
 		Agent:    "keeper",
 		Health:   "healthy (ok): the last run was 5m ago",
 		Healthy:  true,
-		Interval: interval,
+		Interval: household.Interval,
 		Now:      now,
 		Records:  records,
 	}
@@ -97,17 +35,56 @@ func render(t *testing.T, r report.Report) string {
 
 func countDays(html string) int { return strings.Count(html, `role="img"`) }
 
-func TestEveryIterationAndEveryDayShows(t *testing.T) {
-	for iterations, days := range map[int]int{0: 0, 5: 1, 600: 7, 5000: 57} {
-		html := render(t, newReport(madeUpHistory(iterations)))
-		testenv.Equal(t, "iterations", strings.Count(html, `<details class="run`), iterations)
+func countRows(html string) int { return strings.Count(html, `<li class="run`) }
+
+func TestAFullReportShowsEveryIterationAndEveryDay(t *testing.T) {
+	for iterations, days := range map[int]int{0: 0, 5: 1, 600: 7, 10_000: 112} {
+		r := newReport(madeUpHistory(iterations))
+		r.Full = true
+		html := render(t, r)
+		testenv.Equal(t, "iterations", countRows(html), iterations)
 		testenv.Equal(t, "days", countDays(html), days)
 		// ZgotmplZ is what html/template puts in place of a value that it refuses.
 		testenv.Lacks(t, html, "<script", "http://", "https://", "ZgotmplZ")
-		if *keepDir != "" {
-			testenv.Write(t, *keepDir, fmt.Sprint(iterations, ".html"), html)
+	}
+}
+
+func TestAYearIsSmallAndStartsWithTheWork(t *testing.T) {
+	html := render(t, newReport(madeUpHistory(35_000)))
+	testenv.Equal(t, "under 500 KB", len(html) < 500_000, true)
+	testenv.Contains(t, html, "<dd>35000</dd>", "<h2>Work</h2>", "older iterations are not listed", "cost by day",
+		"Cost by month", "January 2026", "Cost by task", "other tasks", "Runs without a commit", "report --full")
+}
+
+func TestRepeatsAreFoldedAndNothingElseIs(t *testing.T) {
+	var records []boucle.Record
+	add := func(times int, rec boucle.Record) {
+		for range times {
+			rec.Started = now.Add(-time.Duration(len(records)+1) * time.Minute)
+			rec.CostUSD = 1
+			records = append(records, rec)
 		}
 	}
+	failure := boucle.Record{Outcome: boucle.OutcomeFailed, Reason: boucle.ReasonModel, Detail: "It is down."}
+	add(40, boucle.Record{Outcome: boucle.OutcomeSkipped, Reason: boucle.ReasonIdle, Detail: "Nothing to do."})
+	add(3, failure)
+	failure.Problems = []boucle.Problem{{Source: "tide", Text: "No table."}}
+	add(1, failure)
+	failure.Detail = "It is slow."
+	add(1, failure)
+
+	html := render(t, newReport(records))
+	testenv.Equal(t, "rows", countRows(html), 4)
+	testenv.Contains(t, html, "40 times since Dec 25 17:25", "$40.00", "3 times", "$3.00", "No table.", "It is slow.")
+}
+
+func TestAFailureIsDrawnUntilTheNextRunAndASilenceAsAGap(t *testing.T) {
+	at := func(hour, minute int, outcome boucle.Outcome) boucle.Record {
+		return boucle.Record{Started: time.Date(2026, 12, 25, hour, minute, 30, 0, time.UTC), Outcome: outcome}
+	}
+	r := newReport([]boucle.Record{at(12, 5, boucle.OutcomeOK), at(12, 0, boucle.OutcomeFailed)})
+	testenv.Contains(t, render(t, r),
+		`class="none" d="M149 1H217"`, `class="ok" d="M145 1H149"`, `class="failed" d="M144 1H145"`)
 }
 
 func TestAWeekOfSilenceShowsAsEmptyDays(t *testing.T) {
@@ -134,6 +111,7 @@ func TestTheModelsTextStaysText(t *testing.T) {
 		Answer:   markup,
 		Model:    markup,
 		Commit:   markup,
+		Task:     markup,
 		Problems: []boucle.Problem{{Source: markup, Text: markup}},
 		Sizes:    []boucle.SectionSize{{Title: markup}},
 	}

@@ -24,6 +24,20 @@ type List struct {
 	LeftOut int
 }
 
+// openRows is how many rows of a report's list show before a person asks for more.
+const openRows = 12
+
+// Open returns the rows that show at once.
+func (l List) Open() []row {
+	if len(l.Rows) > openRows && l.Rows[0].Link == "" {
+		return l.Rows[:openRows]
+	}
+	return l.Rows
+}
+
+// Closed returns the rows that a report shows only on request, so that its charts are not far below.
+func (l List) Closed() []row { return l.Rows[len(l.Open()):] }
+
 // A row stands for one iteration, or for several in a row that say the same. Its Record is the newest.
 type row struct {
 	boucle.Record

@@ -83,7 +83,8 @@ func groupTasks(all []tasks.Status) []taskGroup {
 			shown = min(len(own), maxEndedTasks)
 		}
 		if len(own) > 0 {
-			groups = append(groups, taskGroup{State: state, Tasks: own[:shown], Count: len(own), More: len(own) - shown})
+			group := taskGroup{State: state, Tasks: own[:shown], Count: len(own), More: len(own) - shown}
+			groups = append(groups, group)
 		}
 	}
 	return groups

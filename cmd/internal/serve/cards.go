@@ -76,10 +76,10 @@ func (d *desk) question(c *card) {
 	c.identity = fmt.Sprintf("%q", c.Choices)
 	for i, choice := range c.Choices {
 		c.Decisions = append(c.Decisions, decision{
-			Verb:     "choice-" + strconv.Itoa(i+1),
-			Label:    choice,
-			IsChoice: true,
-			notice:   "answered",
+			Verb:    "choice-" + strconv.Itoa(i+1),
+			Label:   choice,
+			IsAbove: true,
+			notice:  "answered",
 			take: func(ctx context.Context, words string) error {
 				return answer(ctx, strings.TrimSpace(choice+"\n\n"+words))
 			},
@@ -119,13 +119,15 @@ func (d *desk) approval(c *card) error {
 		return err
 	}
 	if action.State != outbox.Manual { // an approval would have nothing to send
-		c.Decisions = []decision{{Verb: "approve", Label: "Approve", IsMain: true, notice: "approved", take: approve}}
+		c.Decisions = []decision{
+			{Verb: "approve", Label: "Approve", IsAbove: true, IsMain: true, notice: "approved", take: approve},
+		}
 	}
 	c.Decisions = append(c.Decisions, decision{Verb: "reject", Label: "Reject", notice: "rejected", take: reject})
 	return nil
 }
 
-// argumentBlocks shows each of an action's arguments by its name, and a string as its text.
+// argumentBlocks shows each of an action's arguments by its name, a list item by item, and a string as its text.
 func argumentBlocks(args json.RawMessage) []block {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(args, &fields); err != nil {
@@ -133,9 +135,15 @@ func argumentBlocks(args json.RawMessage) []block {
 	}
 	var blocks []block
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		value := string(fields[name])
-		_ = json.Unmarshal(fields[name], &value) // any other value stays as JSON
-		blocks = append(blocks, block{Label: name, Text: value})
+		var list []json.RawMessage
+		if err := json.Unmarshal(fields[name], &list); err != nil || len(list) == 0 {
+			list = []json.RawMessage{fields[name]}
+		}
+		for _, value := range list {
+			words := string(value)
+			_ = json.Unmarshal(value, &words) // any other value stays as JSON
+			blocks = append(blocks, block{Label: name, Text: words})
+		}
 	}
 	return blocks
 }
@@ -181,7 +189,8 @@ func (d *desk) undone(c *card) error {
 	if canAccept {
 		c.Decisions = []decision{{Verb: "accept", Label: "Make the change", notice: "accepted", take: accept}}
 	}
-	c.Decisions = append(c.Decisions, decision{Verb: "discard", Label: "Discard it", notice: "discarded", take: discard})
+	c.Decisions = append(c.Decisions,
+		decision{Verb: "discard", Label: "Discard it", notice: "discarded", take: discard})
 	return nil
 }
 
@@ -245,7 +254,9 @@ func (d *desk) task(c *card) error {
 		c.Heading = "A task to review and merge: " + task.ID
 		c.Prompt = "Or say what to change"
 		c.Blocks = []block{{Text: strings.TrimSuffix(c.Text, "\nMerge it, or else:")}}
-		c.Decisions = []decision{{Verb: "retry", Label: "Send it back", NeedsWords: true, notice: "retried", take: retry}}
+		c.Decisions = []decision{
+			{Verb: "retry", Label: "Send it back", NeedsWords: true, notice: "retried", take: retry},
+		}
 	} else if canStartOver := len(c.Settle) > 1; canStartOver {
 		c.Decisions = []decision{{Verb: "retry", Label: "Start it over", notice: "retried", take: retry}}
 	}

@@ -104,7 +104,7 @@ func await(ctx context.Context, m member, answer <-chan summary) summary {
 }
 
 func summarize(ctx context.Context, m member) summary {
-	one := summary{member: m, Status: m.Found.Status(ctx)}
+	one := summary{member: m, Status: m.Status(ctx)}
 	if m.Agent != nil && one.Status.Inbox > 0 {
 		one.waiting, _ = m.Agent.Waiting(ctx) // the status warns of the error
 	}

@@ -70,8 +70,8 @@ type block struct {
 // A decision is a button on a card.
 type decision struct {
 	Verb, Label string
-	// IsChoice marks an answer that a question offers, and IsMain the button that goes on with the work.
-	IsChoice, IsMain bool
+	// IsAbove puts it above the box for words, and not beside it. IsMain marks the one that goes on with the work.
+	IsAbove, IsMain bool
 	// NeedsWords says that the box must not be empty.
 	NeedsWords bool
 	// notice is a key of [notices].

@@ -8,6 +8,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca"
+	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/internal/textfile"
 )
 
@@ -36,7 +37,7 @@ func (s *Server) showMemory(v *visit) error {
 	if page.Query != "" {
 		page.Hits, err = store.Recall(v.ctx, boucle.Query{Text: page.Query, Limit: listedNotes})
 	} else {
-		page.State, _ = textfile.Read(v.Agent.StateFile.Path(v.Dir)) // an agent need not have one
+		page.State, _ = textfile.Read(paths.In(v.Dir, v.Agent.StateFile.Path(v.Dir))) // an agent need not have one
 		page.Hits, err = v.latestNotes(broca.Within(store))
 	}
 	if err != nil {

@@ -14,6 +14,7 @@ func (w *world) audit() {
 	w.auditPosts()
 	w.auditReplies()
 	w.auditMessages()
+	w.auditWebhooks()
 	w.auditTasks()
 	w.auditTips()
 	w.auditSecrets()

@@ -27,7 +27,11 @@ func (w *world) checkRound(runs []*run, mayFail bool) {
 		recorded++
 		w.checkRecord(rec, mayFail)
 	}
+	w.checkAftermath(recorded, killed)
+}
 
+// checkAftermath checks the alarms and the processes, once so many runs have left a record.
+func (w *world) checkAftermath(recorded int, killed bool) {
 	w.checkAlarms(recorded, killed)
 	w.unsettled = killed || recorded == 0 || len(w.last.Pushes) == 0 && !w.last.NeedsPerson
 	if killed {

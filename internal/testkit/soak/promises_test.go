@@ -15,8 +15,8 @@ const (
 	noActionLost     promise = "action lost"    // each post and each reply goes out
 	nothingSentTwice promise = "sent twice"     // none of them goes out twice
 	noQuestionLost   promise = "question lost"  // each question reaches the person
-	noMessageLost    promise = "message lost"   // each answer and instruction reaches a finished iteration
-	nothingToldTwice promise = "told twice"     // none of them reaches two
+	noMessageLost    promise = "message lost"   // each answer, instruction and webhook reaches a finished iteration
+	nothingToldTwice promise = "told twice"     // no answer or instruction reaches two
 	noTaskLost       promise = "task lost"      // each task is done, with all of its work
 	noTaskTwice      promise = "task twice"     // each has one pull request
 	noTaskMixed      promise = "task mixed"     // which holds its own work and nothing else

@@ -46,6 +46,8 @@ type round struct {
 	faults []fault
 	// starts is how many runs are started at once.
 	starts int
+	// woken says that the server starts the run, and not cron.
+	woken bool
 	// delay is how long after the start the faults that have a "during" strike.
 	delay time.Duration
 }
@@ -71,17 +73,22 @@ func (d dice) oneIn(n int) bool { return d.IntN(n) == 0 }
 // soak runs the iterations under faults, lets the agent catch up, and checks the result.
 func (w *world) soak(seed uint64) {
 	d := newDice(seed, 0)
+	serverDice := newDice(seed, 1)
 	// typical is how long an iteration without faults takes, as a moving average.
 	typical := w.play(quietRound(0))
 	for n := 1; n <= w.iterations; n++ {
 		r := round{plan: randomWork(n, d), starts: 1}
 		w.actAsPerson(d)
+		if serverDice.oneIn(10) {
+			w.leaveWebhook()
+		}
 		w.useSandbox(d.oneIn(3))
 		w.addFaults(&r, d)
 		r.delay = time.Duration(d.Float64() * float64(typical))
+		r.woken = serverDice.oneIn(3) && w.mayBeWoken(r)
 
 		took := w.play(r)
-		if len(r.faults) == 0 {
+		if len(r.faults) == 0 && !r.woken {
 			typical = (3*typical + took) / 4
 		}
 	}
@@ -152,6 +159,13 @@ func (w *world) play(r round) time.Duration {
 	testenv.Write(w.t, w.outside, PlanFile, string(plan))
 
 	start := time.Now()
+	if r.woken {
+		record := w.wake()
+		w.endFaults()
+		w.checkRecord(record, r.mayFail())
+		w.checkAftermath(1, false)
+		return time.Since(start)
+	}
 	var runs []*run
 	for range r.starts {
 		runs = append(runs, w.startRun())

@@ -17,6 +17,8 @@ type talk struct {
 	tried int
 	// said has the words of each answer and instruction that was accepted.
 	said []string
+	// webhooks has the body of each one that was accepted.
+	webhooks []string
 	// answered has the text of each question that the person has answered.
 	answered map[string]bool
 	// metFullDisk has the id of each iteration that may have had no room to note what it had

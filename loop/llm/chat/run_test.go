@@ -229,3 +229,25 @@ func TestAPromptThatCannotFitIsNotSent(t *testing.T) {
 	testenv.Fails(t, err, "a context of 2000 tokens", "about 3000", "loop.Config.MaxTokens")
 	testenv.Equal(t, "requests", len(server.Requests()), 0)
 }
+
+func TestAToolsResultIsReportedWithItsDuration(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := toolOf("slow", func() (string, error) {
+			time.Sleep(time.Minute)
+			return "", errors.New("too late")
+		})
+		runner := &Runner{Model: modelFunc(func(_ context.Context, c Conversation) (Reply, error) {
+			if len(c.Replies) > 0 {
+				return Reply{Text: "Done."}, nil
+			}
+			return Reply{Calls: []Call{{ID: "one", Name: "slow"}}}, nil
+		})}
+		var events []string
+		mustRun(t, runner, boucle.Request{Prompt: "Go.", Tools: []boucle.Tool{slow}, OnEvent: func(e boucle.Event) {
+			if end := e.Result; end != nil {
+				events = append(events, fmt.Sprintln(e.CallID, end.Tool, end.Failed, end.Duration, end.Text))
+			}
+		}})
+		testenv.Equal(t, "results", strings.Join(events, ""), "one slow true 1m0s Error: too late\n")
+	})
+}
