@@ -60,10 +60,10 @@ func (v *invocation) statusOfAll() error {
 	}
 	var notes table
 	for _, s := range all {
-		if !s.Healthy || s.State == agent.HealthGone {
+		if !s.Healthy || s.State == agent.HealthGone || s.Dir == "" {
 			notes.addField(s.Agent, "%s", s.Detail)
 		}
-		if s.Inbox > 0 {
+		if s.Inbox > 0 && s.Dir != "" {
 			notes.addField(s.Agent, "%d waiting for you: see %s --root %s inbox",
 				s.Inbox, v.opts.Name, text.ShellWord(s.Dir))
 		}

@@ -3,6 +3,8 @@ package statedir
 import (
 	"cmp"
 	"os"
+	"path/filepath"
+	"sync"
 )
 
 // An Agent is what a state folder says of its agent.
@@ -17,14 +19,14 @@ type Agent struct {
 
 // Agents returns the agent of each of the user's state folders.
 func Agents() []Agent {
-	here, _ := os.Getwd() // it is only a guess at a folder that is not on record
+	places := sync.OnceValue(likelyPlaces)
 	var agents []Agent
 	for _, stateDir := range All() {
 		st := readState(stateDir)
 		folder, _, _ := SplitName(stateDir)
 		dir := st.owner.Dir
 		if dir == "" {
-			dir = st.guessOrigin(here)
+			dir = st.guessOrigin(places()...)
 		}
 		agents = append(agents, Agent{
 			Name:     cmp.Or(st.last().Agent, folder),
@@ -34,6 +36,18 @@ func Agents() []Agent {
 		})
 	}
 	return agents
+}
+
+// likelyPlaces returns folders that an agent which only the first release has run may be, or be in or beside.
+func likelyPlaces() []string {
+	here, _ := os.Getwd()       // each is only a guess
+	home, _ := os.UserHomeDir() // likewise
+	places := []string{here, home}
+	entries, _ := os.ReadDir(home)
+	for _, entry := range entries {
+		places = append(places, filepath.Join(home, entry.Name()))
+	}
+	return places
 }
 
 // IsAt reports whether dir is the folder of the agent that has stateDir.

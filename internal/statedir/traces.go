@@ -92,11 +92,13 @@ func (s *state) origin(dir string) string {
 	return ""
 }
 
-// guessOrigin is [state.origin] by the paths at hand alone: dir, those beside and in it, and the guard's.
-func (s *state) guessOrigin(dir string) string {
+// guessOrigin is [state.origin] by the paths at hand alone: the guard's, the given ones, and those beside and in them.
+func (s *state) guessOrigin(places ...string) string {
 	name, _, _ := SplitName(s.dir)
-	guesses := []string{dir, filepath.Join(filepath.Dir(dir), name), filepath.Join(dir, name)}
-	guesses = append(guesses, s.guardedDirs()...)
+	guesses := s.guardedDirs()
+	for _, place := range places {
+		guesses = append(guesses, place, filepath.Join(filepath.Dir(place), name), filepath.Join(place, name))
+	}
 	for _, guess := range guesses {
 		if IsNamedAfter(s.dir, guess) {
 			return guess

@@ -262,5 +262,5 @@ func TestALoopThatWasMadeByHandIsFound(t *testing.T) {
 	testenv.Equal(t, "agents", len(all), 1)
 	status := all[0].Status(t.Context())
 	testenv.Equal(t, "status", fmt.Sprintln(status.Agent, status.Model, status.State), "own scripted failing\n")
-	testenv.Contains(t, fmt.Sprint(status.Warnings), "no boucle.toml")
+	testenv.Contains(t, status.Detail, "down", "no boucle.toml")
 }

@@ -28,7 +28,7 @@ type Found struct {
 	Name string
 	// Dir is where it was last seen, or "" if that is not known. StateDir is its state folder.
 	Dir, StateDir string
-	// Agent is nil if the folder is gone, or has no boucle.toml.
+	// Agent is nil if the folder is gone or not known, or has no boucle.toml.
 	Agent *Agent
 }
 
@@ -60,18 +60,23 @@ func (f Found) Status(ctx context.Context) Status {
 	if f.Agent != nil {
 		return f.Agent.Status(ctx)
 	}
-	if !statedir.IsAt(f.StateDir, f.Dir) {
+	if f.Dir != "" && !statedir.IsAt(f.StateDir, f.Dir) {
 		return f.goneStatus()
 	}
 	status := f.withoutConfiguration().Status(ctx)
+	status.Dir = f.Dir
 	status.Model = cmp.Or(status.Last, &boucle.Record{}).Model
 	status.IntervalSeconds = 0
-	status.Warnings = append(status.Warnings,
-		"it has no boucle.toml, so only its own program knows its parts, and when it is overdue")
+	caveat := "it has no boucle.toml, so only its own program knows its parts, and when it is overdue"
+	if f.Dir == "" {
+		caveat = "its folder is not known until this release has run it; if you have deleted that, delete " +
+			text.ShellWord(f.StateDir) + " too"
+	}
+	status.Detail += "; " + caveat
 	return status
 }
 
-// withoutConfiguration returns an Agent that can only report on a loop which was made by hand.
+// withoutConfiguration returns an Agent that can only report what the state folder holds.
 func (f Found) withoutConfiguration() *Agent {
 	const neverOverdue = 100 * 365 * 24 * time.Hour / 2
 	noModel := boucle.RunnerFunc(func(context.Context, boucle.Request) (boucle.Response, error) {
@@ -80,7 +85,7 @@ func (f Found) withoutConfiguration() *Agent {
 	return &Agent{
 		Config: loop.Config{
 			Name:     f.Name,
-			Dir:      f.Dir,
+			Dir:      cmp.Or(f.Dir, f.StateDir),
 			StateDir: f.StateDir,
 			Runner:   noModel,
 			Hooks:    []boucle.Hook{&hooks.Budget{}},
@@ -96,10 +101,6 @@ func (f Found) withoutConfiguration() *Agent {
 // such folders were deleted on purpose.
 func (f Found) goneStatus() Status {
 	plan := (&Agent{Config: loop.Config{StateDir: f.StateDir}}).Plan()
-	where := "it is no longer in " + f.Dir
-	if f.Dir == "" {
-		where = "its folder is not known"
-	}
 	advice := "to forget it, delete " + text.ShellWord(f.StateDir)
 	if plan.Method != "" {
 		advice = "its jobs are still installed in " + plan.Method
@@ -111,7 +112,7 @@ func (f Found) goneStatus() Status {
 		Health: Health{
 			Healthy: plan.Method == "",
 			State:   HealthGone,
-			Detail:  fmt.Sprintf("%s; it is found again when it next runs; %s", where, advice),
+			Detail:  fmt.Sprintf("it is no longer in %s; if it has moved, it is found when it next runs; %s", f.Dir, advice),
 		},
 		Schedule: plan.Method,
 		Unpushed: map[string]int{},

@@ -95,3 +95,28 @@ func describeStored(t *testing.T, a *agent.Agent) string {
 	fmt.Fprintln(&b, failures.Count, failures.Reason)
 	return b.String()
 }
+
+func TestAnAgentOfTheFirstReleaseIsListedWhereverItIs(t *testing.T) {
+	home := testenv.Dir(t)
+	t.Setenv("HOME", home)
+	for _, dir := range []string{home + "/agents/near", testenv.Dir(t) + "/far"} {
+		testenv.Must(t, os.CopyFS(dir, os.DirFS("testdata/format-1/agent")))
+		stateDir, err := loop.DefaultStateDir(dir)
+		testenv.Must(t, err)
+		testenv.Must(t, os.CopyFS(stateDir, os.DirFS("testdata/format-1/state")))
+		// The log leads to the state, so two copies of the fixture would be one agent.
+		testenv.Must(t, os.RemoveAll(dir+"/logs"))
+	}
+
+	all := agent.FindAll(nil)
+	testenv.Equal(t, "agents", len(all), 2)
+	for _, found := range all {
+		status := found.Status(t.Context())
+		testenv.Equal(t, "the wait", status.Wait.Reason, "paused")
+		if strings.Contains(found.StateDir, "/near-") {
+			testenv.Equal(t, "the folder", found.Agent.Config.Dir, home+"/agents/near")
+		} else {
+			testenv.Contains(t, status.Detail, "its folder is not known")
+		}
+	}
+}
