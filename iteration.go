@@ -98,7 +98,8 @@ func (it *Iteration) AddProblem(p Problem) {
 func (it *Iteration) Announce(a Announcement) {
 	it.mu.Lock()
 	defer it.mu.Unlock()
-	if !slices.Contains(it.Announcements, a) {
+	isEqual := func(old Announcement) bool { return old.Subject == a.Subject && old.Text == a.Text }
+	if !slices.ContainsFunc(it.Announcements, isEqual) {
 		it.Announcements = append(it.Announcements, a)
 	}
 }

@@ -75,6 +75,8 @@ type Hit struct {
 // A Passage is a part of an entry: a short section or a few paragraphs of its
 // Content, or all its Properties on one line.
 type Passage struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Heading is the one that it stands under, after those above that, with " > " between.
 	Heading string `json:"heading,omitempty"`
 	// Line is the line of the entry's file on which it starts, from 1.

@@ -45,6 +45,15 @@ type PushChecker interface {
 	CheckPush(ctx context.Context, it *Iteration, p Pusher) error
 }
 
+// A SecretChecker is a [Pusher] that itself refuses to send a commit with a secret, so that a
+// [PushChecker] can spare itself that search.
+type SecretChecker interface {
+	Pusher
+	// ChecksSecrets reports whether p makes that check. P is the pusher as the loop has it, which may
+	// only embed this one and send in another way, so answer true only for your own type.
+	ChecksSecrets(p Pusher) bool
+}
+
 // A CheckoutPusher is a [Pusher] that sends the branch of one git checkout. The
 // loop keeps other agents out of that checkout during an iteration, and calls
 // the pusher only while the agent's branch is checked out there. A Pusher that

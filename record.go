@@ -114,6 +114,8 @@ type Problem struct {
 // An Announcement is news for a person, such as the end of some trouble. An alerter
 // sends it once. The model is not told.
 type Announcement struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Subject is one short line.
 	Subject string `json:"subject"`
 	// Text says it in full.

@@ -3,6 +3,8 @@ package boucle
 // A ScrubResult says what became of one repository's unpushed commits when they
 // were rebuilt without their secrets, large files and conflict markers.
 type ScrubResult struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Name is that of the pusher or the work tree.
 	Name string `json:"name"`
 	// Rebuilt counts the commits that were replaced. If it is zero, there was

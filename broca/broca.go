@@ -15,7 +15,7 @@ import (
 // and the names of unreadable files, and can rebuild them all, so a crash loses no write
 // that has returned.
 //
-// # Embedding
+// # Wrapping a Store
 //
 // A type of your own may embed a *Store and override Remember, Recall or
 // Journal. The tools broca_remember, broca_recall and broca_journal then call

@@ -35,6 +35,8 @@ type EmbedOptions struct {
 
 // Embedded counts passages. Those with the same text count as one.
 type Embedded struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Total is how many the entries have.
 	Total int `json:"total"`
 	// Done is how many of those have a vector.

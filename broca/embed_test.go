@@ -27,11 +27,14 @@ func embedderAt(t *testing.T, address string) broca.Embedder {
 	return embedder
 }
 
-func embed(t *testing.T, s *broca.Store) broca.Embedded {
+// embedFigures are those of a [broca.Embedded], which cannot be compared.
+type embedFigures struct{ Total, Done, Added, Refused int }
+
+func embed(t *testing.T, s *broca.Store) embedFigures {
 	t.Helper()
 	count, err := s.Embed(t.Context(), broca.EmbedOptions{})
 	testenv.Must(t, err)
-	return count
+	return embedFigures{Total: count.Total, Done: count.Done, Added: count.Added, Refused: count.Refused}
 }
 
 // An embedRig is a folder of 40 notes, and a server that knows a car from an automobile.
@@ -70,7 +73,7 @@ func (r *embedRig) wantOneWarning(part string) {
 
 func TestRecallByMeaning(t *testing.T) {
 	r := newEmbedRig(t)
-	testenv.Equal(t, "embedded", embed(t, r.open()), broca.Embedded{Total: 40, Done: 40, Added: 40})
+	testenv.Equal(t, "embedded", embed(t, r.open()), embedFigures{Total: 40, Done: 40, Added: 40})
 	r.server.Take()
 
 	s := r.open()
@@ -83,10 +86,10 @@ func TestRecallByMeaning(t *testing.T) {
 	testenv.Write(t, r.dir, "garage.md", "# Garage\nThe car\n## Dog\nA vet")
 	hits, err := s.Recall(t.Context(), boucle.Query{Text: "doctor", Explain: true})
 	testenv.Must(t, err)
-	testenv.Equal(t, "passages", fmt.Sprint(hits[0].Passages), "[{Dog 3 ## Dog\nA vet 0}]")
+	testenv.Equal(t, "passages", fmt.Sprint(hits[0].Passages), "[{[] Dog 3 ## Dog\nA vet 0}]")
 	testenv.Contains(t, fmt.Sprint(hits[0].Why), "near in meaning")
 	testenv.Lacks(t, fmt.Sprint(r.server.Take()), "car")
-	testenv.Equal(t, "embedded again", embed(t, r.open()), broca.Embedded{Total: 41, Done: 41})
+	testenv.Equal(t, "embedded again", embed(t, r.open()), embedFigures{Total: 41, Done: 41})
 	testenv.Equal(t, "warnings", r.warnings.String(), "")
 }
 
@@ -120,7 +123,7 @@ func TestEmbedGoesOnWhereItStopped(t *testing.T) {
 	saved := testenv.Read(t, caches[0])
 	testenv.Must(t, os.Truncate(caches[0], int64(len(saved)-100)))
 	r.server.Fail(standin.None)
-	testenv.Equal(t, "embedded", embed(t, r.open()), broca.Embedded{Total: 40, Done: 40, Added: 25})
+	testenv.Equal(t, "embedded", embed(t, r.open()), embedFigures{Total: 40, Done: 40, Added: 25})
 	testenv.Equal(t, "added later", embed(t, r.open()).Added, 0)
 }
 
@@ -223,7 +226,7 @@ func TestARefusedPassageHoldsUpNoOther(t *testing.T) {
 	testenv.Write(t, r.dir, "z.md", "poison")
 	opts := r.open().Options()
 	opts.Embedder = pickyEmbedder{opts.Embedder}
-	want := broca.Embedded{Total: 41, Done: 40, Added: 40, Refused: 1}
+	want := embedFigures{Total: 41, Done: 40, Added: 40, Refused: 1}
 	testenv.Equal(t, "embedded", embed(t, openWith(t, r.dir, opts)), want)
 	testenv.Contains(t, r.warnings.String(), "z.md", "not that")
 

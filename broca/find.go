@@ -9,6 +9,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/broca/internal/index"
 	"github.com/boucle-go/boucle/broca/internal/note"
+	"github.com/boucle-go/boucle/internal/paths"
 )
 
 // Get returns the entry that ref names, which may be in the archive.
@@ -73,7 +74,7 @@ func (s *Store) findIn(ctx context.Context, folders library, ref string) (note.N
 // shortRef shortens a full path, such as the command prints when it stores an entry.
 func (s *Store) shortRef(ref string) string {
 	ref = strings.TrimSpace(ref)
-	if relative, isInside := relativeTo(s.dir, ref); isInside {
+	if relative, isInside := paths.Within(s.dir, ref); isInside {
 		return relative
 	}
 	return ref

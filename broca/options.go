@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/boucle-go/boucle/internal/paths"
 )
 
 // Options adjust [OpenWith].
@@ -123,7 +125,7 @@ func cacheOutside(dir string) string {
 	if err != nil {
 		return ""
 	}
-	if _, isInside := relativeTo(withoutLinks(dir), withoutLinks(userCache)); isInside {
+	if _, isInside := paths.Within(withoutLinks(dir), withoutLinks(userCache)); isInside {
 		return ""
 	}
 	const hashBytes = 12
@@ -141,10 +143,4 @@ func withoutLinks(path string) string {
 		return path
 	}
 	return filepath.Join(withoutLinks(parent), filepath.Base(path))
-}
-
-// relativeTo returns the way from dir to a path, and whether that is inside dir.
-func relativeTo(dir, path string) (string, bool) {
-	relative, err := filepath.Rel(dir, path)
-	return relative, err == nil && filepath.IsLocal(relative)
 }

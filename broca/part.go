@@ -34,6 +34,8 @@ type PartOptions struct {
 
 // A Part is an entry with only some of its Content.
 type Part struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	boucle.Entry
 	// Line and EndLine are the first and the last line of Content in the entry's file.
 	Line    int `json:"line"`

@@ -108,7 +108,7 @@ func (s *shelf) entriesPath() string { return filepath.Join(s.dir, s.place(knowl
 func (s *shelf) overlaps(other *shelf) bool { return s.holds(other) || other.holds(s) }
 
 func (s *shelf) holds(inner *shelf) bool {
-	name, isInside := relativeTo(s.entriesPath(), inner.entriesPath())
+	name, isInside := paths.Within(s.entriesPath(), inner.entriesPath())
 	isHidden := name != "." && strings.Contains("/"+name, "/.")
 	return isInside && !isHidden && !s.excludes(name)
 }

@@ -38,6 +38,7 @@ type Loss struct {
 	Files []string
 	// HasOtherWork says that the agent gets work from elsewhere too, such as an
 	// issue tracker. The lack of goals is then reported, and the model is still called.
+	// A tasks.Queue skips an idle agent by itself, and has a field of this name for that.
 	HasOtherWork bool
 
 	// mu guards sizes, which holds the size of the state file before the model

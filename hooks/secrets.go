@@ -46,8 +46,7 @@ func (s Secrets) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 // history from before the first iteration that Secrets took part in.
 //
 // A pusher that makes this check itself, as gitpush.Pusher does, is let through
-// at no cost. It says so with the method ChecksSecrets(boucle.Pusher) bool,
-// which is given p and returns true.
+// at no cost. It says so as a [boucle.SecretChecker].
 func (s Secrets) CheckPush(ctx context.Context, it *boucle.Iteration, p boucle.Pusher) error {
 	return s.guard().checkPush(ctx, it, p)
 }

@@ -17,12 +17,6 @@ import (
 	"github.com/boucle-go/boucle/internal/text"
 )
 
-// A secretChecker is a [boucle.Pusher] that may check its commits itself. It is
-// given the pusher in question, so that it can deny that of a type that embeds it.
-type secretChecker interface {
-	ChecksSecrets(boucle.Pusher) bool
-}
-
 // A mark says how far one work tree's history needs no check.
 //
 // A tree gets its mark at the first start, before a model can commit there.
@@ -130,7 +124,7 @@ func firstMark(ctx context.Context, dir string) mark {
 
 // checkPush checks every work tree, since it cannot know which of them p sends.
 func (g secretGuard) checkPush(ctx context.Context, it *boucle.Iteration, p boucle.Pusher) error {
-	if checker, ok := p.(secretChecker); ok && checker.ChecksSecrets(p) {
+	if checker, ok := p.(boucle.SecretChecker); ok && checker.ChecksSecrets(p) {
 		return nil
 	}
 	all, err := loadMarks(it.State)

@@ -47,9 +47,9 @@ func (l *Loop) Hold() *Hold {
 	return hold
 }
 
-// CheckPush returns an error during a [Hold], and while there are commits from a
+// MayPush returns an error during a [Hold], and while there are commits from a
 // model call that the loop has yet to check. Call it before you push outside a run.
-func (l *Loop) CheckPush(ctx context.Context) error {
+func (l *Loop) MayPush(ctx context.Context) error {
 	if err := l.checkHold(); err != nil {
 		return err
 	}

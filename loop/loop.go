@@ -25,9 +25,7 @@ func (l *Loop) RunOnce(ctx context.Context) (*boucle.Iteration, error) {
 	}
 	defer unlock()
 
-	opened := l.openAhead(ctx)
-	r := l.newRepairedRun()
-	r.openedAhead = opened
+	r := l.newRunUnderLock(ctx)
 	defer r.releaseCheckouts()
 	stopShowingSteps := r.showSteps()
 	defer stopShowingSteps()
@@ -66,18 +64,10 @@ func (r *run) iterate(ctx context.Context) {
 	)
 	if ready {
 		r.work(ctx)
-	} else if !r.maySendAfterSkip() {
-		return
 	}
-	if len(r.it.Snapshot().Changes) > 0 {
-		r.runSteps(ctx, r.stage(boucle.StagePostCommit))
+	if ready || r.maySendAfterSkip() {
+		r.deliver(ctx)
 	}
-
-	if r.held || !r.runSteps(ctx, r.push) {
-		return
-	}
-	r.findUnlanded(ctx)
-	r.act(ctx)
 }
 
 // work calls the model, and keeps its work whatever happens.
@@ -90,6 +80,18 @@ func (r *run) work(ctx context.Context) {
 	uninterrupted := context.WithoutCancel(ctx)
 	r.runSteps(uninterrupted, r.stage(boucle.StagePostLLM))
 	r.commitWork(uninterrupted)
+}
+
+// deliver pushes the work, of earlier iterations too, and then takes the actions.
+func (r *run) deliver(ctx context.Context) {
+	if len(r.it.Snapshot().Changes) > 0 {
+		r.runSteps(ctx, r.stage(boucle.StagePostCommit))
+	}
+	if r.held || !r.runSteps(ctx, r.push) {
+		return
+	}
+	r.findUnlanded(ctx)
+	r.act(ctx)
 }
 
 // maySendAfterSkip reports whether what waits may be sent although no model was called.

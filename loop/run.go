@@ -37,8 +37,8 @@ type run struct {
 	// killed is a killed run that this one has found, until that has had its
 	// done hooks. It is usually nil.
 	killed *killedRun
-	// triggered are the sections of the triggers that this run found at its start.
-	triggered []savedSection
+	// triggered are the sections of the triggers that this run has chosen for its prompt.
+	triggered []boucle.Section
 	// leftovers is the agent's work that is not on its branch.
 	leftovers leftovers
 

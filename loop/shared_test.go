@@ -154,13 +154,13 @@ func TestNothingIsPushedByHandBeforeTheModelsCommitsAreChecked(t *testing.T) {
 	r := newRig(t)
 	commitAll := shell(t, r.share(), "git add -A; git commit -qm All")
 	r.model.Then(step{Do: func(ctx context.Context, req boucle.Request) error {
-		testenv.Must(t, r.loop().CheckPush(ctx))
+		testenv.Must(t, r.loop().MayPush(ctx))
 		testenv.Must(t, commitAll(ctx, req))
-		testenv.Fails(t, r.loop().CheckPush(ctx), "have not been checked yet")
+		testenv.Fails(t, r.loop().MayPush(ctx), "have not been checked yet")
 		return nil
 	}})
 	r.run("ok")
-	testenv.Must(t, r.loop().CheckPush(t.Context()))
+	testenv.Must(t, r.loop().MayPush(t.Context()))
 }
 
 func TestTheFilesOfANestedRepositoryStayTheAgents(t *testing.T) {

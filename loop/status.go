@@ -27,6 +27,8 @@ type Status struct {
 	Wait *Wait `json:"wait"`
 	// Hold is what a person has to look at before the agent goes on, or nil.
 	Hold *Hold `json:"hold,omitempty"`
+	// Triggers counts the sections of [Loop.Trigger] that wait for the model.
+	Triggers int `json:"triggers,omitempty"`
 }
 
 // Status reports on the agent without waiting for its lock. Beside an error it
@@ -43,7 +45,10 @@ func (l *Loop) Status() (Status, error) {
 	var history past
 	pastErr := l.state.Load(layout.PastKey, &history)
 
-	status := Status{Last: history.Last, Wait: wait, Hold: l.Hold()}
+	var waiting triggers
+	_ = l.local.Load(layout.TriggersKey, &waiting) // the next run reports damage
+
+	status := Status{Last: history.Last, Wait: wait, Hold: l.Hold(), Triggers: len(waiting.Sections)}
 	if current.exists() {
 		if running || justStarted {
 			status.Running = &current.Record

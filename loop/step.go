@@ -13,9 +13,6 @@ import (
 	"github.com/boucle-go/boucle/internal/text"
 )
 
-// FirstStep is the [Status.Step] of an iteration that has reported no other yet.
-const FirstStep = "starting"
-
 func (l *Loop) stepFile() string { return filepath.Join(l.local.Dir(), layout.StepFile) }
 
 // showSteps lets other processes see the steps that the iteration reports, until
@@ -37,12 +34,12 @@ func (r *run) setStep(step string, details ...slog.Attr) {
 func (l *Loop) stepOf(running boucle.Record) (string, time.Time) {
 	info, err := os.Stat(l.stepFile())
 	if err != nil {
-		return FirstStep, running.Started
+		return layout.FirstStep, running.Started
 	}
 	note, _ := os.ReadFile(l.stepFile()) // a note that cannot be read names no iteration
 	id, step, _ := strings.Cut(string(note), "\n")
 	if id != running.ID {
-		return FirstStep, running.Started
+		return layout.FirstStep, running.Started
 	}
 	return step, info.ModTime().UTC()
 }

@@ -107,6 +107,14 @@ func (r *run) openRepo(ctx context.Context, dir string) (*git.Repo, error) {
 	return repo, nil
 }
 
+// newRunUnderLock starts an iteration, while git opens the agent's repository.
+func (l *Loop) newRunUnderLock(ctx context.Context) *run {
+	opened := l.openAhead(ctx)
+	r := l.newRepairedRun()
+	r.openedAhead = opened
+	return r
+}
+
 // openAhead starts to open the agent folder's repository, so that git runs while
 // the state is being checked. The channel gives nil after an error.
 func (l *Loop) openAhead(ctx context.Context) <-chan *git.Repo {

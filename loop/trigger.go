@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,9 +27,9 @@ var ErrTriggersFull = errors.New("too much waits for the model already")
 // triggers is what [Loop.Trigger] has left, in the state that is local to this machine.
 //
 // Any process adds to it. A run clears Wanted as it starts, so all that were given before
-// then count as one, and any that comes later brings a further run. The run shows the sections
-// that it found at its start, and drops them once it is on record as having read them. So a
-// crash loses none, and at worst repeats them.
+// then count as one, and any that comes later brings a further run. The run shows the oldest
+// of the sections that it found at its start, and drops those once it is on record as having read
+// them. So a crash loses none, and at worst repeats them.
 type triggers struct {
 	Wanted   bool           `json:"wanted,omitempty"`
 	Sections []savedSection `json:"sections,omitempty"`
@@ -43,18 +42,22 @@ type savedSection struct {
 	Trusted  bool            `json:"trusted,omitempty"`
 	Priority boucle.Priority `json:"priority,omitempty"`
 	Volatile bool            `json:"volatile,omitempty"`
-	// TakenBy is the id of the last run that found it at its start.
+	// TakenBy is the id of the last run that chose it for its prompt.
 	TakenBy string `json:"taken_by,omitempty"`
+	// Tries counts the calls that were meant to read it, and did not.
+	Tries int `json:"tries,omitempty"`
 }
 
 // Trigger asks for an iteration ahead of the interval, and returns at once. [Loop.Run] starts it
 // within a second, in whichever process that is, or when the one in progress has ended. All triggers
-// that come before an iteration starts count as one. They wait during a pause and outside
+// that come before an iteration starts count as one. They wait during a pause or a hold, and outside
 // [Config.Hours], and [Config.TriggerGap] limits their rate.
 //
 // The sections, if there are any, are in each prompt until a model has read them, also after a crash.
-// Each is cut to 32 KiB. While 50 of them wait, or 128 KiB, further ones are refused with an error
-// that wraps [ErrTriggersFull], and the iteration is asked for all the same.
+// They take up to a third of a prompt, and the rest bring a further iteration. Those of a call that is
+// stopped, or that has failed for the third time, are dropped with a problem. Each is cut to 32 KiB.
+// While 50 wait, or 128 KiB, further ones are refused with an error that wraps [ErrTriggersFull],
+// and the iteration is asked for all the same.
 func (l *Loop) Trigger(sections ...boucle.Section) error {
 	var refusal error
 	err := l.updateTriggers(func(t *triggers) {
@@ -115,80 +118,8 @@ func (l *Loop) Triggered() bool {
 	return t.Wanted && !l.isRunning() && !l.isClosed()
 }
 
-// isClosed reports whether a run would do nothing at all, because of a pause or the hours.
+// isClosed reports whether a run would do nothing at all, because of a pause, a hold or the hours.
 func (l *Loop) isClosed() bool {
 	wait, _ := l.currentWait() // a run reports the error
-	return wait != nil && wait.Reason != boucle.ReasonQuota
-}
-
-// takeTriggers makes this the run that they have asked for. Trouble with them fails no iteration.
-func (r *run) takeTriggers(context.Context) error {
-	var t triggers
-	err := r.local.Load(layout.TriggersKey, &t)
-	if err != nil {
-		r.tellOperator(triggerSource, err)
-	}
-	if !t.Wanted && len(t.Sections) == 0 {
-		return nil
-	}
-	if !r.it.DryRun && !r.isClosed() {
-		err = r.updateTriggers(func(current *triggers) {
-			current.Wanted = false
-			for i := range current.Sections {
-				current.Sections[i].TakenBy = r.it.ID
-			}
-			t = *current
-		})
-		if err != nil {
-			r.tellOperator(triggerSource, err)
-		}
-	}
-	r.triggered = t.Sections
-	r.it.Woken = len(t.Sections) > 0
-	return nil
-}
-
-// sources returns the configured sources, and after them one for the sections of the triggers.
-func (r *run) sources() []boucle.ContextSource {
-	if len(r.triggered) == 0 {
-		return r.cfg.Sources
-	}
-	var sections []boucle.Section
-	for _, saved := range r.triggered {
-		sections = append(sections, boucle.Section{
-			Title:    saved.Title,
-			Text:     saved.Text,
-			Trusted:  saved.Trusted,
-			Priority: saved.Priority,
-			Volatile: saved.Volatile,
-		})
-	}
-	plain := boucle.SourceFunc(triggerSource, func(context.Context, *boucle.Iteration) ([]boucle.Section, error) {
-		return sections, nil
-	})
-	// The user's function is called during the gathering, where a panic is caught.
-	gather := func(ctx context.Context, it *boucle.Iteration) ([]boucle.Section, error) {
-		if r.cfg.ScreenTriggers == nil {
-			return plain.Gather(ctx, it)
-		}
-		return r.cfg.ScreenTriggers(plain).Gather(ctx, it)
-	}
-	return append(slices.Clip(r.cfg.Sources), boucle.SourceFunc(triggerSource, gather))
-}
-
-// settleTriggers drops the sections that the model has read. After a stop it also withdraws the
-// wish for a further run, which would push the work before the person could undo that.
-func (r *run) settleTriggers(rec boucle.Record) {
-	wasStopped := rec.Reason == boucle.ReasonStopped
-	wereRead := len(r.triggered) > 0 && r.promptDelivered
-	if !wasStopped && !wereRead {
-		return
-	}
-	err := r.updateTriggers(func(t *triggers) {
-		t.Wanted = t.Wanted && !wasStopped
-		t.Sections = slices.DeleteFunc(t.Sections, func(s savedSection) bool { return wereRead && s.TakenBy == rec.ID })
-	})
-	if err != nil {
-		r.tellOperator(triggerSource, err)
-	}
+	return wait != nil && wait.Reason != boucle.ReasonQuota || l.Hold() != nil
 }

@@ -88,10 +88,60 @@ func TestAStopWithdrawsTheFurtherRun(t *testing.T) {
 		<-ctx.Done()
 		return errors.Join(err, ctx.Err())
 	}})
-	r.run("skipped stopped")
+	r.trigger(news("Burn it down."))
+	testenv.Contains(t, problems(r.run("skipped stopped")), "is dropped", "was stopped", "Burn it down.")
 	r.wantsTriggered(false)
 	r.run("ok")
 	testenv.Contains(t, r.model.Prompt(), "A ship.")
+	testenv.Lacks(t, r.model.Prompt(), "Burn it down.")
+}
+
+func TestSectionsThatHaveNoRoomBringFurtherRuns(t *testing.T) {
+	r := newRig(t)
+	r.MaxTokens = 3000
+	for n := range 3 {
+		r.trigger(news(fmt.Sprint("Ship ", n, strings.Repeat(" fog", 600*n+500))))
+	}
+	for n := range 3 {
+		r.wantsTriggered(true)
+		testenv.Equal(t, "problems", problems(r.run("ok")), "")
+		testenv.Contains(t, r.model.Prompt(), fmt.Sprint("Ship ", n))
+		testenv.Equal(t, "ships", strings.Count(r.model.Prompt(), "Ship "), 1)
+	}
+	r.wantsTriggered(false)
+}
+
+func TestASectionThatNoCallGetsThroughIsGivenUp(t *testing.T) {
+	r := newRig(t, step{Err: boucle.ErrUnavailable}, step{Err: errors.New("too hard")})
+	r.trigger(news("A riddle."))
+	r.run("failed model")
+	r.run("failed model")
+
+	r.ScreenTriggers = func(boucle.ContextSource) boucle.ContextSource { panic("no screen") }
+	testenv.Lacks(t, problems(r.run("ok")), "dropped")
+	r.wantsTriggered(false)
+
+	r.ScreenTriggers = nil
+	r.MaxTokens = 1000
+	goals := boucle.Section{Text: strings.Repeat("goal ", 2000), Priority: boucle.PriorityGoals}
+	r.Sources = []boucle.ContextSource{source("goals", goals)}
+	testenv.Contains(t, problems(r.run("ok")), "(needs a person) a text that was sent to wake", "A riddle.")
+	status, err := r.loop().Status()
+	testenv.Must(t, err)
+	testenv.Equal(t, "waiting", status.Triggers, 0)
+}
+
+func TestATriggerOutlastsAHold(t *testing.T) {
+	r := newRig(t)
+	r.Hooks = []boucle.Hook{failAt(boucle.StagePostLLM, &boucle.Failure{Err: errors.New("look"), NeedsPerson: true})}
+	r.run("failed hook")
+	r.trigger()
+	_, err := r.loop().RunOnce(t.Context())
+	testenv.Fails(t, err, "look")
+	r.wantsTriggered(false)
+	_, err = r.loop().LiftHold(t.Context())
+	testenv.Must(t, err)
+	r.wantsTriggered(true)
 }
 
 func TestWhatTriggersLeaveIsBoundedAndHasNoSecret(t *testing.T) {

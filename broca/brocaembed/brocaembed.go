@@ -35,8 +35,8 @@ type Options struct {
 	URL string
 	// Model is the server's name for the model.
 	Model string
-	// Key, if set, gives the bearer token.
-	Key boucle.CredentialProvider
+	// Credential, if set, gives the bearer token.
+	Credential boucle.CredentialProvider
 }
 
 // A Client is a [broca.Embedder] that asks a server.
@@ -64,7 +64,7 @@ func New(opts Options) (*Client, error) {
 	}
 	base := cmp.Or(strings.TrimRight(address.Path, "/"), "/v1")
 	address.Path = strings.TrimSuffix(base, "/embeddings") + "/embeddings"
-	return &Client{endpoint: address.String(), query: address.RawQuery, model: model, key: opts.Key}, nil
+	return &Client{endpoint: address.String(), query: address.RawQuery, model: model, key: opts.Credential}, nil
 }
 
 // Model returns the model's name.

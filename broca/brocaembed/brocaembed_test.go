@@ -61,7 +61,7 @@ func TestATextThatIsTooLongIsSentInHalves(t *testing.T) {
 func TestTheKeyIsSentAndNeverRepeated(t *testing.T) {
 	server := standin.NewEmbeddings(t)
 	server.Do(func() { server.Key = "made-up-right-key" })
-	opts := brocaembed.Options{URL: server.URL, Key: credentials.Env("EMBED")}
+	opts := brocaembed.Options{URL: server.URL, Credential: credentials.Env("EMBED")}
 	t.Setenv("EMBED", "made-up-right-key")
 	_, err := embed(t, opts, "a")
 	testenv.Must(t, err)

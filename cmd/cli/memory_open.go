@@ -96,7 +96,7 @@ func (f storeFlags) adjust(opts *broca.Options) error {
 	}
 	client := brocaembed.Options{URL: f.embedURL, Model: f.embedModel}
 	if os.Getenv(embedKeyVar) != "" {
-		client.Key = credentials.Env(embedKeyVar)
+		client.Credential = credentials.Env(embedKeyVar)
 	}
 	embedder, err := brocaembed.New(client)
 	if err != nil {

@@ -82,8 +82,8 @@ func (v *invocation) serve(dirs []string, port uint16, keepInterval bool) error 
 	return server.Serve(v.ctx, listener)
 }
 
-// serveToken returns the token that is set, or a new one. Either way it is then in the
-// environment, where each agent finds the secrets that it has to keep out of prompts.
+// serveToken returns the token that is set, or a new one. Either way it is then in the environment,
+// so that the agents in this process keep it out of messages and webhooks. Their runs do not get it.
 func (v *invocation) serveToken() (string, error) {
 	token := cmp.Or(strings.TrimSpace(os.Getenv(proc.ServeTokenVariable)), rand.Text())
 	if len(token) < secret.MinEnvLength {

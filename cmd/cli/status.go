@@ -94,6 +94,9 @@ func (v *invocation) printStatus(s agent.Status) {
 	for _, message := range s.Messages {
 		t.addField("Your message", "%s waits for the agent: %s", message.ID, text.Line(message.Text, maxEchoed))
 	}
+	if s.Triggers > 0 {
+		t.addField("Webhooks", "%d waiting for the agent", s.Triggers)
+	}
 	if last := s.Last; last != nil {
 		t.addField("Last run", "%s, %s: %s",
 			humantime.Relative(last.Started), history.Outcome(*last), history.Gist(*last, 100))

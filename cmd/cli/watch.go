@@ -42,7 +42,7 @@ func (v *invocation) watchdog() error {
 		return errors.Join(err, v.alertGone(schedule.StateDirOf(v.envFile), err))
 	}
 	health, err := v.agent.Watchdog(v.ctx)
-	if !health.Stopped() {
+	if !health.Silent() {
 		return err
 	}
 	return v.showHealth(health, err)
@@ -53,7 +53,7 @@ func (v *invocation) showHealth(health agent.Health, watchErr error) error {
 	if err := errors.Join(watchErr, v.say(health, "%s", health.Summary())); err != nil {
 		return err
 	}
-	if health.Stopped() {
+	if health.Silent() {
 		return exitError(exitFailure)
 	}
 	return nil

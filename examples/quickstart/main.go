@@ -41,6 +41,7 @@ Next, merge a branch in %s, and see its task end:
   boucle --root %[2]q run
   boucle --root %[2]q tasks list
 
+"boucle serve" and "boucle status --all" list this agent too, until you delete those folders.
 For a repository of your own, see docs/tasks.md.
 `
 

@@ -80,8 +80,11 @@ type Command struct {
 
 // Approvals are actions that wait for a person. An [outbox.Outbox] has these methods.
 type Approvals interface {
+	// List returns the actions. Those that wait for a person are posted.
 	List(it *boucle.Iteration) ([]outbox.Action, error)
+	// Approve lets a go out, provided that it is still as List returned it.
 	Approve(it *boucle.Iteration, a outbox.Action) error
+	// Reject ends a. The reason may be empty.
 	Reject(it *boucle.Iteration, a outbox.Action, reason string) error
 }
 

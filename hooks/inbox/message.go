@@ -57,16 +57,11 @@ type savedMessage struct {
 // Tell gives the agent a one-off instruction, of up to 32 KiB. Only a person's own words
 // should lead here.
 func (b *Inbox) Tell(it *boucle.Iteration, words string) (Message, error) {
-	return b.TellAbout(it, words, "")
+	return b.TellForTask(it, "", words, "")
 }
 
-// TellAbout is [Inbox.Tell] with a [Message.About]. If the same words about the same
-// thing wait already, it returns that message.
-func (b *Inbox) TellAbout(it *boucle.Iteration, words, about string) (Message, error) {
-	return b.TellForTask(it, "", words, about)
-}
-
-// TellForTask is [Inbox.TellAbout] for the task with the given id.
+// TellForTask is [Inbox.Tell] with a [Message.Task] and a [Message.About], of which either may be
+// empty. If the same words about the same thing wait already, it returns that message.
 func (b *Inbox) TellForTask(it *boucle.Iteration, task, words, about string) (Message, error) {
 	message := Message{Text: tidy(words), Task: task, About: secret.Redact(tidy(about), it.Secrets())}
 	isRepeat := func(old savedMessage) bool {

@@ -17,8 +17,8 @@ import (
 	"github.com/boucle-go/boucle/internal/text"
 )
 
-// ToolName is the name of the tool with which the model asks.
-const ToolName = "ask"
+// ToolAsk is the name of the tool with which the model asks.
+const ToolAsk = "ask"
 
 // The limits on questions. Their sizes are in characters.
 const (
@@ -196,7 +196,7 @@ func (q Question) reminder(wording boucle.Wording) boucle.Reminder {
 
 // offerTool gives the model the tool, unless the agent has one of its own by that name.
 func (b *Inbox) offerTool(it *boucle.Iteration) {
-	if slices.ContainsFunc(it.Tools, func(tool boucle.Tool) bool { return tool.Name == ToolName }) {
+	if slices.ContainsFunc(it.Tools, func(tool boucle.Tool) bool { return tool.Name == ToolAsk }) {
 		return
 	}
 	type arguments struct {
@@ -217,5 +217,5 @@ func (b *Inbox) offerTool(it *boucle.Iteration) {
 		summary := "Asked as " + question.ID + ". The answer will be in a later prompt, so go on with what you can."
 		return boucle.ToolResult{Text: summary, Data: data}, nil
 	}
-	it.Tools = append(it.Tools, schema.NewTool(ToolName, description, ask).WithEffect(boucle.ToolAdds))
+	it.Tools = append(it.Tools, schema.NewTool(ToolAsk, description, ask).WithEffect(boucle.ToolAdds))
 }

@@ -63,6 +63,9 @@ const (
 	ChatPostLock    = "chat-post"    // held while questions and approvals are posted there
 )
 
+// FirstStep is the step of an iteration that has noted none in StepFile yet.
+const FirstStep = "starting"
+
 // GitHubCacheDir is in LocalDir, and holds GitHub's latest replies. It may be deleted at any time.
 const GitHubCacheDir = "github"
 

@@ -61,3 +61,9 @@ func Same(a, b string) bool {
 	infoB, err := os.Stat(b)
 	return err == nil && os.SameFile(infoA, infoB)
 }
+
+// Within returns path relative to dir, and whether it is dir or lies below it. It follows no link.
+func Within(dir, path string) (string, bool) {
+	relative, err := filepath.Rel(dir, path)
+	return relative, err == nil && filepath.IsLocal(relative)
+}

@@ -68,8 +68,8 @@ func (r Rules) AllowsEdit(dir, path string) bool {
 			return true
 		}
 		base, glob := anchor(dir, pattern)
-		relative, err := filepath.Rel(base, path)
-		return err == nil && filepath.IsLocal(relative) && paths.Match([]string{glob}, relative)
+		relative, isInside := paths.Within(base, path)
+		return isInside && paths.Match([]string{glob}, relative)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/paths"
 )
 
 // Relocate returns where a work tree is, now that the agent folder has moved. One
@@ -31,8 +32,8 @@ func Relocate(tree, from, to string) string {
 }
 
 func isWithin(path, dir string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
+	_, isInside := paths.Within(dir, path)
+	return isInside
 }
 
 // relocate rewrites the stored paths of work trees. With the old ones, the guard

@@ -89,13 +89,14 @@ type attendant struct {
 	opts *AttendOptions
 	// agent is as the folder was at the last look.
 	agent *Agent
-	// post is the lock that makes this the agent's only attendant, or nil.
+	// post is the lock that makes this the agent's only attendant, or nil. It is on postFile.
 	post     *lock.Lock
+	postFile string
 	listener *chatListener
 
 	// seen has the keys of the news that a run has been started for, or that need none.
 	seen []string
-	// lastID is the last recorded iteration, as of the last look.
+	// lastID is the last iteration that has ended, as of the last look.
 	lastID           string
 	person, triggers pace.Limit
 	// looked is the time of the last look, and tried that of the last attempt to start a run.
@@ -125,10 +126,11 @@ func (a *Agent) attendLock() string { return filepath.Join(a.localState().Dir(),
 
 // takePost reports whether this is the agent's attendant, and makes it that if there is none.
 func (at *attendant) takePost(ctx context.Context) bool {
-	if at.post != nil {
+	a := at.agent
+	if at.post != nil && at.postFile == a.attendLock() && !isGone(at.postFile) {
 		return true
 	}
-	a := at.agent
+	at.leave() // a lock in a state folder that has been deleted keeps no one out
 	if lock.IsHeld(a.attendLock()) {
 		at.warn(errors.New("another process wakes this agent, so this one waits for that to end"))
 		return false
@@ -140,13 +142,14 @@ func (at *attendant) takePost(ctx context.Context) bool {
 	}
 	// The news are noted first, so that none is missed by whoever sees that the agent is attended.
 	status, _ := a.loopStatus() // what can be read of it is enough
-	at.lastID = cmp.Or(status.Last, &boucle.Record{}).ID
-	at.seen = keysOf(a.news(ctx, status.Last))
+	at.lastID = lastEnded(status).ID
+	at.seen = keysOf(a.news(ctx))
 	post, err := lock.Try(a.attendLock())
 	if err != nil {
 		return false // a probe may have been in the way
 	}
 	at.post = post
+	at.postFile = a.attendLock()
 	at.warn(a.localState().Save(layout.AttendantKey, attendance{KeepsInterval: at.opts.KeepInterval}))
 	return true
 }
@@ -156,6 +159,8 @@ func (at *attendant) leave() {
 	if at.post != nil {
 		at.post.Release()
 	}
+	at.listener = nil
+	at.post = nil
 }
 
 // isTimeToLook spares an idle agent the reading of all its files twice a second.
@@ -179,8 +184,8 @@ func (at *attendant) look(ctx context.Context) error {
 	if status.Running != nil {
 		return nil
 	}
-	news := a.news(ctx, status.Last)
-	at.forgetAndExcuse(news, status.Last)
+	news := a.news(ctx)
+	at.forgetAndExcuse(news, lastEnded(status))
 	if !at.wantsRun(status, news) {
 		return nil
 	}
@@ -191,22 +196,33 @@ func (at *attendant) look(ctx context.Context) error {
 	if errors.Is(err, boucle.ErrBusy) {
 		return nil
 	}
-	at.seen = keysOf(news)
+	if !isClosed(status) { // or else it was only the interval's run, which is skipped
+		at.seen = keysOf(news)
+	}
 	if ctx.Err() != nil {
 		return nil
 	}
 	return err
 }
 
-// forgetAndExcuse drops from seen what no longer waits, and adds what should start no run: the agent's
-// own tasks, and all from before a stop, since a run would push the work before the person could undo it.
-func (at *attendant) forgetAndExcuse(news []newsItem, last *boucle.Record) {
-	last = cmp.Or(last, &boucle.Record{})
-	wasJustStopped := last.ID != at.lastID && last.Reason == boucle.ReasonStopped
+// lastEnded returns the latest iteration that has ended or was killed, or the zero value.
+func lastEnded(status loop.Status) boucle.Record {
+	last := *cmp.Or(status.Killed, status.Last, &boucle.Record{})
+	last.Ended = cmp.Or(last.Ended, time.Now())
+	return last
+}
+
+// forgetAndExcuse drops from seen what no longer waits, and adds what should start no run. That is each task
+// which was there when a model's iteration ended, since that may have written it. It is also all from
+// before a stop, since a run would push the work before the person could undo it.
+func (at *attendant) forgetAndExcuse(news []newsItem, last boucle.Record) {
+	hasJustEnded := last.ID != at.lastID
 	at.lastID = last.ID
 	var seen []string
 	for _, item := range news {
-		if slices.Contains(at.seen, item.key) || item.isAgents || wasJustStopped && item.given.Before(last.Ended) {
+		isFromBefore := hasJustEnded && !item.given.After(last.Ended)
+		isExcused := isFromBefore && (last.Reason == boucle.ReasonStopped || item.isTask && last.Model != "")
+		if isExcused || slices.Contains(at.seen, item.key) {
 			seen = append(seen, item.key)
 		}
 	}

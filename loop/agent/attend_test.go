@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"testing"
 	"time"
 
@@ -85,6 +86,7 @@ func during(work func()) looptest.Step {
 
 func TestOnlyWhatIsNewAndAPersonsWakesTheAgent(t *testing.T) {
 	withAttended(t, "[tasks]", func(a *attended) {
+		testenv.Write(a.t, a.Config.Dir, ".gitignore", "tasks/\n") // so that no commit says who wrote a task
 		a.tell("From before.")
 		a.addTask("From before")
 		a.start()
@@ -208,6 +210,29 @@ func TestTheIntervalIsKeptFromWhicheverRunWasLast(t *testing.T) {
 		a.hasRun(2, "a restart, and most of the interval")
 		time.Sleep(time.Minute)
 		a.hasRun(3, "all of it")
+	})
+}
+
+func TestAMessageOutlastsTheSkippedRunsOfAPause(t *testing.T) {
+	withAttended(t, "schedule.interval = '5m'", func(a *attended) {
+		a.opts.KeepInterval = true
+		testenv.Must(a.t, a.Pause(a.t.Context(), time.Time{}))
+		a.start()
+		a.tell("Later.")
+		time.Sleep(5 * time.Minute)
+		a.hasRun(2, "an interval of the pause")
+		testenv.Must(a.t, a.Resume(a.t.Context()))
+		a.hasRun(3, "its end")
+		testenv.Contains(a.t, a.model.Prompt(), "Later.")
+	})
+}
+
+func TestAnAttendantOutlastsTheLossOfTheStateFolder(t *testing.T) {
+	withAttended(t, "", func(a *attended) {
+		a.start()
+		testenv.Must(a.t, os.RemoveAll(a.Config.StateDir))
+		time.Sleep(aWhile)
+		testenv.Equal(a.t, "attended", a.Status(a.t.Context()).Attended, true)
 	})
 }
 

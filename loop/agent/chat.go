@@ -9,6 +9,7 @@ import (
 
 	"github.com/boucle-go/boucle/internal/history"
 	"github.com/boucle-go/boucle/internal/humantime"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/text"
 	"github.com/boucle-go/boucle/loop"
 )
@@ -28,7 +29,7 @@ func (a *Agent) exchangeWithChat(ctx context.Context) {
 // isOnlyStarting reports whether the running iteration is this process's, and has yet to
 // begin its work. What it fetches from the chat then was said before it started.
 func isOnlyStarting(status loop.Status) bool {
-	return status.Running != nil && status.PID == os.Getpid() && status.Step == loop.FirstStep
+	return status.Running != nil && status.PID == os.Getpid() && status.Step == layout.FirstStep
 }
 
 func (a *Agent) statusForChat(ctx context.Context, _ string) (string, error) {

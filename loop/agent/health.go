@@ -60,8 +60,8 @@ func (h Health) Summary() string {
 	return fmt.Sprintf("%s (%s): %s", verdict, h.State, h.Detail)
 }
 
-// Stopped reports whether the agent is overdue or hung, and so cannot raise an alert itself.
-func (h Health) Stopped() bool { return h.State == HealthOverdue || h.State == HealthHung }
+// Silent reports whether the agent is overdue or hung, and so cannot raise an alert itself.
+func (h Health) Silent() bool { return h.State == HealthOverdue || h.State == HealthHung }
 
 func healthy(state HealthState, detail string) Health {
 	return Health{Healthy: true, State: state, Detail: detail}

@@ -4,10 +4,8 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
-	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/hooks/outbox"
 	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/loop/agent/internal/config"
@@ -51,12 +49,12 @@ type newsItem struct {
 	key string
 	// given is when, or zero if that is not known.
 	given time.Time
-	// isAgents marks a task that the last iteration has added itself.
-	isAgents bool
+	// isTask marks a file in tasks/, which the model can write too.
+	isTask bool
 }
 
 // news lists those things without the network. What cannot be read is left out, since each run reports it.
-func (a *Agent) news(ctx context.Context, last *boucle.Record) []newsItem {
+func (a *Agent) news(ctx context.Context) []newsItem {
 	ctx, it := a.standIn(ctx)
 	var items []newsItem
 	if a.Inbox != nil {
@@ -75,15 +73,9 @@ func (a *Agent) news(ctx context.Context, last *boucle.Record) []newsItem {
 	for _, task := range known {
 		// A tracker's tasks are known only because a run has just seen them.
 		if task.State == tasks.Open && task.Source == tasks.FileSource {
-			items = append(items, newsItem{key: "task " + task.ID, isAgents: hasCommitted(last, task.Link)})
+			saved := modTime(filepath.Join(a.Config.Dir, task.Link))
+			items = append(items, newsItem{key: "task " + task.ID, given: saved, isTask: true})
 		}
 	}
 	return items
-}
-
-// hasCommitted reports whether a file of the agent folder is among an iteration's work. Record may be nil.
-func hasCommitted(record *boucle.Record, path string) bool {
-	return record != nil && slices.ContainsFunc(record.Changes, func(change boucle.Change) bool {
-		return change.Tree == boucle.AgentTree && slices.Contains(change.Paths, path)
-	})
 }

@@ -42,7 +42,7 @@ func (p *preflight) start(ctx context.Context, it *boucle.Iteration) error {
 	if it.DryRun {
 		return nil
 	}
-	p.noteProgram()
+	p.noteProgram(it)
 	p.configErr = p.currentErr()
 	if p.Err != nil || p.LastGood {
 		return nil

@@ -16,7 +16,7 @@ import (
 // names, it calls only the pushers that have them as their String. One that fails
 // stops no other, so there may be results beside the error. Problems are logged.
 //
-// It refuses whenever [loop.Loop.CheckPush] does, and in a process that the model started.
+// It refuses whenever [loop.Loop.MayPush] does, and in a process that the model started.
 // Do not offer it as a tool either: during the model call, the guards have not yet seen the work.
 func (a *Agent) Push(ctx context.Context, names ...string) ([]boucle.PushResult, error) {
 	if a.Err != nil {
@@ -33,7 +33,7 @@ func (a *Agent) Push(ctx context.Context, names ...string) ([]boucle.PushResult,
 	if err != nil {
 		return nil, err
 	}
-	if err := l.CheckPush(ctx); err != nil {
+	if err := l.MayPush(ctx); err != nil {
 		return nil, err
 	}
 	ctx, it := a.standIn(ctx)

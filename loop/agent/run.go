@@ -11,7 +11,8 @@ import (
 	"github.com/boucle-go/boucle/internal/pace"
 )
 
-// RunOnce runs one iteration, as [loop.Loop.RunOnce] does.
+// RunOnce runs one iteration, as [loop.Loop.RunOnce] does. A program that calls it in a loop of its own
+// should ask [Agent.TakeQueuedRun] afterwards, or else "tell --now" waits for its next call.
 func (a *Agent) RunOnce(ctx context.Context) (*boucle.Iteration, error) {
 	return a.runOnce(ctx, 0)
 }
@@ -76,6 +77,8 @@ func (a *Agent) Preview(ctx context.Context) (*boucle.Iteration, error) {
 
 // RunOptions adjust [Run].
 type RunOptions struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Options are used each time that the folder is opened.
 	Options
 	// Interval is the time from one start to the next. The default is the

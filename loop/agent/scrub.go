@@ -69,7 +69,7 @@ func (a *Agent) scrubFor(
 // allCheckThemselves reports whether hooks.Secrets leaves every pusher to its own check.
 func allCheckThemselves(pushers []boucle.Pusher) bool {
 	for _, pusher := range pushers {
-		checker, ok := pusher.(interface{ ChecksSecrets(boucle.Pusher) bool })
+		checker, ok := pusher.(boucle.SecretChecker)
 		if !ok || !checker.ChecksSecrets(pusher) {
 			return false
 		}

@@ -20,6 +20,8 @@ import (
 // Status is all that can be said of an agent at a glance. Its JSON form is what
 // the command "status --json" prints.
 type Status struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Agent is the agent's name.
 	Agent string `json:"agent"`
 	// Dir and StateDir are its folders.

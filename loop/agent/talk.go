@@ -16,7 +16,7 @@ func (a *Agent) Ask(ctx context.Context, question string, choices ...string) (in
 			Question string   `json:"question"`
 			Choices  []string `json:"choices,omitempty"`
 		}
-		return callLoopTool[inbox.Question](ctx, inbox.ToolName, arguments{Question: question, Choices: choices})
+		return callLoopTool[inbox.Question](ctx, inbox.ToolAsk, arguments{Question: question, Choices: choices})
 	}
 	a.claimState()
 	_, it := a.standIn(ctx)

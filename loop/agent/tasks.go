@@ -81,10 +81,10 @@ func (a *Agent) RetryTask(ctx context.Context, ref, words string) (tasks.Status,
 	})
 }
 
-// CloseTask makes a task done, as [tasks.Queue.Close] does. It is a person's decision.
+// CloseTask makes a task done, as [tasks.Queue.MarkDone] does. It is a person's decision.
 func (a *Agent) CloseTask(ctx context.Context, ref string) (tasks.Status, error) {
 	return a.decideTask(ctx, func(ctx context.Context, it *boucle.Iteration) (tasks.Status, error) {
-		return a.Tasks.Close(ctx, it, ref)
+		return a.Tasks.MarkDone(ctx, it, ref)
 	})
 }
 
@@ -95,7 +95,8 @@ func (a *Agent) DropTask(ctx context.Context, ref string) (tasks.Status, error) 
 	})
 }
 
-// FinishTask calls the tool task_done. It works only in a process that the model has started.
+// FinishTask says that the iteration's task is finished, as the tool task_done does.
+// It works only in a process that the model has started.
 func (a *Agent) FinishTask(ctx context.Context, title, summary string) (tasks.Status, error) {
 	if !mcpserve.InModel() {
 		return tasks.Status{}, fmt.Errorf("only the model can say that, during its iteration: "+
@@ -108,7 +109,8 @@ func (a *Agent) FinishTask(ctx context.Context, title, summary string) (tasks.St
 	return callLoopTool[tasks.Status](ctx, tasks.ToolDone, arguments{Title: title, Summary: summary})
 }
 
-// NoteTask calls the tool task_note. It works only in a process that the model has started.
+// NoteTask leaves a note for the next iteration on the task, as the tool task_note does.
+// It works only in a process that the model has started.
 func (a *Agent) NoteTask(ctx context.Context, note string) (tasks.Status, error) {
 	if !mcpserve.InModel() {
 		return tasks.Status{}, fmt.Errorf("only the model can leave a note, during its iteration: a person uses %s",

@@ -20,8 +20,8 @@ const WatchdogInterval = 10 * time.Minute
 // stoppedAlertKey is the key under which the alerter remembers that the agent has stopped.
 const stoppedAlertKey = "stopped"
 
-// CheckHealth returns the agent's health. It alerts a person if the agent has
-// [Health.Stopped], and again when it has recovered. The health is of use even
+// CheckHealth returns the agent's health. It alerts a person if the agent is
+// [Health.Silent], and again when it has recovered. The health is of use even
 // beside an error. Call it from another process than the one that runs the agent.
 // It first fetches what has been said in the agent's chat, if there is one.
 func (a *Agent) CheckHealth(ctx context.Context) (Health, error) {
@@ -52,7 +52,7 @@ func (a *Agent) Watchdog(ctx context.Context) (Health, error) {
 	})
 	health := a.health(ctx, status, plan)
 	justWoke := !plan.Watched.IsZero() && now.Sub(plan.Watched) > 3*WatchdogInterval
-	if health.Stopped() && justWoke {
+	if health.Silent() && justWoke {
 		return healthy(HealthWaiting, "the machine has just woken"), errors.Join(statusErr, planErr)
 	}
 	return health, errors.Join(statusErr, planErr, a.alertOfHealth(ctx, health, status))
@@ -64,7 +64,7 @@ func (a *Agent) alertOfHealth(ctx context.Context, health Health, status loop.St
 	alerter := a.alerterOutsideRun()
 	var err error
 	switch {
-	case health.Stopped():
+	case health.Silent():
 		if len(alerter.Channels) == 0 {
 			it.Logger.Warn("nobody was alerted: set up a channel under [alerts]")
 		}

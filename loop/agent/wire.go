@@ -162,6 +162,5 @@ func (w *wiring) path(p string) string { return paths.In(w.Config.Dir, p) }
 
 // relative returns p relative to the agent folder, and whether it is in there.
 func (w *wiring) relative(p string) (string, bool) {
-	rel, err := filepath.Rel(w.Config.Dir, w.path(p))
-	return rel, err == nil && filepath.IsLocal(rel)
+	return paths.Within(w.Config.Dir, w.path(p))
 }

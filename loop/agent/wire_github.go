@@ -31,9 +31,9 @@ func (w *wiring) gitHubSource(repo config.Repo, pusher *gitpush.Pusher) *github.
 	}
 }
 
-// AddGitHub makes source one of the agent's parts, in all its places, as [github] does. It fills in
-// the source's Inbox and Outbox. Issues become tasks only if the agent has a queue. Call it
-// once, from [Options.Customize], and only for an agent without that table.
+// AddGitHub makes source one of the agent's parts, in all its places, as the table "github" of
+// boucle.toml does. It fills in the source's Inbox and Outbox. Issues become tasks only if the agent
+// has a queue. Call it once, from [Options.Customize], and only for an agent without that table.
 func (a *Agent) AddGitHub(source *github.Source) {
 	a.GitHub = source
 	source.Inbox = a.Inbox

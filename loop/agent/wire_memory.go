@@ -41,9 +41,9 @@ func (w *wiring) memoryOptions() (broca.Options, error) {
 		return opts, nil
 	}
 	embedder, err := brocaembed.New(brocaembed.Options{
-		URL:   table.EmbedURL,
-		Model: table.EmbedModel,
-		Key:   w.Credentials[table.EmbedCredential],
+		URL:        table.EmbedURL,
+		Model:      table.EmbedModel,
+		Credential: w.Credentials[table.EmbedCredential],
 	})
 	if err != nil {
 		return broca.Options{}, fmt.Errorf("[memory] embed_url: %w", err)

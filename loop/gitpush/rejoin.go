@@ -14,6 +14,8 @@ import (
 // Rejoined says what [Pusher.Rejoin] did. If there was nothing to do, it has only
 // Name and Branch.
 type Rejoined struct {
+	_ [0]func() // room to grow: no == and no unkeyed literals
+
 	// Name is the pusher's.
 	Name string `json:"name"`
 	// Branch is the remote branch.

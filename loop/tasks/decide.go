@@ -39,9 +39,9 @@ func (q *Queue) decide(ctx context.Context, it *boucle.Iteration, ref string) (*
 	return b, status, err
 }
 
-// Close makes a task done without a merge, as when a person has done it themselves. The tasks
+// MarkDone makes a task done without a merge, as when a person has done it themselves. The tasks
 // that come after it can then begin. It also corrects a task that was dropped. Ref is as for [Queue.Show].
-func (q *Queue) Close(ctx context.Context, it *boucle.Iteration, ref string) (Status, error) {
+func (q *Queue) MarkDone(ctx context.Context, it *boucle.Iteration, ref string) (Status, error) {
 	return q.end(ctx, it, ref, Done, "a person closed it")
 }
 

@@ -19,7 +19,7 @@ import (
 const (
 	maxTitle = 200
 	// lastRank is the least urgent priority that a number can give. Any number comes before none.
-	lastRank = 999
+	lastRank = PriorityUrgent
 	// addedByKey marks a task that the model has added.
 	addedByKey = "added_by"
 )

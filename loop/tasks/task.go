@@ -45,10 +45,11 @@ type Task struct {
 	addedByModel bool
 }
 
-// The priorities that a task's file gives by a word.
+// The values of [Task.Priority] that a task's file gives by a word. A file may also give a rank, as trackers
+// do: 1 is urgent, 2 is high, and each further one is a step lower, down to 999, which is just above normal.
 const (
-	PriorityUrgent = lastRank
-	PriorityHigh   = lastRank - 1
+	PriorityUrgent = 999
+	PriorityHigh   = 998
 	PriorityLow    = -1
 )
 

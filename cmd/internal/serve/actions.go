@@ -118,6 +118,9 @@ func stop(v *visit) error {
 }
 
 func runNow(v *visit) error {
+	if why := v.whyNotWoken(); why != "" {
+		return withStatus(http.StatusConflict, errors.New(why))
+	}
 	if err := v.Agent.Trigger(v.ctx); err != nil {
 		return err
 	}

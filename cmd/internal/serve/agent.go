@@ -28,9 +28,9 @@ var statesInOrder = []tasks.State{tasks.Blocked, tasks.Review, tasks.Working, ta
 type agentPage struct {
 	frame
 	Status agent.Status
-	// OtherProgram names the program that runs the agent, if that is not this one.
-	OtherProgram string
-	IsPaused     bool
+	// NotWoken says why the server starts no run of the agent, or is empty.
+	NotWoken string
+	IsPaused bool
 	// CanResume says that there is a wait which a person can end.
 	CanResume bool
 	Inbox     inboxView
@@ -57,7 +57,7 @@ func (s *Server) showAgent(v *visit) error {
 	if err != nil {
 		return err
 	}
-	page := agentPage{frame: s.frame(v, v.Name), OtherProgram: v.Agent.OtherProgram(), Queue: v.Agent.Tasks}
+	page := agentPage{frame: s.frame(v, v.Name), NotWoken: v.whyNotWoken(), Queue: v.Agent.Tasks}
 	page.Tab = "overview"
 	page.Events = v.events()
 	one := summarize(v.ctx, v.member)

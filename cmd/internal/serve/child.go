@@ -30,7 +30,7 @@ const (
 // The child writes to files and not to pipes, and has a session of its own. So if the server is killed,
 // the iteration runs to its end.
 func (s *Server) runInChild(ctx context.Context, a *agent.Agent) error {
-	if other := a.OtherProgram(); other != "" {
+	if other, _ := a.OtherProgram(); other != "" {
 		return fmt.Errorf("no run was started, since the program %s has taken the agent over", other)
 	}
 	cmd, err := runCommand(ctx, a)

@@ -6,9 +6,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"html"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/boucle-go/boucle/hooks/inbox"
 	"github.com/boucle-go/boucle/internal/text"
@@ -17,9 +19,11 @@ import (
 // The bounds on what is shown of the inbox.
 const (
 	maxCards = 20
-	// maxListedBytes is for a card in a list, and maxAloneBytes for one on its own page.
-	maxListedBytes = 3 << 10
-	maxAloneBytes  = 128 << 10
+	// maxListedBytes bounds the markup of a card's blocks in a list, and maxAloneBytes that on its own page.
+	maxListedBytes = 6 << 10
+	maxAloneBytes  = 300 << 10
+	// cutBlockBytes is how much a card shows of the block that does not fit.
+	cutBlockBytes = 600
 )
 
 // kindsInOrder puts first what stops an agent, and last what a person settles elsewhere.
@@ -120,22 +124,29 @@ func rankOf(kind inbox.Kind) int {
 
 // fit cuts the card's blocks to a size. No one may decide on what they were not shown in full.
 func (c *card) fit(room int) {
-	const labelRoom = 100
 	for i, b := range c.Blocks {
-		room -= labelRoom + len(b.Label)
-		if len(b.Text) > room {
-			c.Blocks = append(c.Blocks[:i], block{
-				Label:  text.Head(b.Label, labelRoom),
-				Text:   text.Head(b.Text, max(room, 0)),
-				IsDiff: b.IsDiff,
-			})
-			c.IsCut = true
-			c.Decisions = nil
-			c.Prompt = ""
-			return
+		room -= b.markupBytes()
+		if room >= 0 {
+			continue
 		}
-		room -= len(b.Text)
+		start, _ := firstPage(b.Text, cutBlockBytes)
+		c.Blocks = append(c.Blocks[:i], block{Label: text.Line(b.Label, maxGist), Text: start + "…", IsDiff: b.IsDiff})
+		c.IsCut = true
+		c.Decisions = nil
+		c.Prompt = ""
+		return
 	}
+}
+
+// markupBytes returns at least the size that the block has on a page.
+func (b block) markupBytes() int {
+	const aroundBlock, aroundDiffLine, perPlus = 100, 30, len("&#43;") - 1
+	all := text.Plain(b.Label + b.Text)
+	size := aroundBlock + len(html.EscapeString(all)) + perPlus*strings.Count(all, "+")
+	if b.IsDiff {
+		size += aroundDiffLine * strings.Count(b.Text, "\n")
+	}
+	return size
 }
 
 func (c card) version() string {

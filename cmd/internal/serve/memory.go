@@ -26,11 +26,29 @@ type memoryPage struct {
 	State string
 }
 
-func (s *Server) showMemory(v *visit) error {
+// memory returns the agent's memory, and the function that ends its use. Broca is opened again as
+// read-only, since it would otherwise note what is read as being in use.
+func (v *visit) memory() (boucle.MemoryStore, func(), error) {
 	store, err := v.Agent.MemoryStore()
+	own, isBroca := store.(*broca.Store)
+	if err != nil || !isBroca {
+		return store, func() {}, err
+	}
+	opts := own.Options()
+	opts.ReadOnly = true
+	readOnly, err := broca.OpenWith(own.Dir(), opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	return readOnly, func() { readOnly.Close() }, nil
+}
+
+func (s *Server) showMemory(v *visit) error {
+	store, release, err := v.memory()
 	if err != nil {
 		return err
 	}
+	defer release()
 	page := memoryPage{frame: s.frame(v, "Memory"), Query: strings.TrimSpace(v.r.URL.Query().Get("q"))}
 	page.Tab = "memory"
 	page.CanRead = broca.Within(store) != nil
@@ -64,10 +82,11 @@ func (v *visit) latestNotes(store *broca.Store) ([]boucle.Hit, error) {
 }
 
 func (s *Server) showNote(v *visit) error {
-	store, err := v.Agent.MemoryStore()
+	store, release, err := v.memory()
 	if err != nil {
 		return err
 	}
+	defer release()
 	notes := broca.Within(store)
 	if notes == nil {
 		return withStatus(http.StatusNotFound, errors.New("this agent's memory can only be searched"))

@@ -17,6 +17,8 @@ type member struct {
 	agent.Found
 	// Key is the agent's name or, if that is not enough to tell it by, its longKey.
 	Key string
+	// isNamed says that a person has pointed the server to its folder.
+	isNamed bool
 }
 
 // longKey is a name that no other agent has, and that stays the same when others come and go.
@@ -26,6 +28,20 @@ func (m member) longKey() string {
 
 // Path is the address of the agent's page.
 func (m member) Path() string { return "/agents/" + url.PathEscape(m.Key) }
+
+// whyNotWoken returns "" if the server may start the agent's runs.
+func (m member) whyNotWoken() string {
+	other, isKnown := m.Agent.OtherProgram()
+	if other != "" {
+		return fmt.Sprintf("the program %s runs this agent, and may give it other parts, so this one starts no run: "+
+			"use the server of that program", other)
+	}
+	if !isKnown && !m.isNamed {
+		return "it is not known which program runs this agent, so this one starts no run: " +
+			"run it once, or give the server its folder"
+	}
+	return ""
+}
 
 // A roster is the list of agents, as of its last refresh. Any goroutine may use it.
 type roster struct {
@@ -64,6 +80,9 @@ func (r *roster) refresh() []member {
 		all = append(all, named)
 	}
 	members := withKeys(all)
+	for i, m := range members {
+		members[i].isNamed = slices.ContainsFunc(r.named, func(named agent.Found) bool { return named.Dir == m.Dir })
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.members = members
@@ -126,6 +145,10 @@ func find(members []member, key string) (member, error) {
 	if len(namesakes) > 0 {
 		err := fmt.Errorf("several agents are named %q, so say which: %s", key, strings.Join(namesakes, ", or "))
 		return member{}, withStatus(http.StatusConflict, err)
+	}
+	if slices.ContainsFunc(members, func(m member) bool { return m.Key == key }) {
+		err := fmt.Errorf("the agent %q cannot be opened, since its folder is gone or has no boucle.toml", key)
+		return member{}, withStatus(http.StatusNotFound, err)
 	}
 	return member{}, withStatus(http.StatusNotFound, fmt.Errorf("there is no agent %q", key))
 }

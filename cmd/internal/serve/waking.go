@@ -22,10 +22,18 @@ func (s *Server) wakeAgents(ctx context.Context) {
 	var attendants sync.WaitGroup
 	defer attendants.Wait()
 	dismiss := map[string]context.CancelFunc{} // by folder
+	passedOver := map[string]string{}          // the reason that was logged, by folder
 	for members := s.roster.current(); ctx.Err() == nil; members = s.roster.refresh() {
 		var dirs []string
 		for _, m := range members {
-			if m.Agent == nil || m.Agent.OtherProgram() != "" {
+			if m.Agent == nil {
+				continue
+			}
+			if why := m.whyNotWoken(); why != "" {
+				if passedOver[m.Dir] != why {
+					s.opts.Log.Info(m.Key + ": " + why)
+				}
+				passedOver[m.Dir] = why
 				continue
 			}
 			dirs = append(dirs, m.Dir)
@@ -68,8 +76,16 @@ func (s *Server) attend(ctx, serverCtx context.Context, m member) {
 	if s.opts.KeepInterval {
 		s.opts.Log.Info("keeping the interval of "+m.Key, "folder", m.Dir)
 	}
-	if err := agent.Attend(ctx, m.Dir, opts); ctx.Err() == nil {
-		s.opts.Log.Warn(m.Key + " is not woken: " + err.Error())
+	for {
+		err := agent.Attend(ctx, m.Dir, opts)
+		if ctx.Err() != nil {
+			return
+		}
+		s.opts.Log.Warn(m.Key + " is not woken for now: " + err.Error())
+		select {
+		case <-ctx.Done():
+		case <-time.After(rosterRefresh):
+		}
 	}
 }
 

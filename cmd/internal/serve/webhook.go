@@ -6,10 +6,8 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/humantime"
 	"github.com/boucle-go/boucle/internal/textfile"
 	"github.com/boucle-go/boucle/loop"
 )
@@ -31,8 +29,10 @@ func wake(v *visit) error {
 		return withStatus(http.StatusBadRequest, err)
 	}
 	err = v.Agent.Trigger(v.ctx, boucle.Section{
-		Title: "A webhook that came at " + humantime.Stamp(time.Now()),
-		Text:  strings.TrimSpace(textfile.Decode(body)),
+		// The title never changes, since the screen knows a text that a person has allowed by that too.
+		Title:    "A webhook",
+		Priority: boucle.PriorityHigh,
+		Text:     strings.TrimSpace(textfile.Decode(body)),
 	})
 	if errors.Is(err, loop.ErrTriggersFull) {
 		v.w.Header().Set("Retry-After", retryAfterSeconds)
@@ -50,9 +50,9 @@ func wake(v *visit) error {
 // whyNoRunStarts returns "" if the server can start a run once the agent is free.
 func (v *visit) whyNoRunStarts() string {
 	status := v.loopStatus()
-	switch other := v.Agent.OtherProgram(); {
-	case other != "":
-		return "the program " + other + " runs this agent, so this one starts no run"
+	switch why := v.whyNotWoken(); {
+	case why != "":
+		return why
 	case status.Hold != nil:
 		return "held until a person lifts that"
 	case status.Wait != nil:

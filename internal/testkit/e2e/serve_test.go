@@ -105,7 +105,7 @@ var ownLink = regexp.MustCompile(`(?:href|src)="([/?][^"#]*)`)
 // crawl returns every page that links lead to, by its address, up to a number of them.
 func crawl(s *household.Server, most int) map[string]string {
 	pages := map[string]string{}
-	for queue := []string{"/"}; len(queue) > 0 && len(pages) < most; queue = queue[1:] {
+	for queue := []string{"/", "/agents/keeper/memory?q=oil"}; len(queue) > 0 && len(pages) < most; queue = queue[1:] {
 		if _, seen := pages[queue[0]]; seen {
 			continue
 		}
@@ -193,6 +193,17 @@ func TestADecisionCountsOnlyForWhatWasShown(t *testing.T) {
 	post(t, s, "tasks", "title=Paint", http.StatusUnprocessableEntity, "no task queue")
 	post(t, s, "tell", "text=Open+"+s.Token, http.StatusUnprocessableEntity, "no secret may reach a prompt")
 	post(t, s, "tell", "text="+strings.Repeat("a", 2<<20), http.StatusRequestEntityTooLarge, "limit of 1 MiB")
+}
+
+func TestWhatIsTooLongForAPageIsSettledInATerminal(t *testing.T) {
+	t.Parallel()
+	home := household.New(t)
+	keeper := home.Agent("keeper", "", "plugins/tide", "echo High\n")
+	keeper.Run(`yes '""' | head -30000 > plugins/tide`)
+	page := home.Serve().Get("/agents/keeper/inbox?kind=undone&id=plugins/tide")
+	testenv.Contains(t, page, "In a terminal", "boucle guard accept plugins/tide")
+	testenv.Lacks(t, page, "<button")
+	testenv.Equal(t, "under 500 KB", len(page) < 500_000, true)
 }
 
 func TestATaskIsSentBackOrDroppedFromThePage(t *testing.T) {

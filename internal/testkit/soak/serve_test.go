@@ -84,10 +84,23 @@ func (w *world) wake() boucle.Record {
 	return record
 }
 
-// auditWebhooks checks that each has reached a model that answered. A crash may repeat one.
+// auditWebhooks checks that each has reached a model that answered, or was dropped by a stop.
+// A crash may repeat one.
 func (w *world) auditWebhooks() {
 	records := w.recordsByID()
+	dropped := ""
+	for _, record := range records {
+		for _, problem := range record.Problems {
+			if problem.Source == "trigger" && record.Reason == boucle.ReasonStopped {
+				dropped += problem.Text
+			}
+		}
+	}
 	for _, words := range w.talk.webhooks {
+		if strings.Contains(dropped, words) {
+			w.counts["webhooks dropped by a stop"]++
+			continue
+		}
 		if !slices.ContainsFunc(w.readersOf(words), func(id string) bool { return records[id].Answer != "" }) {
 			w.violate(noMessageLost, "the webhook %s", words)
 		}

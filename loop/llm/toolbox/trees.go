@@ -42,7 +42,7 @@ func (t trees) describe() string {
 
 // show returns a path as the model is to write it.
 func (t trees) show(path string) string {
-	if name, isInside := within(t[0], path); isInside {
+	if name, isInside := paths.Within(t[0], path); isInside {
 		return name
 	}
 	return path
@@ -88,7 +88,7 @@ func (t trees) open(written, path string) (place, error) {
 	}
 	var tree, name string
 	for _, dir := range t {
-		if relative, isInside := within(dir, path); isInside && len(dir) > len(tree) {
+		if relative, isInside := paths.Within(dir, path); isInside && len(dir) > len(tree) {
 			tree, name = dir, relative
 		}
 	}
@@ -116,16 +116,10 @@ func (t trees) isGits(p place) bool {
 			return false
 		}
 		history := realPath(repo.CommonDir)
-		_, holdsPlace := within(history, p.path)
-		_, holdsTree := within(history, p.root.Name())
+		_, holdsPlace := paths.Within(history, p.path)
+		_, holdsTree := paths.Within(history, p.root.Name())
 		return holdsPlace && !holdsTree
 	})
-}
-
-// within returns path relative to dir, and whether it is dir or lies below it.
-func within(dir, path string) (string, bool) {
-	relative, err := filepath.Rel(dir, path)
-	return relative, err == nil && filepath.IsLocal(relative)
 }
 
 // realPath follows every link in an absolute path, also one whose target does not exist yet.

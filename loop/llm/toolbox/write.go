@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/boucle-go/boucle/internal/atomicfile"
+	"github.com/boucle-go/boucle/internal/paths"
 	"github.com/boucle-go/boucle/internal/secret"
 	"github.com/boucle-go/boucle/internal/textfile"
 )
@@ -163,7 +164,7 @@ func (s *session) checkMayChange(written string, p place) error {
 			continue
 		}
 		closed := realPath(tree.Dir)
-		if _, isInside := within(closed, p.path); isInside && len(closed) >= len(p.root.Name()) {
+		if _, isInside := paths.Within(closed, p.path); isInside && len(closed) >= len(p.root.Name()) {
 			return fmt.Errorf("%w: %s may not be changed in this iteration", ErrDenied, tree.Dir)
 		}
 	}
