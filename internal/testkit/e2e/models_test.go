@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -32,6 +34,12 @@ func bash(command string) turn {
 	return turn{Tool: "Bash", Input: fmt.Sprintf(`{"command":%q}`, command)}
 }
 
+// eventLines returns the lines of the last transcript that come from events.
+func (a *agent) eventLines() string {
+	a.t.Helper()
+	return strings.Join(regexp.MustCompile(`(?m)^» .*`).FindAllString(a.boucle("log", "--transcript"), -1), "\n")
+}
+
 func TestRealCodex(t *testing.T) {
 	const config = `
 [agent]
@@ -41,12 +49,16 @@ pass_env = ['OPENAI_API_KEY']`
 	a, model := withCLI(t, "codex", config)
 	model.Then(
 		turn{Tool: "exec_command", Input: `{"cmd":"echo lit > lamp.txt; echo x > .git/planted"}`},
+		turn{Tool: "exec_command", Input: `{"cmd":"echo no oil; exit 3"}`},
 		turn{Tool: "mcp__boucle.broca_remember", Input: `{"content":"Codex was here."}`},
+		turn{Tool: "mcp__boucle.broca_show", Input: `{"id":"nothing-of-the-kind"}`},
 		turn{Text: "The lamp is lit."},
 	)
 
 	rec := a.run("ok")
 	testenv.Equal(t, "answer", rec.Answer, "The lamp is lit.")
+	testenv.Contains(t, a.eventLines(), "» shell /", "» shell failed: no oil", `» broca_remember {"content"`,
+		"» broca_show failed:", "nothing-of-the-kind")
 	testenv.Contains(t, a.git("show", rec.Commit), "Boucle-Cost-USD: unknown", "+lit", "+Codex was here.")
 	// The command ran, as lamp.txt shows, and Codex's sandbox kept it out of .git.
 	testenv.Absent(t, a.dir, ".git/planted")
@@ -74,6 +86,7 @@ pass_env = ['GEMINI_API_KEY']`
 	rec := a.run("ok")
 	testenv.Equal(t, "answer", rec.Answer, "The lamp is lit.")
 	testenv.Equal(t, "denied", fmt.Sprint(rec.DeniedTools), "[run_shell_command]")
+	testenv.Contains(t, a.eventLines(), "» write_file {", "» run_shell_command failed:")
 	testenv.Contains(t, a.git("show", rec.Commit), "+lit", "+Gemini was here.")
 
 	// Gemini would put the content of a file in place of an unescaped @name.
