@@ -49,6 +49,9 @@ func (m *memoryCommands) recallCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if len(hits) == 0 {
+				m.warnOfNoNotes()
+			}
 			return m.show(nonNil(hits), func() { m.printHits(hits, int(maxTokens), query.Limit) })
 		},
 	})
@@ -61,6 +64,17 @@ func (m *memoryCommands) recallCommand() *cobra.Command {
 	flags.Var(&before, "before", "only entries before a date, or a time ago")
 	flags.BoolVar(&query.Explain, "explain", false, "say why each matched")
 	return cmd
+}
+
+// warnOfNoNotes tells a folder of other files from a search that has no match.
+func (m *memoryCommands) warnOfNoNotes() {
+	store := broca.Within(m.store)
+	if store == nil || !store.Options().Notes {
+		return
+	}
+	if stats, err := store.Stats(m.ctx); err == nil && stats.Entries == 0 {
+		m.log.Warn(store.Dir() + " has no note to search: only files that end in .md count")
+	}
 }
 
 func (m *memoryCommands) printHits(hits []boucle.Hit, maxTokens, limit int) {

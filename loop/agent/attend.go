@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/boucle-go/boucle"
-	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/pace"
 	"github.com/boucle-go/boucle/internal/panics"
 	"github.com/boucle-go/boucle/internal/storedtime"
@@ -39,6 +36,8 @@ type AttendOptions struct {
 	// KeepInterval also starts a run whenever the agent's interval has passed since its last, whoever
 	// started that. It takes the place of a scheduler.
 	KeepInterval bool
+	// Since is the time from which what a person says wakes the agent. The default is that of the call.
+	Since time.Time
 	// Start, if set, takes the place of [Agent.RunOnce], for example to run the iteration in a process of
 	// its own. It returns when that has ended. Its error is logged, unless it wraps [boucle.ErrBusy].
 	Start func(ctx context.Context, a *Agent) error
@@ -51,7 +50,7 @@ type AttendOptions struct {
 // the agent's hours. A person can wake the agent ten times in a row and a trigger five times, and
 // after that each once in a [loop.Config.TriggerGap].
 //
-// Of what waits when Attend begins, only a trigger starts a run. Unlike [Run], it can work beside
+// Of what has waited from before, only a trigger starts a run. Unlike [Run], it can work beside
 // a scheduler. One process at a time attends to an agent, and any other waits for its turn.
 // Attend returns early only if dir is no agent folder to begin with. Opts may be nil.
 func Attend(ctx context.Context, dir string, opts *AttendOptions) error {
@@ -66,6 +65,7 @@ func Attend(ctx context.Context, dir string, opts *AttendOptions) error {
 	at := &attendant{
 		opts:     opts,
 		agent:    a,
+		since:    cmp.Or(opts.Since, time.Now()),
 		person:   pace.Limit{Burst: personBurst},
 		triggers: pace.Limit{Burst: pace.TriggerBurst},
 	}
@@ -94,6 +94,8 @@ type attendant struct {
 	postFile string
 	listener *chatListener
 
+	// since is AttendOptions.Since, with its default.
+	since time.Time
 	// seen has the keys of the news that a run has been started for, or that need none.
 	seen []string
 	// lastID is the last iteration that has ended, as of the last look.
@@ -105,62 +107,6 @@ type attendant struct {
 	due time.Time
 	// warned is the last trouble that was logged, so that a lasting one is logged once.
 	warned string
-}
-
-// attendance is what an attendant tells [Agent.Status]. It counts only while its lock is held.
-type attendance struct {
-	KeepsInterval bool `json:"keeps_interval"`
-}
-
-// attendance returns what an attendant does for the agent, and whether there is one.
-func (a *Agent) attendance() (attendance, bool) {
-	var current attendance
-	if !lock.IsHeld(a.attendLock()) {
-		return current, false
-	}
-	_ = a.localState().Load(layout.AttendantKey, &current) // the next run reports damage
-	return current, true
-}
-
-func (a *Agent) attendLock() string { return filepath.Join(a.localState().Dir(), layout.AttendLock) }
-
-// takePost reports whether this is the agent's attendant, and makes it that if there is none.
-func (at *attendant) takePost(ctx context.Context) bool {
-	a := at.agent
-	if at.post != nil && at.postFile == a.attendLock() && !isGone(at.postFile) {
-		return true
-	}
-	at.leave() // a lock in a state folder that has been deleted keeps no one out
-	if lock.IsHeld(a.attendLock()) {
-		at.warn(errors.New("another process wakes this agent, so this one waits for that to end"))
-		return false
-	}
-	a.claimState()
-	if err := os.MkdirAll(a.localState().Dir(), 0o700); err != nil {
-		at.warn(err)
-		return false
-	}
-	// The news are noted first, so that none is missed by whoever sees that the agent is attended.
-	status, _ := a.loopStatus() // what can be read of it is enough
-	at.lastID = lastEnded(status).ID
-	at.seen = keysOf(a.news(ctx))
-	post, err := lock.Try(a.attendLock())
-	if err != nil {
-		return false // a probe may have been in the way
-	}
-	at.post = post
-	at.postFile = a.attendLock()
-	at.warn(a.localState().Save(layout.AttendantKey, attendance{KeepsInterval: at.opts.KeepInterval}))
-	return true
-}
-
-func (at *attendant) leave() {
-	at.listener.stop()
-	if at.post != nil {
-		at.post.Release()
-	}
-	at.listener = nil
-	at.post = nil
 }
 
 // isTimeToLook spares an idle agent the reading of all its files twice a second.

@@ -89,6 +89,7 @@ func TestOnlyWhatIsNewAndAPersonsWakesTheAgent(t *testing.T) {
 		testenv.Write(a.t, a.Config.Dir, ".gitignore", "tasks/\n") // so that no commit says who wrote a task
 		a.tell("From before.")
 		a.addTask("From before")
+		time.Sleep(time.Hour) // the file has the real time
 		a.start()
 		a.hasRun(0, "the start")
 

@@ -47,7 +47,7 @@ func modTime(path string) time.Time {
 type newsItem struct {
 	// key is the same each time that the item is listed, and no other has it.
 	key string
-	// given is when, or zero if that is not known.
+	// given is when it was given, or a later time.
 	given time.Time
 	// isTask marks a file in tasks/, which the model can write too.
 	isTask bool
@@ -64,9 +64,10 @@ func (a *Agent) news(ctx context.Context) []newsItem {
 		}
 	}
 	actions, _ := a.outbox().List(it)
+	lastDecision := modTime(filepath.Join(a.Config.StateDir, layout.LedgerKey+".json"))
 	for _, action := range actions {
 		if action.State == outbox.Approved {
-			items = append(items, newsItem{key: "approval " + action.ID})
+			items = append(items, newsItem{key: "approval " + action.ID, given: lastDecision})
 		}
 	}
 	known, _ := a.KnownTasks(ctx)

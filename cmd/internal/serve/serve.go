@@ -45,6 +45,8 @@ type Server struct {
 	roster *roster
 	pages  pageSet
 	totals totalsCache
+	// started is before anyone had the link, so all that is done through that wakes its agent.
+	started time.Time
 }
 
 // New returns a server, which has found the agents. It fails if one of opts.Dirs is no agent folder.
@@ -57,7 +59,7 @@ func New(opts Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{opts: opts, roster: roster, pages: pages}, nil
+	return &Server{opts: opts, roster: roster, pages: pages, started: time.Now()}, nil
 }
 
 // Serve answers requests and wakes the agents, until ctx ends. It then stops the runs that it

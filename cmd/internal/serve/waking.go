@@ -64,6 +64,7 @@ func (s *Server) attend(ctx, serverCtx context.Context, m member) {
 	opts := &agent.AttendOptions{
 		Options:      s.opts.Agent,
 		KeepInterval: s.opts.KeepInterval,
+		Since:        s.started,
 		Start:        func(_ context.Context, a *agent.Agent) error { return s.runInChild(serverCtx, a) },
 	}
 	opts.Customize = func(a *agent.Agent) error {

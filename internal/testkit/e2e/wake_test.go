@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/hooks/outbox"
 	"github.com/boucle-go/boucle/internal/testkit/household"
 	"github.com/boucle-go/boucle/internal/testkit/standin"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
@@ -80,12 +81,23 @@ func TestTheServerTakesOverTheChatWithTheJobsToken(t *testing.T) {
 	testenv.Lacks(t, s.Log(), "warning", standin.TelegramToken)
 }
 
+func TestAnAgentThatComesAfterTheServerIsWokenByWhatCameBeforeItWasFound(t *testing.T) {
+	t.Parallel()
+	home := household.New(t)
+	home.Serve()
+	keeper := home.Agent("keeper", "")
+	keeper.Run(`boucle post --to twitter "The lamp is lit."`)
+	id := decode[[]outbox.Action](t, keeper.Boucle("actions", "list", "--json"))[0].ID
+	keeper.Boucle("actions", "approve", id)
+	keeper.AwaitRecords(2)
+	testenv.Equal(t, "posts", len(home.Late.Posts()), 1)
+}
+
 func TestOneAgentsCrashTakesDownNoOther(t *testing.T) {
 	t.Parallel()
 	home := household.New(t)
 	keeper, scout := home.Agent("keeper", ""), home.Agent("scout", "")
 	s := household.Start(t, home.Command("serve", "--port", "0", keeper.Dir, scout.Dir))
-	scout.AwaitStatus(`"attended": true`)
 	keeper.Model(`kill -9 "$(cat .boucle.lock)"`)
 	s.Wake("keeper", "A ship.")
 	testenv.Eventually(t, "the crash", func() bool { return strings.Contains(s.Log(), "keeper has left no record") })
