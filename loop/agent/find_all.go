@@ -105,6 +105,7 @@ func (f Found) goneStatus() Status {
 	if plan.Method != "" {
 		advice = "its jobs are still installed in " + plan.Method
 	}
+	detail := fmt.Sprintf("it is no longer in %s; if it has moved, it is found when it next runs; %s", f.Dir, advice)
 	return Status{
 		Agent:    f.Name,
 		Dir:      f.Dir,
@@ -112,7 +113,7 @@ func (f Found) goneStatus() Status {
 		Health: Health{
 			Healthy: plan.Method == "",
 			State:   HealthGone,
-			Detail:  fmt.Sprintf("it is no longer in %s; if it has moved, it is found when it next runs; %s", f.Dir, advice),
+			Detail:  detail,
 		},
 		Schedule: plan.Method,
 		Unpushed: map[string]int{},
