@@ -15,6 +15,10 @@ func TestThePageWithoutAgents(t *testing.T) {
 	testenv.Contains(t, b.text(), "No agents yet", "boucle init")
 	testenv.Lacks(t, evaluate[string](b, "location.href + document.cookie"), b.server.Token)
 	b.check("none")
+
+	// The check is shown to notice a fault.
+	evaluate[bool](b, `document.querySelector("main").append(document.createElement("input")); true`)
+	testenv.Contains(t, b.violations(), "label: <input>")
 }
 
 func TestThePagesOfOneAgentWithAYearBehindIt(t *testing.T) {

@@ -143,12 +143,17 @@ func (b *tab) act(label, notice string) {
 	testenv.Contains(b.t, b.text(), notice)
 }
 
+// violations returns what axe-core finds on the page, a line each.
+func (b *tab) violations() string {
+	b.t.Helper()
+	evaluate[bool](b, b.axe+"; true")
+	return evaluate[string](b, `axe.run({preload: false}).then(result => result.violations.flatMap(
+		violation => violation.nodes.map(node => violation.id + ": " + node.html)).join("\n"))`)
+}
+
 // check runs axe-core on the page, in light on a desk and in dark on a phone, where it must not scroll sideways.
 func (b *tab) check(name string) {
 	b.t.Helper()
-	const violations = `axe.run({preload: false}).then(result => result.violations.flatMap(
-		violation => violation.nodes.map(node => violation.id + ": " + node.html)).join("\n"))`
-	evaluate[bool](b, b.axe+"; true")
 	for _, look := range []struct {
 		scheme string
 		width  int64
@@ -159,7 +164,7 @@ func (b *tab) check(name string) {
 		b.do(chromedp.EmulateViewport(look.width, height))
 
 		where := fmt.Sprintf("%s-%s", name, look.scheme)
-		testenv.Equal(b.t, "violations in "+where, evaluate[string](b, violations), "")
+		testenv.Equal(b.t, "violations in "+where, b.violations(), "")
 		width := evaluate[int64](b, "document.documentElement.scrollWidth")
 		testenv.Equal(b.t, "the width of "+where, width, look.width)
 		if *shotsDir != "" {

@@ -39,7 +39,9 @@ function mergeCards(list, fresh) {
   const wanted = new Set([...fresh.children].map(card => card.id));
   for (const card of list.children) markCard(card, !wanted.has(card.id));
   for (const card of [...fresh.children]) {
-    if (!document.getElementById(card.id)) list.append(card);
+    const shown = document.getElementById(card.id);
+    if (shown) shown.querySelector(".age")?.replaceWith(card.querySelector(".age") ?? "");
+    else list.append(card);
   }
 }
 
