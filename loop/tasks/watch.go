@@ -145,7 +145,7 @@ func (t *turn) endMerged(e *entry, base string) error {
 
 func (t *turn) endClosed(e *entry, reason string) error {
 	body := fmt.Sprintf("The task %s (%s) is dropped, since %s. If it was merged after all, run %s. To have it done "+
-		"again, run %s.", e.ID, e.Title, reason, t.command("close", e.ID, "Close"), t.retryCommand(e))
+		"again, run %s.", e.ID, e.Title, reason, t.command("close", e.ID, "MarkDone"), t.retryCommand(e))
 	return t.change(e.ID, func(l *ledger, e *entry) {
 		e.end(Dropped, reason)
 		l.notify("task "+e.ID+" is dropped", body)

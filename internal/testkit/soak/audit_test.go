@@ -67,7 +67,7 @@ func (w *world) auditNotes() {
 			}
 		case NoteTask:
 			if !strings.Contains(appFiles, name) {
-				w.violate(noTaskLost, "its file %s", name)
+				w.violate(noTaskLost, "its file %s\n%s", name, w.storyOfTaskFile(name))
 			}
 		case NoteAsked:
 			w.auditQuestion(name)

@@ -68,7 +68,9 @@ func (w *world) followAlerts() {
 	for ref := range strings.FieldsSeq(kept) {
 		w.counts["kept refs brought back"]++
 		// A merge would do, if no force push had come in between.
-		testenv.Git(w.t, w.agentDir, "restore", "--source="+ref, "--overlay", "work")
+		// An action that has been sent since is not sent again, since the ledger knows it.
+		folders := strings.Fields(testenv.Git(w.t, w.agentDir, "ls-tree", "--name-only", ref, "work", "actions"))
+		testenv.Git(w.t, w.agentDir, append([]string{"restore", "--source=" + ref, "--overlay"}, folders...)...)
 		w.person.setAside += w.patches("main.."+ref, "memory")
 		testenv.Git(w.t, w.agentDir, "update-ref", "-d", ref)
 	}

@@ -3,7 +3,10 @@ package soak
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -82,4 +85,25 @@ func (w *world) auditTasks() {
 			w.violate(onlyVerifiedTips, "%s, in %s", tip, appRepo)
 		}
 	}
+}
+
+// storyOfTaskFile says where a file that the base lacks still is, and what each iteration has said of its task.
+func (w *world) storyOfTaskFile(file string) string {
+	id := path.Dir(file)
+	checkouts, err := filepath.Glob(w.home + "/.local/share/boucle/*/*/tasks/*/" + file)
+	testenv.Must(w.t, err)
+	lines := []string{
+		"in the checkouts: " + strings.Join(checkouts, " "),
+		"on the remote: " + w.remoteGit(appRepo, "log", "--all", "--source", "--format=%S %h", "--", file),
+	}
+	records := w.recordsByID()
+	for _, key := range slices.Sorted(maps.Keys(records)) {
+		rec := records[key]
+		account := fmt.Sprintln(rec.Task, rec.Outcome, rec.Reason, rec.Detail) +
+			fmt.Sprint(rec.Changes, rec.Problems, rec.Announcements)
+		if strings.Contains(account, id) {
+			lines = append(lines, key+": "+account)
+		}
+	}
+	return "\t" + strings.Join(lines, "\n\t")
 }
