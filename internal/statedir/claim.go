@@ -1,6 +1,7 @@
 package statedir
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/lock"
 )
 
 // maxFormer is how many earlier owners a state remembers.
@@ -63,7 +65,7 @@ func (s *search) claim(location Location) error {
 	if s.isMarked(st) {
 		return nil
 	}
-	if err := writeMark(s.dir, filepath.Base(st.dir)); err != nil {
+	if err := st.mark(s.dir); err != nil {
 		return fmt.Errorf("the agent's state may not follow it to another disk: %w", err)
 	}
 	return nil
@@ -89,6 +91,20 @@ func (s *search) saveOwner(st *state) error {
 		next.Former = append(next.Former[oldest:], old.Identity)
 	}
 	return st.local().Save(layout.OwnerKey, next)
+}
+
+// mark marks dir as the owner of s. Processes that claim it at once take turns, so that none removes another's mark.
+func (s *state) mark(dir string) error {
+	turn, err := lock.Wait(context.Background(), s.dir)
+	if err != nil {
+		return err
+	}
+	defer turn.Release()
+	name := filepath.Base(s.dir)
+	if readMark(dir) == name {
+		return nil
+	}
+	return writeMark(dir, name)
 }
 
 // writeMark marks dir with the name of its state folder. The mark's folder tells

@@ -3,7 +3,6 @@ package statedir
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -201,10 +200,11 @@ func (s *search) asNewAgent(carried, previous *state) Location {
 	return location
 }
 
-// freshDir returns the state folder for a new agent.
+// freshDir returns the state folder for a new agent. It goes by the states that the search has
+// weighed, since one that has appeared after those were read may be this very agent's.
 func (s *search) freshDir() string {
 	named := filepath.Join(s.home, nameFor(s.dir, ""))
-	if _, err := os.Lstat(named); err != nil {
+	if s.first(func(st *state) bool { return st.dir == named }) == nil {
 		return named
 	}
 	return s.laterDir()

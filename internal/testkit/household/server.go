@@ -46,7 +46,12 @@ func Start(t testing.TB, cmd *exec.Cmd) *Server {
 	stdout, err := cmd.StdoutPipe()
 	testenv.Must(t, err)
 	testenv.Must(t, cmd.Start())
-	t.Cleanup(func() { _ = s.Stop() }) // the test may have ended it
+	t.Cleanup(func() {
+		_ = s.Stop() // the test may have ended it
+		if t.Failed() {
+			t.Logf("the server has logged:\n%s", s.Log())
+		}
+	})
 
 	line, err := bufio.NewReader(stdout).ReadString('\n')
 	if err != nil {
