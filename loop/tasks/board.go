@@ -31,7 +31,7 @@ type board struct {
 	sourceOf map[string]string
 	// silent holds the names of the sources that have not been asked, or have failed.
 	silent map[string]bool
-	// watched holds the ids of the tasks whose branch has just been looked at on the remote.
+	// watched says, by id, whether the look at a task's branch on the remote has worked, if one was tried.
 	watched map[string]bool
 	// hasFeedback holds the ids of the tasks for which a [Follower] has something that the model has yet to read.
 	hasFeedback map[string]bool

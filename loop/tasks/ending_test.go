@@ -150,6 +150,25 @@ func TestATrackersTaskIsNotDroppedWhileItsMergeCannotBeSeen(t *testing.T) {
 	r.expect("a:done")
 }
 
+func TestAnOfferedTaskGetsNoCallWhileItsMergeCannotBeSeen(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "", "", "tasks/a.md", "A", "tasks/b.md", "B")
+	r.work("a", finishes("a.txt", "A"))
+	r.work("b", finishes("b.txt", "B"))
+	r.retry("a", "Use brass.")
+	r.retry("b", "Use copper.")
+	r.merge("a", "squash")
+
+	testenv.Must(t, os.Rename(r.remote, r.remote+".away"))
+	testenv.Equal(t, "notices, as of a finished backlog", len(r.idle().Announcements), 0)
+	testenv.Must(t, os.Rename(r.remote+".away", r.remote))
+	r.Inbox.Take()
+	r.work("b", finishes("b.txt", "Copper"))
+	testenv.Contains(t, r.Model.Prompt(), "Use copper.")
+	r.Alerted("too late for task a", "Use brass.")
+	r.expect("a:done b:review")
+}
+
 func TestTheBacklogIsNotFinishedWhileATaskIsBlocked(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "", "", "tasks/a.md", "A")

@@ -67,6 +67,8 @@ func (b *board) obstacle(e *entry) obstacle {
 		return obstacle{reason: "it waits for your answer to question " + b.questions[asked].ID, kind: question}
 	case b.isPastLimit(e):
 		return obstacle{reason: b.describeUse(e) + ": to let it go on, run " + b.retryCommand(e), kind: question}
+	case e.wasOffered() && b.couldNotWatch(e.ID):
+		return obstacle{reason: "it waits until " + e.Repo + " can be reached, since it may have been merged"}
 	case b.silent[e.Source] && (e.State == Open || b.sourceOf[e.ID] != e.Source):
 		return obstacle{reason: "it waits until " + e.Source + " can be read"}
 	case !e.Withheld.IsZero() && storedtime.Age(e.Withheld) < withheldWait:
@@ -75,6 +77,12 @@ func (b *board) obstacle(e *entry) obstacle {
 		return b.obstacleToStart(e)
 	}
 	return obstacle{}
+}
+
+// couldNotWatch reports whether this run has tried in vain to look at a task's branch on the remote.
+func (b *board) couldNotWatch(id string) bool {
+	succeeded, tried := b.watched[id]
+	return tried && !succeeded
 }
 
 func (b *board) hasMessage(id string) bool {

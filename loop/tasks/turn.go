@@ -188,6 +188,9 @@ func (t *turn) noteFinishedBacklog() error {
 	body := "The backlog is finished: no task is left to work on."
 	var inReview []string
 	for _, e := range t.ledger.live() {
+		if t.isCalledFor(e.ID) {
+			return nil // it goes back to the model as soon as it can
+		}
 		inReview = append(inReview, e.ID)
 	}
 	if len(inReview) > 0 {
