@@ -68,6 +68,9 @@ func (a Alerter) Handle(ctx context.Context, stage boucle.Stage, it *boucle.Iter
 	}
 
 	alertErr := a.updateAndSend(ctx, it.State, end.addTo)
+	if errors.Is(alertErr, errUnsavableState) {
+		alertErr = errors.Join(alertErr, a.announceWithoutLog(ctx, end))
+	}
 	if current.Count > 0 && !current.AlertSent {
 		current.AlertSent = wasSent(it.State, end.keyForFailure)
 	}
@@ -146,7 +149,7 @@ func (e ending) addFailure(log alertLog) {
 func (e ending) addAnnouncements(log alertLog) {
 	for i, news := range e.record.Announcements {
 		key := fmt.Sprintf("%s%s %d", newsKeyPrefix, e.record.ID, i)
-		log.raise(key, newMessage(e.record.Agent, news.Subject, news.Text, "Where: "+e.dir))
+		log.raise(key, e.announcementMessage(news))
 	}
 }
 

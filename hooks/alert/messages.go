@@ -79,6 +79,10 @@ func (e ending) lastingProblemMessage(problem boucle.Problem, since time.Time) M
 	)
 }
 
+func (e ending) announcementMessage(news boucle.Announcement) Message {
+	return newMessage(e.record.Agent, news.Subject, news.Text, "Where: "+e.dir)
+}
+
 func unsavableStateMessage(it *boucle.Iteration, cause error) Message {
 	return newMessage(it.Agent, "failing (state)",
 		"What broke: "+cause.Error(),

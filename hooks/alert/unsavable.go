@@ -37,6 +37,20 @@ func (a Alerter) alertUnsavableState(ctx context.Context, it *boucle.Iteration, 
 	return err
 }
 
+// announceWithoutLog sends the announcements that the log had no room for. A trouble is raised again
+// while it lasts, but an announcement comes only once.
+func (a Alerter) announceWithoutLog(ctx context.Context, end ending) error {
+	var messages []Message
+	for _, news := range end.record.Announcements {
+		messages = append(messages, end.announcementMessage(news))
+	}
+	if len(messages) == 0 {
+		return nil
+	}
+	_, err := a.send(ctx, messages...)
+	return err
+}
+
 // stateAlertSent returns when the flag was set, or zero if it is not set.
 func stateAlertSent(dir string) time.Time {
 	for _, name := range stateAlertFlags {

@@ -56,6 +56,19 @@ func TestThePingFailsWhileFailuresCannotBeCounted(t *testing.T) {
 	testenv.Equal(t, "the ping", checks.Take()[0].Path, "/uuid/fail")
 }
 
+func TestAnAnnouncementGoesOutThoughTheLogHasNoRoomForIt(t *testing.T) {
+	t.Parallel()
+	r := agenttest.New(t, "")
+	testenv.Write(t, r.Dir, layout.StateAlertFile, "") // the person has been told of the disk
+	step := agenttest.Writes("lamp.txt", "Lit")
+	step.Do = func(ctx context.Context, _ boucle.Request) error {
+		boucle.FromContext(ctx).Announce(boucle.Announcement{Subject: "the lamp is lit", Text: "Have a look."})
+		return os.MkdirAll(filepath.Join(r.Open().Config.StateDir, layout.AlertsKey+".json", "in the way"), 0o700)
+	}
+	r.Run("ok", step)
+	r.Alerted("the lamp is lit", "Have a look.")
+}
+
 func TestTheFirstReleasesFlagCountsOnce(t *testing.T) {
 	t.Parallel()
 	r := agenttest.New(t, "")
