@@ -8,13 +8,9 @@ import (
 	"github.com/boucle-go/boucle/internal/secret"
 )
 
-// A scrubbingPusher rebuilds the commits that it would refuse, as gitpush.Pusher does.
-type scrubbingPusher interface {
-	Scrub(context.Context, *boucle.Iteration) (boucle.ScrubResult, error)
-}
-
-// A scrubbingHook does the same for any pusher, as hooks.Secrets does.
-type scrubbingHook interface {
+// A scrubber rebuilds the commits that it would refuse. It is a pusher such as gitpush.Pusher, or
+// a hook such as hooks.Secrets, which does that for any pusher.
+type scrubber interface {
 	Scrub(context.Context, *boucle.Iteration) ([]boucle.ScrubResult, error)
 }
 
@@ -45,21 +41,14 @@ func (a *Agent) Scrub(ctx context.Context, names ...string) ([]boucle.ScrubResul
 func (a *Agent) scrubFor(
 	ctx context.Context, it *boucle.Iteration, pushers []boucle.Pusher,
 ) ([]boucle.ScrubResult, error) {
+	scrubbers := keep[scrubber](pushers)
+	if !allCheckThemselves(pushers) {
+		scrubbers = append(scrubbers, keep[scrubber](a.Config.Hooks)...)
+	}
 	var results []boucle.ScrubResult
 	var errs []error
-	for _, pusher := range keep[scrubbingPusher](pushers) {
-		result, err := pusher.Scrub(ctx, it)
-		if err != nil {
-			errs = append(errs, err)
-			continue
-		}
-		results = append(results, result)
-	}
-	if allCheckThemselves(pushers) {
-		return results, errors.Join(errs...)
-	}
-	for _, hook := range keep[scrubbingHook](a.Config.Hooks) {
-		more, err := hook.Scrub(ctx, it)
+	for _, s := range scrubbers {
+		more, err := s.Scrub(ctx, it)
 		results = append(results, more...)
 		errs = append(errs, err)
 	}

@@ -16,9 +16,10 @@ var unresolved = strings.Repeat("<", 7) + " ours\n1\n=======\n2\n" + strings.Rep
 
 func (r *rig) scrub() boucle.ScrubResult {
 	r.t.Helper()
-	result, err := r.Scrub(r.t.Context(), r.it)
+	results, err := r.Scrub(r.t.Context(), r.it)
 	testenv.Must(r.t, err)
-	return result
+	testenv.Equal(r.t, "results", len(results), 1)
+	return results[0]
 }
 
 // remoteHistory returns every message and change that the remote has.

@@ -116,8 +116,12 @@ func TestASecretInTheModelsOwnCommitWaitsForAScrub(t *testing.T) {
 	r.Run("failed push")
 	testenv.Equal(t, "calls", len(r.Model.Requests()), 1)
 
-	_, err := r.Open().Scrub(t.Context(), "app")
+	results, err := r.Open().Scrub(t.Context(), "app")
 	testenv.Must(t, err)
+	testenv.Equal(t, "what was scrubbed", results[0].Name, "app/a")
+	results, err = r.Open().Scrub(t.Context(), "app")
+	testenv.Must(t, err)
+	testenv.Equal(t, "commits that a second scrub rebuilds", results[0].Rebuilt, 0)
 	r.idle()
 	r.expect("a:review")
 	testenv.Lacks(t, r.onRemote("log", "-p", branchOf("a")), "ghp_")

@@ -37,8 +37,10 @@ type place struct {
 }
 
 func treeOf(repo Repo, id, dir string) boucle.WorkTree {
-	return boucle.WorkTree{Name: repo.Name + "/" + flatID(id), Dir: dir, Own: true}
+	return boucle.WorkTree{Name: treeName(repo, id), Dir: dir, Own: true}
 }
+
+func treeName(repo Repo, id string) string { return repo.Name + "/" + flatID(id) }
 
 // prepare gets a task's checkout ready for the model, and sets t.place.
 func (t *turn) prepare(ctx context.Context, e *entry, repo Repo) error {

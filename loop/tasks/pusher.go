@@ -111,22 +111,25 @@ func (t *turn) landWithRetries(ctx context.Context, c *clone, id string, result 
 }
 
 // Scrub rebuilds the unpushed commits of the repository's tasks without their secrets, large files
-// and conflict markers. Call it between runs, as inside loop.Loop.Exclusive.
-func (p pusher) Scrub(ctx context.Context, it *boucle.Iteration) (boucle.ScrubResult, error) {
-	total := boucle.ScrubResult{Name: p.name}
+// and conflict markers. Each task that had some gets a result, and if none had, the repository gets one.
+// Call it between runs, as inside loop.Loop.Exclusive.
+func (p pusher) Scrub(ctx context.Context, it *boucle.Iteration) ([]boucle.ScrubResult, error) {
 	t := p.queue.newTurn(it)
+	var results []boucle.ScrubResult
 	var errs []error
 	err := t.eachToLand(ctx, p.name, func(c *clone, id string) {
 		result, err := t.scrub(ctx, c, id)
 		errs = append(errs, err)
 		if result.Rebuilt > 0 {
-			total.Rebuilt += result.Rebuilt
-			total.Removed = append(total.Removed, result.Removed...)
-			total.Commit = result.Commit
-			total.Kept = result.Kept
+			result.Name = treeName(c.Repo, id)
+			results = append(results, result)
 		}
 	})
-	return total, errors.Join(append(errs, err)...)
+	err = errors.Join(append(errs, err)...)
+	if err == nil && len(results) == 0 {
+		return []boucle.ScrubResult{{Name: p.name}}, nil
+	}
+	return results, err
 }
 
 func (t *turn) scrub(ctx context.Context, c *clone, id string) (boucle.ScrubResult, error) {
