@@ -93,8 +93,11 @@ func (d *desk) approval(c *card) error {
 	c.Heading = "An action to approve"
 	actions, err := d.actions()
 	i := slices.IndexFunc(actions, func(action outbox.Action) bool { return action.ID == c.ID })
+	if i < 0 && err != nil { // the error may be about another action's file
+		return err
+	}
 	if i < 0 {
-		return cmp.Or(err, errChanged)
+		return errChanged
 	}
 	action := actions[i]
 	c.Heading += ": " + action.Kind
@@ -213,8 +216,11 @@ func (d *desk) withheld(c *card) error {
 func (d *desk) hold(c *card) error {
 	c.Heading = "A hold: nothing is called, pushed or sent"
 	hold, err := d.Agent.Hold()
+	if err != nil {
+		return err
+	}
 	if hold == nil {
-		return cmp.Or(err, errChanged)
+		return errChanged
 	}
 	c.Blocks = []block{{Text: hold.Detail}}
 	c.identity = hold.Iteration
@@ -233,8 +239,11 @@ func (d *desk) hold(c *card) error {
 func (d *desk) task(c *card) error {
 	known, err := d.tasks()
 	i := slices.IndexFunc(known, func(task tasks.Status) bool { return task.ID == c.ID })
+	if i < 0 && err != nil { // the error may be about another task's file
+		return err
+	}
 	if i < 0 {
-		return cmp.Or(err, errChanged)
+		return errChanged
 	}
 	task := known[i]
 	c.Heading = "A task that is blocked: " + task.ID

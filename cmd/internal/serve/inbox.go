@@ -158,8 +158,11 @@ func (c card) version() string {
 func (v *visit) findCard(kind, id string) (card, error) {
 	items, err := v.Agent.Waiting(v.ctx)
 	i := slices.IndexFunc(items, func(item inbox.Item) bool { return string(item.Kind) == kind && item.ID == id })
+	if i < 0 && err != nil { // the error may be about another kind of item
+		return card{}, err
+	}
 	if i < 0 {
-		return card{}, cmp.Or(err, errChanged)
+		return card{}, errChanged
 	}
 	c := newDesk(v.ctx, v.member).card(items[i])
 	c.fit(maxAloneBytes)
