@@ -91,15 +91,11 @@ func (d *desk) question(c *card) {
 
 func (d *desk) approval(c *card) error {
 	c.Heading = "An action to approve"
-	actions, err := d.actions()
-	i := slices.IndexFunc(actions, func(action outbox.Action) bool { return action.ID == c.ID })
-	if i < 0 && err != nil { // the error may be about another action's file
+	actions, listErr := d.actions()
+	action, err := stillListed(actions, listErr, func(action outbox.Action) bool { return action.ID == c.ID })
+	if err != nil {
 		return err
 	}
-	if i < 0 {
-		return errChanged
-	}
-	action := actions[i]
 	c.Heading += ": " + action.Kind
 	c.Blocks = argumentBlocks(action.Args)
 	if action.State != outbox.Waiting {
@@ -237,15 +233,11 @@ func (d *desk) hold(c *card) error {
 }
 
 func (d *desk) task(c *card) error {
-	known, err := d.tasks()
-	i := slices.IndexFunc(known, func(task tasks.Status) bool { return task.ID == c.ID })
-	if i < 0 && err != nil { // the error may be about another task's file
+	known, listErr := d.tasks()
+	task, err := stillListed(known, listErr, func(task tasks.Status) bool { return task.ID == c.ID })
+	if err != nil {
 		return err
 	}
-	if i < 0 {
-		return errChanged
-	}
-	task := known[i]
 	c.Heading = "A task that is blocked: " + task.ID
 	c.Link = d.Path() + "/task?" + url.Values{"id": {task.ID}}.Encode()
 	c.LinkText = "See the task"

@@ -154,17 +154,28 @@ func (c card) version() string {
 	return fmt.Sprintf("%.16x", sum)
 }
 
+// stillListed returns the thing that a card is about. A list may be partial beside its error, so that
+// error counts only if the thing is missing.
+func stillListed[T any](list []T, listErr error, isIt func(T) bool) (T, error) {
+	if i := slices.IndexFunc(list, isIt); i >= 0 {
+		return list[i], nil
+	}
+	var none T
+	if listErr != nil {
+		return none, listErr
+	}
+	return none, errChanged
+}
+
 // findCard returns the card of the item with that kind and id, as it is now.
 func (v *visit) findCard(kind, id string) (card, error) {
-	items, err := v.Agent.Waiting(v.ctx)
-	i := slices.IndexFunc(items, func(item inbox.Item) bool { return string(item.Kind) == kind && item.ID == id })
-	if i < 0 && err != nil { // the error may be about another kind of item
+	items, listErr := v.Agent.Waiting(v.ctx)
+	isIt := func(item inbox.Item) bool { return string(item.Kind) == kind && item.ID == id }
+	item, err := stillListed(items, listErr, isIt)
+	if err != nil {
 		return card{}, err
 	}
-	if i < 0 {
-		return card{}, errChanged
-	}
-	c := newDesk(v.ctx, v.member).card(items[i])
+	c := newDesk(v.ctx, v.member).card(item)
 	c.fit(maxAloneBytes)
 	return c, nil
 }
