@@ -13,6 +13,7 @@ import (
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/git"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/pace"
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/text"
 	"github.com/boucle-go/boucle/lock"
@@ -178,10 +179,7 @@ func (r *run) giveHeadStart(ctx context.Context, c *claim) {
 	if string(waiting) == r.cfg.Dir {
 		return
 	}
-	select {
-	case <-time.After(headStart):
-	case <-ctx.Done():
-	}
+	pace.Sleep(ctx, headStart)
 }
 
 // giveUpTurn returns the skip for a checkout that another agent has. It is a

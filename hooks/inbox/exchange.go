@@ -9,6 +9,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
+	"github.com/boucle-go/boucle/internal/pace"
 	"github.com/boucle-go/boucle/internal/panics"
 	"github.com/boucle-go/boucle/internal/proc"
 	"github.com/boucle-go/boucle/internal/secret"
@@ -52,7 +53,7 @@ func (b *Inbox) Listen(ctx context.Context, it *boucle.Iteration, onError func(e
 			return
 		}
 		onError(err)
-		sleep(ctx, errorPause-listenPause)
+		pace.Sleep(ctx, errorPause-listenPause)
 	}
 }
 
@@ -63,7 +64,7 @@ func (b *Inbox) listenUntilError(ctx context.Context, it *boucle.Iteration) erro
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
-	for sleep(ctx, listenPause) {
+	for pace.Sleep(ctx, listenPause) {
 		turn, err := lock.Try(file)
 		if errors.Is(err, lock.ErrHeld) {
 			err = b.onlyPost(ctx, it)
@@ -83,19 +84,9 @@ func (b *Inbox) keepExchanging(ctx context.Context, it *boucle.Iteration) error 
 		if err := b.exchange(ctx, it, listenWait); err != nil {
 			return err
 		}
-		if !sleep(ctx, listenPause) {
+		if !pace.Sleep(ctx, listenPause) {
 			return ctx.Err()
 		}
-	}
-}
-
-// sleep reports whether d has passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
 

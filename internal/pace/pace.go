@@ -1,4 +1,5 @@
-// Package pace limits how often runs are started ahead of their interval, since each may be paid for.
+// Package pace does the waiting between two tries or runs. It limits how often runs are started
+// ahead of their interval, since each may be paid for.
 package pace
 
 import (
@@ -49,5 +50,15 @@ func (l *Limit) Wait(ctx context.Context, end time.Time, gap time.Duration, isTr
 		if isTriggered() && l.Take(gap) {
 			return
 		}
+	}
+}
+
+// Sleep returns when d has passed or ctx has ended, and reports whether it was the first.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
 	}
 }

@@ -75,10 +75,7 @@ func Attend(ctx context.Context, dir string, opts *AttendOptions) error {
 			// A part of the user's that panics at one look may well work at the next.
 			at.warn(panics.Catch(func() error { return at.look(ctx) }))
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pace.Poll):
-		}
+		pace.Sleep(ctx, pace.Poll)
 	}
 	return ctx.Err()
 }

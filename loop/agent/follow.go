@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/boucle-go/boucle/internal/pace"
 	"github.com/boucle-go/boucle/internal/transcript"
 )
 
@@ -42,10 +43,8 @@ func (a *Agent) Follow(ctx context.Context, id string, each func(line string)) e
 		if status.Running == nil || status.Running.ID != id {
 			return nil
 		}
-		select {
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, followPause) {
 			return ctx.Err()
-		case <-time.After(followPause):
 		}
 	}
 }

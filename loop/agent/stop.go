@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/pace"
 	"github.com/boucle-go/boucle/internal/proc"
 )
 
@@ -41,9 +42,7 @@ func (a *Agent) Stop(ctx context.Context) (*boucle.Record, error) {
 		if status.Running == nil || status.Running.ID != id {
 			break
 		}
-		select {
-		case <-time.After(stopPause):
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, stopPause) {
 			return nil, fmt.Errorf("iteration %s was asked to stop, and is still %s (%w): "+
 				"to end it at once, run: kill -9 %d",
 				id, status.Step, context.Cause(ctx), status.PID)

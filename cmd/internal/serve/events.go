@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/boucle-go/boucle/internal/pace"
 	"github.com/boucle-go/boucle/internal/text"
 )
 
@@ -75,10 +76,8 @@ func sendChanges(w http.ResponseWriter, r *http.Request, members func() []member
 			seen = stamp
 			sent = time.Now()
 		}
-		select {
-		case <-r.Context().Done():
+		if !pace.Sleep(r.Context(), changePoll) {
 			return
-		case <-time.After(changePoll):
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/boucle-go/boucle/cmd/internal/schedule"
 	"github.com/boucle-go/boucle/credentials"
 	"github.com/boucle-go/boucle/hooks/inbox/telegram"
+	"github.com/boucle-go/boucle/internal/pace"
 	"github.com/boucle-go/boucle/loop/agent"
 )
 
@@ -52,10 +53,7 @@ func (s *Server) wakeAgents(ctx context.Context) {
 			}
 			return isGone
 		})
-		select {
-		case <-ctx.Done():
-		case <-time.After(rosterRefresh):
-		}
+		pace.Sleep(ctx, rosterRefresh)
 	}
 }
 
@@ -83,10 +81,7 @@ func (s *Server) attend(ctx, serverCtx context.Context, m member) {
 			return
 		}
 		s.opts.Log.Warn(m.Key + " is not woken for now: " + err.Error())
-		select {
-		case <-ctx.Done():
-		case <-time.After(rosterRefresh):
-		}
+		pace.Sleep(ctx, rosterRefresh)
 	}
 }
 
@@ -110,12 +105,7 @@ func useJobsChatToken(a *agent.Agent) {
 
 // watch takes the place of the watchdog, for an agent whose interval the server keeps.
 func (s *Server) watch(ctx context.Context, m member) {
-	for s.opts.KeepInterval {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(agent.WatchdogInterval):
-		}
+	for s.opts.KeepInterval && pace.Sleep(ctx, agent.WatchdogInterval) {
 		a, err := agent.Open(m.Dir, &s.opts.Agent)
 		if err != nil || a.Plan().Method != "" {
 			continue // the attendant reports the error, and a schedule has a watchdog of its own

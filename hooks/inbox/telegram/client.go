@@ -17,6 +17,7 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/auth"
+	"github.com/boucle-go/boucle/internal/pace"
 	"github.com/boucle-go/boucle/internal/secret"
 	"github.com/boucle-go/boucle/internal/setting"
 	"github.com/boucle-go/boucle/internal/text"
@@ -112,9 +113,7 @@ func send(ctx context.Context, address string, header http.Header, body []byte, 
 		if wait <= 0 || wait > maxRetryAfter || tries == maxTries {
 			return nil, refusal
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, wait) {
 			return nil, refusal
 		}
 	}

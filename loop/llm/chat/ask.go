@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/pace"
 )
 
 const badCallNote = "\n\n[Your last reply had a tool call that could not be read, so nothing was run. " +
@@ -43,9 +44,7 @@ func (r *run) ask(ctx context.Context) (Reply, error) {
 		if err := r.checkBudget(); err != nil {
 			return Reply{}, err
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, wait) {
 			return Reply{}, fmt.Errorf("%s was stopped: %w", r.runner, context.Cause(ctx))
 		}
 	}
