@@ -70,6 +70,13 @@ func explainDecodeError(err error) error {
 		"toml: ", "",
 		"TOML value has type map[string]any; destination has type slice",
 		"there may be several, so write [[repos]] with two brackets",
+		"TOML value has type string; destination has type integer",
+		"it takes a whole number, without quotes",
+		"TOML value has type string; destination has type float",
+		"it takes a number, without quotes",
+		"TOML value has type string; destination has type boolean",
+		"it takes true or false, without quotes",
+		`'\u00a0'`, "a no-break space",
 	)
 	return errors.New(reword.Replace(err.Error()))
 }
