@@ -74,13 +74,14 @@ func (r *run) settleCall(ctx context.Context, plan commitPlan) []treeResult {
 	}
 	r.call = nil
 	if err := r.saveLeftovers(); err != nil {
-		r.tellOperator("state", err)
+		r.callStaysOpen = true
+		r.fail(ctx, boucle.ReasonState, err)
 	}
 	// With the note goes the only way to find these problems again, should the run be killed.
 	if slices.ContainsFunc(r.it.Snapshot().Problems, func(p boucle.Problem) bool { return p.NeedsPerson }) {
 		r.checkpoint(boucle.Usage{})
 	}
-	if r.holdIsUnsaved {
+	if r.callStaysOpen {
 		return results // the next run then reviews the call again
 	}
 	if err := r.local.Delete(layout.CallKey); err != nil {

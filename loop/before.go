@@ -22,8 +22,8 @@ const heartbeat = 100 * time.Millisecond
 // model's work can be told from everything else afterwards.
 //
 // It is saved just before the call, and deleted when that work has been dealt
-// with. So one that a run finds belongs to a run that was killed, and the finder
-// deals with the work in just the same way.
+// with. So one that a run finds belongs to a run that was killed, or had no room to
+// save what it found, and the finder deals with the work in just the same way.
 type callNote struct {
 	// Iteration is the id of the run that made the call.
 	Iteration string `json:"iteration"`

@@ -117,7 +117,7 @@ func (r *run) placeHold(fallback boucle.Reason, cause error) error {
 		hold = earlier
 	}
 	if err := r.state.Save(layout.HoldKey, hold); err != nil {
-		r.holdIsUnsaved = true
+		r.callStaysOpen = true
 		r.tellOperator("state", err)
 	}
 	return failure

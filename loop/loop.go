@@ -87,7 +87,10 @@ func (r *run) deliver(ctx context.Context) {
 	if len(r.it.Snapshot().Changes) > 0 {
 		r.runSteps(ctx, r.stage(boucle.StagePostCommit))
 	}
-	if r.held || !r.runSteps(ctx, r.push) {
+	if r.held || r.callStaysOpen {
+		return
+	}
+	if !r.runSteps(ctx, r.push) {
 		return
 	}
 	r.findUnlanded(ctx)

@@ -70,8 +70,9 @@ type run struct {
 	promptDelivered bool
 	// held means that this run has placed a [Hold], whether or not it could be saved.
 	held bool
-	// holdIsUnsaved means that it could not be.
-	holdIsUnsaved bool
+	// callStaysOpen means that the hold or the leftovers could not be saved. The note of the call then
+	// stays for the next run to review, and this one must not move a branch before that.
+	callStaysOpen bool
 	// reported are the errors that failOnce has been given.
 	reported []error
 	// traceTrouble keeps trouble with Config.Trace to one problem.

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/boucle-go/boucle"
+	"github.com/boucle-go/boucle/internal/layout"
 	"github.com/boucle-go/boucle/internal/testkit/testenv"
 	"github.com/boucle-go/boucle/loop/looptest"
 )
@@ -98,6 +100,30 @@ func TestTheAgentsUncommittedWorkStaysItsOwn(t *testing.T) {
 	testenv.Write(t, code, "taken", "a person has gone on with it")
 	r.run("ok")
 	testenv.Equal(t, "committed", testenv.Git(t, code, "show", "--format=", "--name-only"), "feature")
+}
+
+func TestTheAgentsWorkStaysItsOwnIfThereIsNoRoomToCommitItOrToNoteThat(t *testing.T) {
+	r := newRig(t)
+	code := r.share()
+	inTheWay := filepath.Join(r.StateDir, layout.LocalDir, layout.LeftoversKey+".json")
+	r.model.Then(step{Do: func(context.Context, boucle.Request) error {
+		testenv.Write(t, code, "feature", "new")
+		return os.MkdirAll(inTheWay+"/file", 0o700)
+	}})
+	r.Hooks = []boucle.Hook{failAt(boucle.StagePreCommit, fmt.Errorf("no space left"))}
+	pushes := 0
+	r.Pushers = []boucle.Pusher{boucle.PusherFunc(func(context.Context, *boucle.Iteration) (boucle.PushResult, error) {
+		pushes++
+		return boucle.PushResult{}, nil
+	})}
+	r.run("failed state")
+	testenv.Equal(t, "pushes, which may pull what the next review would take for the model's", pushes, 0)
+
+	r.Hooks = nil
+	testenv.Must(t, os.RemoveAll(inTheWay))
+	r.run("ok")
+	testenv.Equal(t, "committed", testenv.Git(t, code, "show", "--format=", "--name-only"), "feature")
+	testenv.Equal(t, "the person's files", testenv.Git(t, code, "status", "--short"), personsStatus)
 }
 
 func TestAfterAKillOnlyWhatCameBeforeItIsTheAgents(t *testing.T) {
