@@ -47,7 +47,10 @@ func Start(t testing.TB, cmd *exec.Cmd) *Server {
 	testenv.Must(t, err)
 	testenv.Must(t, cmd.Start())
 	t.Cleanup(func() {
-		_ = s.Stop() // the test may have ended it
+		if cmd.ProcessState != nil {
+			return // the test has ended it
+		}
+		_ = s.Stop() // it may have died
 		if t.Failed() {
 			t.Logf("the server has logged:\n%s", s.Log())
 		}
