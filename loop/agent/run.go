@@ -18,7 +18,9 @@ func (a *Agent) RunOnce(ctx context.Context) (*boucle.Iteration, error) {
 }
 
 // RunOrQueue is [Agent.RunOnce] for a person who has just left a message. If an iteration is
-// in progress, it queues a run behind that one, and returns no iteration and no error.
+// in progress, it queues a run behind that one, and returns no iteration and no error. Unlike
+// [Agent.Trigger], it needs no process that waits, has no limit on its rate, and brings no further
+// run if the one in progress reads the message.
 func (a *Agent) RunOrQueue(ctx context.Context) (*boucle.Iteration, error) {
 	// The lock's holder may be a person's command, or a run that is just starting or ending.
 	const pause, maxTries = 100 * time.Millisecond, 100
