@@ -1,7 +1,6 @@
 package statedir
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/boucle-go/boucle"
 	"github.com/boucle-go/boucle/internal/layout"
-	"github.com/boucle-go/boucle/lock"
 )
 
 // maxFormer is how many earlier owners a state remembers.
@@ -95,16 +93,14 @@ func (s *search) saveOwner(st *state) error {
 
 // mark marks dir as the owner of s. Processes that claim it at once take turns, so that none removes another's mark.
 func (s *state) mark(dir string) error {
-	turn, err := lock.Wait(context.Background(), s.dir)
-	if err != nil {
-		return err
-	}
-	defer turn.Release()
 	name := filepath.Base(s.dir)
-	if readMark(dir) == name {
-		return nil
-	}
-	return writeMark(dir, name)
+	// The owner stays as it is. Its update only holds the state's lock.
+	return s.local().Update(layout.OwnerKey, &owner{}, func() error {
+		if readMark(dir) == name {
+			return nil
+		}
+		return writeMark(dir, name)
+	})
 }
 
 // writeMark marks dir with the name of its state folder. The mark's folder tells
