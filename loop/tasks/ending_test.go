@@ -150,7 +150,7 @@ func TestATrackersTaskIsNotDroppedWhileItsMergeCannotBeSeen(t *testing.T) {
 	r.expect("a:done")
 }
 
-func TestAnOfferedTaskGetsNoCallWhileItsMergeCannotBeSeen(t *testing.T) {
+func TestATaskInReviewGetsNoCallWhileItsMergeCannotBeSeen(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "", "", "tasks/a.md", "A", "tasks/b.md", "B")
 	r.work("a", finishes("a.txt", "A"))

@@ -67,7 +67,7 @@ func (b *board) obstacle(e *entry) obstacle {
 		return obstacle{reason: "it waits for your answer to question " + b.questions[asked].ID, kind: question}
 	case b.isPastLimit(e):
 		return obstacle{reason: b.describeUse(e) + ": to let it go on, run " + b.retryCommand(e), kind: question}
-	case e.wasOffered() && b.couldNotWatch(e.ID):
+	case e.State == Review && b.couldNotWatch(e.ID):
 		return obstacle{reason: "it waits until " + e.Repo + " can be reached, since it may have been merged"}
 	case b.silent[e.Source] && (e.State == Open || b.sourceOf[e.ID] != e.Source):
 		return obstacle{reason: "it waits until " + e.Source + " can be read"}
